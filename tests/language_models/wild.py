@@ -64,7 +64,7 @@ FORMS = {
     "spaces": _edited(("\t", " ")),
     "padded": _edited(("\t", " \t  "), ("\n", " \n"), ("ngram ", "ngram  "), ("=", "=    ")),
     "crlf": _edited(("\n", "\r\n")),
-    "gzip": gzip.compress(TIDY.encode()),
+    "gzip": gzip.compress(TIDY.encode(), mtime=0),
     "byte-order-mark": "\ufeff" + TIDY,
     "utf-16": TIDY.encode("utf-16"),
     "comments": "# Made for the tests\n\n" + TIDY,

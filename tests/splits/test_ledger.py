@@ -97,7 +97,7 @@ def test_it_is_found_from_below_and_init_never_resets_it(sealed, cli, tmp_path, 
     [
         ("windows.csv", saved(ROWS, ";").replace("\n", "\r\n").encode("utf-8-sig")),
         ("wide.tsv", saved(ROWS, "\t").encode("utf-16")),
-        ("packed.csv.gz", gzip.compress(saved(ROWS).encode())),
+        ("packed.csv.gz", gzip.compress(saved(ROWS).encode(), mtime=0)),
         ("decomposed.csv", unicodedata.normalize("NFD", saved(ROWS))),
         ("columns.csv", saved([row[::-1] for row in ROWS], header=("label", "text", "id"))),
         (

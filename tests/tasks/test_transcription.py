@@ -77,7 +77,7 @@ def test_nested_alternatives_equal_sclite(write):
         "mir mer\nnöd  nid ned # often\n",
         'mir,mer,\n"nöd",nid,ned\n',
         "mir;mer\r\nnöd;nid;ned\r\n".encode("utf-16"),
-        gzip.compress("mir, mer\nnöd, nid, ned\n".encode()),
+        gzip.compress("mir, mer\nnöd, nid, ned\n".encode(), mtime=0),
     ],
 )
 def test_variants_as_people_save_them(write, content):
