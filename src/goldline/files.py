@@ -1,4 +1,4 @@
-"""Writing files so that a failure leaves the old content, and never harms an input."""
+"""Writing files so that a failure leaves the old content."""
 
 import os
 import sys
@@ -14,16 +14,12 @@ from goldline.interruption import tidying
 _drafts: dict[Path, Path] = {}
 
 
-def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse a path that can't be written, or that is one of ``inputs`` under any name."""
+def check_output(path: Path) -> None:
+    """Refuse a path that can't be written: a folder, or a file in a folder that doesn't exist."""
     if path.is_dir():
         raise InputError("This is a folder.", "Give the name of a file to write.", file=str(path))
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} doesn't exist.", "Create it first.", file=str(path))
-    if path.is_file() and any(os.path.isfile(other) and path.samefile(other) for other in inputs):  # noqa: PTH113
-        raise InputError(
-            "This is also an input, and would be overwritten.", "Choose another name.", file=str(path)
-        )
 
 
 @contextmanager

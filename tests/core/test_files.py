@@ -1,7 +1,7 @@
 import pytest
 
 from goldline import InputError
-from goldline.files import atomic, check_output, write_file
+from goldline.files import atomic, write_file
 from goldline.threads import limited_to, thread_map
 
 
@@ -11,12 +11,6 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(write, tmp_pa
         stream.write(b"half")
         raise KeyboardInterrupt
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
-
-
-def test_an_input_is_known_under_another_name(write, tmp_path):
-    (tmp_path / "link.txt").symlink_to(write("gold.txt", "x"))
-    with pytest.raises(InputError, match="also an input"):
-        check_output(tmp_path / "link.txt", [tmp_path / "gold.txt"])
 
 
 def test_overwriting_can_be_refused(write):

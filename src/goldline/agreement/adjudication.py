@@ -15,6 +15,7 @@ from goldline.counts import Floats, Ints
 from goldline.errors import InputError, plural
 from goldline.files import check_output, spreadsheet_safe
 from goldline.frozen import frozen
+from goldline.overwrites import claim
 from goldline.readers.numerals import is_number
 from goldline.readers.tagged import Sentences
 from goldline.report import Notices
@@ -71,8 +72,7 @@ def check_new(paths: Sequence[Path]) -> None:
                 "End the name in .csv or .tsv, or for a gold file of tags in .conll.",
                 file=str(path),
             )
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("--disputes and --majority name the same file.", "Give each its own.")
+    claim(*paths)
 
 
 def disputes_file(study: Study, votes: Votes, path: Path) -> str:

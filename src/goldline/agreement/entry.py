@@ -16,6 +16,7 @@ from goldline.agreement.tagged import marks_entities
 from goldline.data import as_list, as_path
 from goldline.errors import InputError, unknown_choice
 from goldline.files import write_file
+from goldline.overwrites import guarded
 from goldline.readers.source import ReadOptions
 from goldline.report import Json, Method, Notices, Report, Unit
 from goldline.stats.coefficients import LEVELS
@@ -25,6 +26,7 @@ from goldline.tasks import TASK_NAMES
 from goldline.text.labels import canonical_label
 
 
+@guarded()
 def agree(
     annotations: Any,
     *,

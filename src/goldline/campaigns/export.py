@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
 from pathlib import Path
 
-from goldline.campaigns import protocols, wording
-from goldline.campaigns.store import FILE_NAME, Answer, DueTie, open_store
+from goldline.campaigns import protocols
+from goldline.campaigns.store import Answer, DueTie, open_store
 from goldline.files import check_output, spreadsheet_safe, write_file
+from goldline.overwrites import claim, guarded
 from goldline.readers.ratings import COLUMNS, DEGRADED, LOSS, REPEAT, REQUIRED, TIE, WIN
 from goldline.readers.tables import Table
 
@@ -31,9 +32,11 @@ def export_csv(folder: Path) -> bytes:
     return _csv(table.headers or (), table.columns)
 
 
+@guarded()
 def write_export(folder: Path, path: Path) -> int:
     """Write the CSV, and return its number of rows."""
-    check_output(path, [folder / FILE_NAME, folder / wording.FILE_NAME])
+    check_output(path)
+    claim(path)
     table = export_table(folder)
     write_file(path, _csv(table.headers or (), table.columns))
     return len(table)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from goldline import overwrites
 from goldline.campaigns import store, wording
 from goldline.campaigns.material import Assignment, Item, Output, Settings
 from goldline.errors import InputError, quoted
@@ -42,6 +43,7 @@ def write_campaign(
 def _write_files(
     folder: Path, settings: Settings, wording_text: str, items: Sequence[Item], work: Sequence[Assignment]
 ) -> None:
+    overwrites.claim(folder / wording.FILE_NAME, folder / store.FILE_NAME)
     claim, draft = folder / wording.FILE_NAME, folder / f"{store.FILE_NAME}.draft"
     # Creating this file can succeed only once, so of two commands racing for a folder one fails.
     stream = claim.open("xb")

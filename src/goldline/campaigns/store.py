@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from goldline.campaigns import wording
 from goldline.campaigns.material import Check, Settings
 from goldline.errors import InputError
 from goldline.frozen import frozen
+from goldline.overwrites import protect
 from goldline.records import restore
 from goldline.version import VERSION
 
@@ -184,6 +186,7 @@ def open_store(folder: Path) -> Iterator[Store]:
             "Check the path, or make one with `goldline rate create`.",
             file=str(folder),
         )
+    protect(path, folder / wording.FILE_NAME)
     with store_errors(path):
         connection = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:

@@ -7,7 +7,6 @@ import click
 
 from goldline.cli import options
 from goldline.cli.output import plot_option, reporting
-from goldline.errors import InputError
 from goldline.report import Report
 
 
@@ -45,11 +44,6 @@ def command(
     """
     from goldline.agreement.entry import agree
 
-    output = click.get_current_context().params["output"]
-    if output and any(
-        path and path.resolve() == output.resolve() for path in map(settings.get, ("disputes", "majority"))
-    ):
-        raise InputError("The report would replace the file written beside it.", "Give -o a name of its own.")
     return agree(
         files, order=options.split_commas(order), annotators=options.split_commas(annotators), **settings
     )

@@ -9,7 +9,7 @@ import click
 
 from goldline import demos
 from goldline.cli.options import FILE
-from goldline.cli.output import check_destination, output_options, plot_option, remembered, tell
+from goldline.cli.output import output_options, plot_option, remembered, tell, writable
 from goldline.errors import InputError
 from goldline.files import all_or_none, write_file
 from goldline.interruption import tidying
@@ -40,7 +40,7 @@ def command(
     agreement, perplexity or pipeline.
     """
     arguments = demos.arguments(name)
-    check_destination(output, format)
+    writable(output, format)
     if copy_to is not None and copy_to.exists():
         raise InputError("This exists already.", "Name a new folder.", file=str(copy_to))
     tell(f"The data of this demo is model-written. It runs:\n  goldline {shlex.join(arguments)}\n")

@@ -13,6 +13,7 @@ import click
 from goldline.cli import terminal
 from goldline.errors import InputError
 from goldline.interruption import tidying
+from goldline.overwrites import guarded
 from goldline.version import VERSION
 
 #: Each is a module of this package with a ``command``, imported only when it is run.
@@ -59,6 +60,7 @@ def goldline(context: click.Context) -> None:
 
     Start with `goldline demo`.
     """
+    context.with_resource(guarded())
     if sys.stderr.isatty():
         from goldline import progress
         from goldline.cli.bars import Bars

@@ -15,6 +15,7 @@ from goldline.cli.options import FILE, FORMATS, stacked
 from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.files import check_output, write_file
+from goldline.overwrites import claim, protect
 from goldline.rendering import drawn, format_for, render_for_terminal
 from goldline.rendering.escaping import printable
 from goldline.report import Notice, Report
@@ -69,25 +70,36 @@ def reporting(command: Callable[..., Report]) -> Callable[..., None]:
 
 def check_destination(output: Path | None, format: str | None, beside: Iterable[Path | None] = ()) -> None:
     """Refuse a bad ``-o``, or a bad file to write ``beside`` it, before the work and not after it."""
+    files = writable(output, format, beside)
+    claim(*files)
+    if output in (None, STDIN) and (taken := next(filter(_gets_stdout, files), None)):
+        raise InputError("Standard output goes to this file too.", "Give each its own.", file=str(taken))
+
+
+def writable(output: Path | None, format: str | None, beside: Iterable[Path | None] = ()) -> list[Path]:
+    """The files that the options ask for, once their formats and folders have been checked."""
     if output is not None and output != STDIN:
         format_for(output, format)
     if (plot := remembered("plot")) is not None:
         from goldline.rendering.plot import plot_format
 
         plot_format(plot)
-    targets = [path for path in (output, plot, *beside) if path is not None and path != STDIN]
-    given = click.get_current_context().params.values()
-    flat = [part for value in given for part in (value if isinstance(value, tuple) else (value,))]
-    inputs = [part for part in flat if isinstance(part, Path) and not any(part is path for path in targets)]
-    for at, path in enumerate(targets):
-        check_output(path, inputs)
-        if any(path.resolve() == other.resolve() for other in targets[:at]):
-            raise InputError("Two results would go to this file.", "Give each its own.", file=str(path))
+    files = [path for path in (output, plot, *beside) if path is not None and path != STDIN]
+    for path in files:
+        check_output(path)
+    return files
+
+
+def _gets_stdout(path: Path) -> bool:
+    try:
+        return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    except (OSError, ValueError):
+        return False
 
 
 def write_beside(report: Report, path: Path, content: str | bytes) -> None:
     """Write a result of ``report`` to a file that isn't one of its inputs."""
-    check_output(path, [entry.path for entry in report.inputs])
+    protect(*(Path(entry.path) for entry in report.inputs))
     write_file(path, content)
     tell(f"Wrote {path}")
 

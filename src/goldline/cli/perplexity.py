@@ -80,7 +80,7 @@ def command(
     """
     from goldline.language_models.entry import perplexity
 
-    check_destination(output, format, beside=[given["save_arpa"]])
+    check_destination(output, format)
     if STDIN in (given["save_arpa"], given["export_logprobs"]):
         raise InputError("Standard output is for the report.", "Give a name to write to.")
     report = perplexity(

@@ -10,7 +10,6 @@ from goldline.cli import options
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options
 from goldline.cli.systems import parse_column_source
-from goldline.errors import InputError
 from goldline.rendering import damage_explained
 from goldline.tasks import TASK_NAMES
 
@@ -53,13 +52,6 @@ def command(
 
     check_destination(output, format)
     report = split(files, directory, groups=groups and parse_column_source(groups), **settings)
-    written = [directory / file["path"] for part in report.details["parts"] for file in part["files"]]
-    if output is not None and output.resolve() in map(Path.resolve, [*written, directory / "manifest.json"]):
-        raise InputError(
-            "The split was made, but its report would overwrite this file of it.",
-            "Choose another name.",
-            file=str(output),
-        )
     # A manifest's summary goes into the report as it stands.
     with damage_explained(settings["manifest"]) if settings["manifest"] else nullcontext():
         emit(report, format, output)

@@ -71,11 +71,8 @@ def command(
     from goldline.readers.source import ReadOptions
     from goldline.threads import limited_to
     from goldline.zeroshot.entry import Job, zeroshot
-    from goldline.zeroshot.saving import record_path
 
-    check_destination(output, format, [settings["write"]])
-    if output is not None and output.resolve() == record_path(settings["write"]).resolve():
-        raise InputError("The output's record goes to this file.", "Choose another name.", file=str(output))
+    check_destination(output, format)
     reading = ReadOptions(**{key: settings.pop(key) for key in _READING})
     # With one '=' the whole value is one label's, whose words may hold commas.
     labels = [

@@ -37,7 +37,7 @@ class Saved:
     def named_files(self) -> dict[str, str]:
         """A fingerprint of each file that the command names, such as its script."""
         found = {}
-        for name in _possible_files(self.command):
+        for name in possible_files(self.command):
             with contextlib.suppress(OSError, ValueError):
                 if (path := Path(name)).is_file():
                     size, time = (status := path.stat()).st_size, status.st_mtime_ns
@@ -69,7 +69,7 @@ class Saved:
         return True
 
 
-def _possible_files(command: Command) -> Iterator[str]:
+def possible_files(command: Command) -> Iterator[str]:
     yield shutil.which(command.words[0]) or command.words[0]
     for before, word in zip(command.words, command.words[1:], strict=False):
         yield from (word, word.partition("=")[2])

@@ -13,10 +13,11 @@ from goldline.anchors.rows import BUILT_IN_NAMES
 from goldline.data import Data
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.experiments.commands import Command, Runner, parse_command, shown
-from goldline.experiments.folds_cache import Saved
+from goldline.experiments.folds_cache import Saved, possible_files
 from goldline.experiments.folds_data import Folds, pick
 from goldline.files import cache_folder
 from goldline.interruption import tidying
+from goldline.overwrites import protect
 from goldline.report import Notice, Notices
 from goldline.tasks.base import Task
 from goldline.threads import thread_map
@@ -61,7 +62,8 @@ def parse_systems(systems: Systems) -> dict[str, Command | Function]:
             raise InputError(
                 f"{name} is a {type(system).__name__}.", "Give a command, or a function(train, test)."
             )
-        parsed[name] = parse_command(system, PLACEHOLDERS, f"The command of {name}")
+        parsed[name] = command = parse_command(system, PLACEHOLDERS, f"The command of {name}")
+        protect(*map(Path, possible_files(command)))
     return parsed
 
 

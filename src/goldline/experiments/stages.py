@@ -14,6 +14,7 @@ from goldline.errors import InputError
 from goldline.experiments.commands import Command, Runner
 from goldline.files import write_file
 from goldline.frozen import frozen
+from goldline.overwrites import protect
 
 #: Part of every key, so that a later layout of the folder never misreads this one.
 _CACHE_VERSION = 1
@@ -128,6 +129,7 @@ class Stages:
             inside = sorted(part for part in path.iterdir() if self._counts(part))
             listed = json.dumps([[part.name, self._hash(part)] for part in inside])
             return hashlib.sha256(listed.encode()).hexdigest()
+        protect(path)
         status = path.stat()  # A stage, or the user during a long run, may change a file.
         if (state := (path, status.st_size, status.st_mtime_ns)) not in self._hashes:
             with path.open("rb") as stream:

@@ -23,6 +23,7 @@ from goldline.language_models.texts import read_text
 from goldline.language_models.training import DEFAULT_ORDERS, Recipe
 from goldline.overlap.sides import LeakSide
 from goldline.overlap.training import TrainingCheck, check_training
+from goldline.overwrites import claim, guarded, protect
 from goldline.readers.items import Items
 from goldline.readers.partitions import Partition, read_partition
 from goldline.readers.source import ReadOptions
@@ -33,6 +34,7 @@ from goldline.stats.units import Units, units_of
 from goldline.threads import limited_to
 
 
+@guarded()
 def perplexity(
     test: Data,
     *,
@@ -171,8 +173,10 @@ def _destinations(
         raise InputError(
             "Standard input is named twice, and can be read only once.", "Put the rest in files."
         )
+    protect(*inputs)
     if arpa is not None:
-        check_output(Path(arpa), inputs)
+        check_output(Path(arpa))
+        claim(Path(arpa))
     if folder is None:
         return {}
     folder = Path(folder)
@@ -181,11 +185,12 @@ def _destinations(
         raise InputError("Two models would be exported to one file.", "Give them more different names.")
     if folder.is_dir():
         for path in paths.values():
-            check_output(path, inputs)
+            check_output(path)
     elif folder.exists():
         raise InputError("This is a file.", "Give --export-logprobs a folder.", file=str(folder))
     else:
         check_output(folder)
+    claim(folder, *paths.values())
     return paths
 
 

@@ -11,6 +11,7 @@ from goldline import progress
 from goldline.errors import InputError, listing, quoted
 from goldline.frozen import frozen
 from goldline.models import loading
+from goldline.overwrites import protect
 
 PURPOSE = "COMET"
 _HPARAMS, _WEIGHTS = "hparams.yaml", "checkpoints/model.ckpt"
@@ -59,6 +60,7 @@ def read_checkpoint(name: str) -> Checkpoint:
     hparams = _file(name, folder, _HPARAMS)
     declared = _declared(hparams)  # Before the weights, so that a refusal costs no download.
     path = file if in_folder else _file(name, folder, _WEIGHTS)
+    protect(hparams, path)
     with progress.step(f"Loading {name}"):
         with path.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()

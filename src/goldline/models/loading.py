@@ -13,8 +13,14 @@ from typing import Any
 
 from goldline import progress
 from goldline.errors import InputError, import_extra, listing, quoted
+from goldline.overwrites import protect
 from goldline.threads import thread_count
 
+#: What the libraries may read from a model's folder.
+_MODEL_FILES = (
+    *("*config.json", "*token*", "vocab*", "merges.txt", "*.model", "*.spm", "chat_template*"),
+    *("*.safetensors", "*.bin", "*.index.json", "hparams.yaml", "checkpoints/*.ckpt"),
+)
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 
@@ -74,6 +80,7 @@ def local_folder(name: str) -> Path | None:
     """The folder that ``name`` is, or None for a hub name. Anything else is refused."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if name and path.is_dir():
+        protect(*(file for pattern in _MODEL_FILES for file in path.glob(pattern)))
         return path
     if name and path.exists():
         raise InputError("This is a file.", "Give the folder that holds the model.", file=name)

@@ -25,6 +25,7 @@ from goldline.overlap.streams import (
     pieces_of,
     unpacked,
 )
+from goldline.overwrites import claim
 from goldline.readers import keyed
 from goldline.readers.source import ReadOptions
 from goldline.report import Json
@@ -34,6 +35,7 @@ from goldline.threads import thread_map
 def _check_new(path: Path) -> None:
     if path.exists() or path.is_symlink():
         raise InputError("This file exists already.", "Choose another name, or remove it.", file=str(path))
+    claim(path)
 
 
 def _not_by_line(name: str) -> InputError:
@@ -44,8 +46,8 @@ def _not_by_line(name: str) -> InputError:
     )
 
 
-def parallel_files(paths: Sequence[Path], folder: Path, encoding: str | None) -> list[CorpusFile]:
-    """Files that go line by line with a copied one. Their copies keep their names, in ``folder``."""
+def parallel_files(paths: Sequence[Path], encoding: str | None) -> list[CorpusFile]:
+    """Files that go line by line with a copied one. Their copies keep their names."""
     files = []
     for path in paths:
         reading = ReadOptions(input_format="lines", encoding=encoding)
@@ -53,7 +55,6 @@ def parallel_files(paths: Sequence[Path], folder: Path, encoding: str | None) ->
         if file.problem is not None or file.format != "lines":
             cause = file.problem.cause if file.problem else "A parallel file must be text, a line an item."
             raise InputError(cause, file=file.name)
-        _check_new(folder / file.inner)
         files.append(file)
     return files
 
@@ -67,8 +68,8 @@ def _count_lines(file: CorpusFile) -> int:
         raise InputError(error.cause, error.cure, file=file.name) from None
 
 
-def _check_parallel(parallel: Sequence[CorpusFile], name: str, items: int, taken: str) -> None:
-    names = [taken]
+def _check_parallel(parallel: Sequence[CorpusFile], name: str, items: int, copy: Path) -> None:
+    names = [copy.name]
     for file in parallel:
         if (lines := _count_lines(file)) != items:
             raise InputError(
@@ -79,6 +80,7 @@ def _check_parallel(parallel: Sequence[CorpusFile], name: str, items: int, taken
         if file.inner.name in names:
             raise InputError("Two copies would get this file's name.", "Rename one.", file=file.name)
         names.append(file.inner.name)
+        _check_new(copy.with_name(file.inner.name))
 
 
 def _copy_file(file: CorpusFile, dropped: Iterator[Extent], folder: Path) -> int:
@@ -100,7 +102,7 @@ def check_test_copy(test: HeldOut, target: Path, parallel: Sequence[CorpusFile])
         raise _not_by_line(test.documents.items.name)
     check_output(target)
     _check_new(target)
-    _check_parallel(parallel, test.documents.items.name, len(test.documents.items), target.name)
+    _check_parallel(parallel, test.documents.items.name, len(test.documents.items), target)
 
 
 def write_test_copy(
@@ -146,7 +148,7 @@ def check_train_copy(files: Sequence[CorpusFile], folder: Path, parallel: Sequen
                 "--parallel needs a corpus of one file, with a line an item.",
                 "Name the side to search as the corpus, and the other sides with --parallel.",
             )
-        _check_parallel(parallel, files[0].name, _count_lines(files[0]), files[0].inner.name)
+        _check_parallel(parallel, files[0].name, _count_lines(files[0]), folder / files[0].inner.name)
 
 
 def write_train_copy(

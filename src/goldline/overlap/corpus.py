@@ -15,6 +15,7 @@ from goldline.frozen import frozen
 from goldline.overlap import parquet
 from goldline.overlap.formats import SAMPLE_LINES, format_of
 from goldline.overlap.streams import PACKINGS, Coding, coding_of, decoded, packing_of, pieces_of, unpacked
+from goldline.overwrites import protect
 from goldline.readers.records import LINES_SUFFIXES, looks_like_records
 from goldline.readers.source import ReadOptions, Source
 from goldline.report import Notices
@@ -137,6 +138,7 @@ def _files_under(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 def inspect(file: CorpusFile, reading: ReadOptions) -> CorpusFile:
     """The file with its size and format, or with the problem that keeps it from being read."""
+    protect(file.path)
     try:
         status = file.path.stat()
         file = replace(file, size=status.st_size, modified=status.st_mtime_ns, reading=reading)

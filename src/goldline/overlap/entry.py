@@ -20,6 +20,7 @@ from goldline.overlap.scan import Step, scan_on_threads
 from goldline.overlap.sides import LeakSide
 from goldline.overlap.state import ScanState
 from goldline.overlap.training import search_side
+from goldline.overwrites import guarded
 from goldline.readers.headers import folded
 from goldline.readers.items import Items
 from goldline.readers.segments import texts_in_memory
@@ -28,6 +29,7 @@ from goldline.report import Input, Json, Notices, Report
 from goldline.threads import limited_to
 
 
+@guarded()
 def leaks(
     test: Data,
     corpus: Data | Iterable[Path],
@@ -108,7 +110,7 @@ def _parallel_files(
         raise InputError(
             "--parallel goes with either --write-test or --write-train.", "Write one of them in each run."
         )
-    return copies.parallel_files(parallel, folders[0], encoding) if parallel else []
+    return copies.parallel_files(parallel, encoding)
 
 
 def _checked(encoding: str | None) -> str | None:

@@ -17,6 +17,7 @@ from goldline.overlap.corpus import Shard
 from goldline.overlap.index import Index
 from goldline.overlap.scan import Status, Step
 from goldline.overlap.tally import Finding, merge_into
+from goldline.overwrites import claim
 from goldline.records import restore
 from goldline.report import Notices, plain
 from goldline.version import VERSION
@@ -48,6 +49,7 @@ class ScanState:
         self.path = path or cache_folder() / f"scan-{scan[:24]}.json"
         if self._is_named:
             check_output(self.path)
+            claim(self.path)
         self._load(sum(shard.size for shard in shards))
 
     def add(self, step: Step) -> int:

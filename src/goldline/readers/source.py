@@ -10,6 +10,7 @@ from pathlib import Path
 from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.frozen import frozen
+from goldline.overwrites import protect
 
 #: Characters in one line. An hour's transcript has about 60,000.
 MAX_LINE = 20_000_000
@@ -146,6 +147,7 @@ class Source:
 def read_source(path: Path, encoding: str | None = None) -> Source:
     """Read a file, or standard input for '-'. A byte order mark wins over ``encoding``."""
     name = "standard input" if path == STDIN else str(path)
+    protect(path)
     try:
         if path == STDIN:
             data = sys.stdin.buffer.read(MAX_BYTES + 1)

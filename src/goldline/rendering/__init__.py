@@ -8,6 +8,7 @@ from pathlib import Path
 
 from goldline.errors import InputError, listing, unknown_choice
 from goldline.files import check_output, write_file
+from goldline.overwrites import claim, guarded, protect
 from goldline.rendering.views import blocks_of
 from goldline.report import Report
 
@@ -24,6 +25,7 @@ _SUFFIXES = {
 _DRAWN_BY = {"markdown": "markdown", "latex": "latex", "csv": "tidy", "html": "page"}
 
 
+@guarded()
 def render(
     report: Report | Path,
     format: str | None = None,
@@ -48,9 +50,9 @@ def render(
     for path in targets:
         if not isinstance(path, Path):
             raise InputError(f"A {type(path).__name__} isn't a path to write to.", "Pass a pathlib.Path.")
-        check_output(path, [*saved, *(entry.path for entry in report.inputs)])
-    if len({path.resolve() for path in targets}) < len(targets):
-        raise InputError("Two results would go to this file.", "Give each its own.", file=str(plot))
+        check_output(path)
+    protect(*(Path(entry.path) for entry in report.inputs))
+    claim(*targets)
     with damage_explained(*saved):
         report = report if test_text else without_test_text(report)
         text = drawn(report, format_for(output, format))

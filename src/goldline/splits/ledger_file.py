@@ -12,6 +12,7 @@ from typing import BinaryIO, Self
 from goldline.errors import InputError
 from goldline.files import all_or_none, write_file
 from goldline.frozen import frozen
+from goldline.overwrites import claim, protect
 from goldline.records import restore
 from goldline.report import plain
 from goldline.version import VERSION
@@ -59,12 +60,16 @@ class Ledger:
             here = Path.cwd()
         except OSError:
             return None
-        return next((cls(up) for up in (here, *here.parents) if os.path.isfile(up / PLACE)), None)  # noqa: PTH113
+        found = next((cls(up) for up in (here, *here.parents) if os.path.isfile(up / PLACE)), None)  # noqa: PTH113
+        if found is not None:
+            protect(found.path, found.path.with_name(".gitattributes"))
+        return found
 
     @classmethod
     def create(cls, root: Path) -> Self:
         ledger = cls(root)
         attributes = ledger.path.with_name(".gitattributes")
+        claim(ledger.path, attributes)
         with all_or_none([attributes, ledger.path]):
             ledger.path.parent.mkdir(exist_ok=True)
             if not attributes.exists():  # With this, git joins the lines of two branches without a conflict.

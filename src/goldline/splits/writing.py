@@ -13,6 +13,7 @@ import numpy as np
 from goldline.counts import Ints
 from goldline.errors import InputError, plural
 from goldline.files import write_file
+from goldline.overwrites import claim
 from goldline.splits.datafile import DataFile, in_order
 from goldline.splits.manifest import File
 
@@ -53,6 +54,7 @@ class Folder:
                 "Choose another folder.",
                 file=str(path / taken[0]),
             )
+        claim(path, *(path / name for name in names))
 
     def __enter__(self) -> Self:
         return self

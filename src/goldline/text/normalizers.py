@@ -9,6 +9,7 @@ from pathlib import Path
 
 from goldline.errors import InputError, listing, quoted, unknown_choice
 from goldline.frozen import frozen
+from goldline.overwrites import protect
 from goldline.text.case import lower
 from goldline.text.languages import language_code
 from goldline.text.mojibake import repair
@@ -87,6 +88,7 @@ def normalizer(names: Sequence[str], language: str | None = None, rules: Sequenc
 def _own_rules(path: Path, language: str | None) -> list[Rule]:
     import regex
 
+    protect(path)
     try:
         rules = parse_rules(path.read_text(encoding="utf-8-sig"), str(path))
     except OSError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from goldline.errors import InputError, import_extra, quoted
 from goldline.frozen import frozen
+from goldline.overwrites import protect
 
 SENTENCEPIECE = "spm:"
 
@@ -75,6 +76,7 @@ def _sentencepiece_file(file: str) -> Segmenter:
     try:
         # The shell leaves a tilde alone after the colon.
         path = Path(file).expanduser().resolve()
+        protect(path)
         status = path.stat()
         if not path.is_file() or not 0 < status.st_size <= _LARGEST_MODEL:
             raise InputError("This isn't a SentencePiece model.", cure, file=file)

@@ -10,6 +10,7 @@ from typing import Any
 from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.files import check_output
+from goldline.overwrites import claim, guarded, protect
 from goldline.tasks.base import Task
 from goldline.zeroshot.layouts import layouts
 
@@ -29,8 +30,12 @@ def check_target(output: Path, inputs: Iterable[Path]) -> None:
             "The output is a text file, with a record beside it.",
             "Give --write a name such as zeroshot.txt, zeroshot.tsv or zeroshot.jsonl.",
         )
-    check_output(output, inputs := list(inputs))
-    check_output(record := record_path(output), inputs)
+    record = record_path(output)
+    check_output(output)
+    check_output(record)
+    with guarded():
+        protect(*inputs)
+        claim(output, record)
     try:
         recorded = json.loads(record.read_bytes())["details"]["output"]["sha256"]
     except (OSError, ValueError, LookupError, TypeError):
