@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from benchmarks import simulations
 from benchmarks.harness import DATA, print_table
 from goldline.counts import Floats, sum_by
+from goldline.formats.text_file import open_file
 from goldline.metrics import BLEU, WER, ChrF
 from goldline.metrics.base import FullMetric
-from goldline.readers.source import read_source
-from goldline.stats.plan import TESTS
+from goldline.stats.config import TESTS
 from goldline.stats.units import encode
 from goldline.threads import limited_to
 
@@ -58,9 +58,9 @@ def _row(names: Sequence[object], percents: Iterable[float]) -> list[object]:
 
 
 def by_document(metric: FullMetric, systems: Sequence[str]) -> dict[str, Floats]:
-    index, names = encode(read_source(FOLDER / "documents.tsv").lines())
-    outputs = [read_source(FOLDER / "systems" / f"{name}.txt").lines() for name in systems]
-    counts = metric.count(read_source(FOLDER / "reference.txt").lines(), outputs)
+    index, names = encode(open_file(FOLDER / "documents.tsv").lines())
+    outputs = [open_file(FOLDER / "systems" / f"{name}.txt").lines() for name in systems]
+    counts = metric.count(open_file(FOLDER / "reference.txt").lines(), outputs)
     return {name: sum_by(table, index, len(names)) for name, table in zip(systems, counts, strict=True)}
 
 

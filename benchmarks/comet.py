@@ -17,9 +17,8 @@ import torch
 import transformers
 
 from benchmarks.harness import DATA, print_table
-from goldline.models.comet import Comet
-from goldline.models.comet_checkpoint import read_checkpoint
-from goldline.models.comet_network import Network
+from goldline.models.comet.metric import Comet
+from goldline.models.comet.network import Network, read_checkpoint
 from goldline.report import Notices
 from tests.models.checkpoints import seeded_weights
 

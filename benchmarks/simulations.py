@@ -11,15 +11,17 @@ from goldline.counts import Counts, Floats
 from goldline.metrics import MCC, Accuracy, BalancedAccuracy, Cost, EntityF1, FScore
 from goldline.metrics.base import FullMetric
 from goldline.report import Notices
-from goldline.stats.inference import Findings, infer
-from goldline.stats.plan import Plan
+from goldline.stats.config import InferenceConfig
+from goldline.stats.inference import MetricResults, infer
 from goldline.stats.units import units_of
 
 #: Missing the second label costs 20, and any other error 1.
 _COST = Cost(costs={(1, 0): 20})
 
 
-def _infer(metric: FullMetric, rows: Mapping[str, Sequence[Counts]], plan: Plan, **pairs: object) -> Findings:
+def _infer(
+    metric: FullMetric, rows: Mapping[str, Sequence[Counts]], plan: InferenceConfig, **pairs: object
+) -> MetricResults:
     size = next(iter(rows.values()))[0].shape[0]
     return infer(metric, rows, units_of(None, size, "unit"), plan, Notices(), **pairs)
 
@@ -34,7 +36,7 @@ def document_coverage(
     for trial in range(trials):
         picks = generator.integers(0, len(next(iter(documents.values()))), size)
         rows = {name: [table[picks]] for name, table in documents.items()}
-        for name, score in _infer(metric, rows, Plan(seed=trial)).scores.items():
+        for name, score in _infer(metric, rows, InferenceConfig(seed=trial)).scores.items():
             covered[name] += score.low <= truth[name] <= score.high
     return {name: 100 * count / trials for name, count in covered.items()}
 
@@ -47,7 +49,9 @@ def swapped_rejections(metric: FullMetric, a: Floats, b: Floats, size: int, test
         picks = generator.permutation(len(a))[:size]
         swap = generator.random((size, 1)) < 0.5
         rows = {"a": [np.where(swap, a[picks], b[picks])], "b": [np.where(swap, b[picks], a[picks])]}
-        found = _infer(metric, rows, Plan(resamples=999, seed=trial, test=test), family=[("a", "b")])
+        found = _infer(
+            metric, rows, InferenceConfig(resamples=999, seed=trial, test=test), family=[("a", "b")]
+        )
         rejected += found.comparisons[0].significant
     return 100 * rejected / trials
 
@@ -91,7 +95,7 @@ def label_coverage(
         gold = np.repeat(generator.choice(len(shares), size // group, p=shares), group)
         output = np.searchsorted(ladder, gold + generator.random(size)) % len(shares)
         rows = {"a": metric.count(gold, [output])}
-        score = infer(metric, rows, units, Plan(seed=trial), Notices()).scores["a"]
+        score = infer(metric, rows, units, InferenceConfig(seed=trial), Notices()).scores["a"]
         if score.low is not None:
             given += 1
             covered += score.low <= truth <= score.high
@@ -107,7 +111,7 @@ def entity_coverage(recall: float, size: int, trials: int) -> float:
         gold = generator.poisson(1, size)
         hits = generator.binomial(gold, recall)
         counts = np.column_stack([hits, hits, hits + generator.binomial(gold - hits, 0.5), gold])
-        score = _infer(EntityF1(), {"a": [counts]}, Plan(seed=trial)).scores["a"]
+        score = _infer(EntityF1(), {"a": [counts]}, InferenceConfig(seed=trial)).scores["a"]
         if score.low is not None:
             covered.append(score.low <= truth <= score.high)
     return 100 * float(np.mean(covered))
@@ -126,6 +130,6 @@ def run_rejections(runs: int, seed_sd: float, size: int, trials: int) -> float:
     for trial in range(trials):
         ease = generator.choice([0.05, 0.6, 0.95], size, p=[0.1, 0.1, 0.8])
         rows = {"a": method(ease), "b": method(ease)}
-        found = _infer(metric, rows, Plan(resamples=199, seed=trial), family=[("a", "b")])
+        found = _infer(metric, rows, InferenceConfig(resamples=199, seed=trial), family=[("a", "b")])
         rejected += found.comparisons[0].significant
     return 100 * rejected / trials

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.harness import in_process, measure, print_table, tool
 from goldline.metrics import EntityF1
-from goldline.metrics.entity_matches import MATCHES
+from goldline.metrics.entities import MATCHES
 
 SENTENCE = 20
 WORDS = 50_000

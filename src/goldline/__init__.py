@@ -10,19 +10,18 @@ from typing import TYPE_CHECKING, Any
 from goldline.version import VERSION
 
 if TYPE_CHECKING:
-    from goldline import metrics
-    from goldline.agreement.entry import agree
     from goldline.data import References, Runs
+    from goldline.datasets.leaks.leaks import leaks
+    from goldline.datasets.splits.split import split
     from goldline.errors import InputError
-    from goldline.experiments.folds import crossval
-    from goldline.language_models.entry import perplexity
+    from goldline.experiments.crossval.crossval import crossval
+    from goldline.human.agreement.agree import agree
+    from goldline.human.ratings.ratings import ratings
     from goldline.metrics.base import Metric
-    from goldline.overlap.entry import leaks
-    from goldline.ratings_analysis.entry import ratings
-    from goldline.rendering import render
     from goldline.report import Report
-    from goldline.scoring.entry import score
-    from goldline.splits.entry import split
+    from goldline.reporting import render
+    from goldline.scoring.perplexity.perplexity import perplexity
+    from goldline.scoring.score import score
 
 __version__ = VERSION
 __all__ = [
@@ -49,14 +48,14 @@ _HOMES = {
     "References": "data",
     "Report": "report",
     "Runs": "data",
-    "agree": "agreement.entry",
-    "crossval": "experiments.folds",
-    "leaks": "overlap.entry",
-    "perplexity": "language_models.entry",
-    "ratings": "ratings_analysis.entry",
-    "render": "rendering",
-    "score": "scoring.entry",
-    "split": "splits.entry",
+    "agree": "human.agreement.agree",
+    "crossval": "experiments.crossval.crossval",
+    "leaks": "datasets.leaks.leaks",
+    "perplexity": "scoring.perplexity.perplexity",
+    "ratings": "human.ratings.ratings",
+    "render": "reporting",
+    "score": "scoring.score",
+    "split": "datasets.splits.split",
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from goldline.errors import InputError
-from goldline.interruption import tidying
+from goldline.interruption import cleanup_guard
 
 #: The files being written, on any thread, and where each will go.
 _drafts: dict[Path, Path] = {}
@@ -34,7 +34,7 @@ def atomic(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
         raise InputError("This file exists already.", "Choose another name, or remove it.", file=str(path))
     target = path.resolve()
     draft = target.with_name(f".goldline-{os.urandom(6).hex()}.tmp")
-    with tidying(), _plain_errors(path):
+    with cleanup_guard(), _plain_errors(path):
         try:
             _drafts[draft] = target
             with draft.open("xb") as stream:
@@ -57,7 +57,7 @@ def all_or_none(paths: Iterable[Path]) -> Iterator[None]:
     """
     named = {step for path in map(Path.resolve, paths) for step in (path, *path.parents)}
     new = {path for path in named if not os.path.lexists(path)}
-    with tidying():
+    with cleanup_guard():
         try:
             yield
         except BaseException:

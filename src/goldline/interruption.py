@@ -5,22 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 #: Whether any such work is open. A byte, since it is read by a thread that doesn't hold the GIL.
-untidy = bytearray(1)
+cleanup_pending = bytearray(1)
 
 _lock = threading.Lock()
 _blocks: set[object] = set()
 
 
 @contextmanager
-def tidying() -> Iterator[None]:
+def cleanup_guard() -> Iterator[None]:
     """Around a block that cleans up as it is left. Also a decorator."""
     block = object()
     try:
         with _lock:
             _blocks.add(block)
-            untidy[0] = 1
+            cleanup_pending[0] = 1
         yield
     finally:
         with _lock:
             _blocks.discard(block)
-            untidy[0] = bool(_blocks)
+            cleanup_pending[0] = bool(_blocks)

@@ -166,7 +166,7 @@ class Report:
 
     def to_dict(self) -> Json:
         """The JSON form. Values are unrounded; infinity and NaN become None."""
-        data: Json = {"format": FORMAT, "version": FORMAT_VERSION, **plain(self)}
+        data: Json = {"format": FORMAT, "version": FORMAT_VERSION, **to_json(self)}
         data["metric_order"] = list(self.metrics)  # JSON's objects have no order, and tools sort them.
         if self.kind == "campaign" and "judges" in self.details:  # Programs look for the links here.
             data["judges"] = data["details"]["judges"]
@@ -202,15 +202,15 @@ class Report:
         )
 
     def __str__(self) -> str:
-        from goldline.rendering import drawn
+        from goldline.reporting import render_as
 
-        return drawn(self, "text")
+        return render_as(self, "text")
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from goldline.rendering import notebook_html
+        from goldline.reporting import notebook_html
 
         return notebook_html(self)
 
@@ -219,19 +219,19 @@ def _in_order(entries: Mapping[str, _T], order: Sequence[str]) -> dict[str, _T]:
     return {**{name: entries[name] for name in order if name in entries}, **entries}
 
 
-def plain(value: Any) -> Any:
+def to_json(value: Any) -> Any:
     """Records, mappings, sequences and NumPy values as plain JSON values."""
     if value is None or type(value) in (str, int, bool):
         return value
     if isinstance(value, float):
         return finite(value)
     if isinstance(value, Mapping):
-        return {str(key): plain(entry) for key, entry in value.items()}
+        return {str(key): to_json(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(entry) for entry in value]
+        return [to_json(entry) for entry in value]
     if dataclasses.is_dataclass(value):
-        return {entry.name: plain(getattr(value, entry.name)) for entry in dataclasses.fields(value)}
-    return plain(value.tolist())
+        return {entry.name: to_json(getattr(value, entry.name)) for entry in dataclasses.fields(value)}
+    return to_json(value.tolist())
 
 
 def finite(value: float | None) -> float | None:

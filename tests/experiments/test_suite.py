@@ -6,7 +6,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 import goldline
-from goldline.experiments import macro
+from goldline.stats import macro
 
 SUITE = """
 sets = ["aa", "bb", "cc"]

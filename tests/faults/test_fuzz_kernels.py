@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from goldline.anchors.naive_bayes import predict
+from goldline.datasets.leaks.index import Index
 from goldline.errors import InputError
 from goldline.kernels import cells
 from goldline.kernels.json_strings import JsonStrings
 from goldline.kernels.lattice import closest_path
 from goldline.kernels.ngram_index import number_pairs
 from goldline.metrics import BLEU, TER, ChrF
-from goldline.overlap.index import Index
+from goldline.tasks.classification.baselines import predict
 from goldline.text.alignment import CORRECT, edit_counts
 from goldline.text.labels import Coded
 from tests.faults.mutations import PIECES

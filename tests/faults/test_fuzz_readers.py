@@ -16,13 +16,13 @@ from hypothesis import given, note
 from hypothesis import strategies as st
 
 from goldline.cli.main import run
+from goldline.datasets.ledger import PLACE
 from goldline.experiments.commands import Runner
-from goldline.splits.ledger_file import PLACE
 from tests.faults.mutations import edits, mutated
 from tests.faults.samples import FILES, READERS, RECORDS
 from tests.faults.test_commands import BAD_INPUTS
 
-SAVED = sorted(Path(__file__).parents[1].glob("rendering/saved/*.json"))
+SAVED = sorted(Path(__file__).parents[1].glob("reporting/saved/*.json"))
 HUGE = "9" * 5000
 
 

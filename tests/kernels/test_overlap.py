@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from goldline.datasets.leaks.index import Index
 from goldline.kernels.overlap import Alphabet, hash_seeds
-from goldline.overlap.index import Index
-from goldline.overlap.keys import duplicate_key, letters_of
+from goldline.text.match_keys import duplicate_key, letters_of
 
 ALPHABET = Alphabet(letters_of)
 AWKWARD = "aAß ,'ẹ́ẹ\u0301\u0323\u0328İﬁＡ①ﷺـكَّकि़क़น้ำ한中あ😀\u200d\u00a0\u00b4"

@@ -15,7 +15,7 @@ from seqeval.scheme import BILOU, IOB2, IOBES
 import goldline
 from goldline import InputError
 from goldline.metrics import EntityF1, EntityMacroF1, EntityPrecision, EntityRecall
-from goldline.metrics.entity_matches import MATCHES
+from goldline.metrics.entities import MATCHES
 
 MEASURES = {"precision": EntityPrecision, "recall": EntityRecall, "f1": EntityF1}
 SEMEVAL = {"strict": "strict", "exact": "exact", "partial": "partial", "type": "ent_type"}

@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from goldline.counts import total
 from goldline.metrics import SentenceAccuracy, TagAccuracy, TagMacroF1
-from goldline.metrics.label_tallies import Guess
+from goldline.metrics.labels import Guess
 
 tag = st.sampled_from(["NOUN", "VERB", "X", "NA"])
 

@@ -22,5 +22,5 @@ def from_hub(name):
 
 def own_cache(monkeypatch, folder):
     """Move goldline's cache to ``folder``, and leave the hub's downloads where they are."""
-    monkeypatch.setattr("goldline.models.cache.cache_folder", lambda: folder)
+    monkeypatch.setattr("goldline.cache.cache_folder", lambda: folder)
     return folder

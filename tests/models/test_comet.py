@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 
 import goldline
 from goldline import InputError, References
-from goldline.models.comet import comet_metric
-from goldline.models.comet_network import Network, sparsemax
-from goldline.models.comet_warnings import check_language
+from goldline.models.comet.metric import check_language, comet_metric
+from goldline.models.comet.network import Network, sparsemax
 from goldline.report import Notices
 from tests.models.checkpoints import ROWS, rebuild, recorded
 from tests.models.hub import needs_extra
@@ -61,7 +60,9 @@ def test_segment_scores_equal_unbabel_comet(model, variant):
 
 @pytest.mark.parametrize("tokens", [1, 100_000])
 def test_the_batch_size_changes_nothing(model, monkeypatch, tokens):
-    monkeypatch.setattr("goldline.models.comet._BATCH_TOKENS", dict.fromkeys(("cpu", "cuda", "mps"), tokens))
+    monkeypatch.setattr(
+        "goldline.models.comet.metric._BATCH_TOKENS", dict.fromkeys(("cpu", "cuda", "mps"), tokens)
+    )
     assert segments(model("softmax-layer-norm")) == pytest.approx(PEER["softmax-layer-norm"], abs=1e-5)
 
 

@@ -16,9 +16,9 @@ from unittest import mock
 import click
 
 import goldline
-from goldline import demos
+from goldline.cli import demo as demos
 from goldline.cli import main
-from tests.zeroshot.conftest import Server
+from tests.experiments.zeroshot.conftest import Server
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 SUITE = """
@@ -89,7 +89,7 @@ def command_lines(command=main.goldline, path="cli goldline"):
 
 
 def route_lines():
-    from goldline.campaigns.site import make_app
+    from goldline.human.campaigns.site import make_app
 
     for rule in make_app(mock.Mock(), mock.MagicMock()).url_map.iter_rules():
         yield from (f"route {method} {rule.rule}" for method in rule.methods & {"GET", "POST"})
@@ -98,12 +98,12 @@ def route_lines():
 def json_lines():
     server = Server()
     with contextlib.closing(server), tempfile.TemporaryDirectory() as scratch:
-        for demo in demos.names():
-            folder = shutil.copytree(demos.DATA / demo, Path(scratch, demo))
+        for demo in demos.demo_names():
+            folder = shutil.copytree(demos.DEMOS / demo, Path(scratch, demo))
             (folder / "suite.toml").write_text(SUITE)
             more = [shlex.split(line.format(url=server.url)) for line in MORE_COMMANDS.get(demo, ())]
             with contextlib.chdir(folder), mock.patch.dict(os.environ, XDG_CACHE_HOME=scratch):
-                for arguments in (demos.arguments(demo), *more):
+                for arguments in (demos.demo_arguments(demo), *more):
                     report = _report(arguments)
                     names = {row["name"] for row in report["systems"]} | set(report["metrics"])
                     yield from (f"json {report['kind']} metric {name}" for name in report["metrics"])

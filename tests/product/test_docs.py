@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from goldline import demos
+from goldline.cli import demo as demos
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,7 +48,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     for demo, language, block in PART.findall(text_of(page)):
         if demo:
             if not (tmp_path / demo).exists():
-                shutil.copytree(demos.DATA / demo, tmp_path / demo)
+                shutil.copytree(demos.DEMOS / demo, tmp_path / demo)
             monkeypatch.chdir(tmp_path / demo)
         elif language == "console":
             run_console(block)

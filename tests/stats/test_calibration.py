@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import calibration, simulations
 from goldline.metrics import BLEU, WER, ChrF
-from goldline.metrics.means import ImportedMean
+from goldline.metrics.base import ImportedMean
 
 
 @pytest.mark.parametrize("metric", [BLEU(), ChrF(), WER()], ids=lambda metric: metric.name)

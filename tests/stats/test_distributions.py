@@ -7,8 +7,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from goldline.report import Comparison
+from goldline.stats.compare import holm, rank_ranges
 from goldline.stats.distributions import t_critical, t_tail
-from goldline.stats.multiple import holm, rank_ranges
 
 DEGREES = st.one_of(st.floats(1, 50), st.sampled_from([1, 2, 170, 10**4, 10**6, 10**8]))
 

@@ -7,11 +7,11 @@ from statsmodels.stats.proportion import proportion_confint
 
 from goldline.counts import Entries, SparseCounts, dense, over_all_labels, sum_by
 from goldline.metrics import MCC, WER, Accuracy, Cost, FScore
-from goldline.metrics.means import ImportedMean
+from goldline.metrics.base import ImportedMean
 from goldline.report import Notices
+from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import infer
-from goldline.stats.plan import Plan
-from goldline.stats.pooling import pool
+from goldline.stats.resampling import pool
 from goldline.stats.units import units_of
 from goldline.threads import limited_to
 
@@ -22,7 +22,7 @@ def run(metric, rows, groups=None, **plan):
     notices = Notices()
     units = units_of(groups, next(iter(rows.values()))[0].shape[0], "item")
     family = [("a", "b")] if "b" in rows else []
-    return infer(metric, rows, units, Plan(**plan), notices, family=family), list(notices)
+    return infer(metric, rows, units, InferenceConfig(**plan), notices, family=family), list(notices)
 
 
 def means(**scores):
@@ -201,6 +201,6 @@ def test_pooling_keeps_every_total(seed, items, values, grouped):
     assert (over_all_labels(sparse) == table[:, ::2] + table[:, 1::2]).all()
     units = units_of((np.arange(items) // 2).tolist() if grouped else None, items, "item")
     keep = generator.random(items) < 0.9
-    pooled = pool([sparse, table], units.within(keep), Plan())
+    pooled = pool([sparse, table], units.within(keep), InferenceConfig())
     assert (pooled.total(pooled.tables) == table[keep].sum(axis=0)).all()
     assert (sum_by(sparse, np.where(keep, 0, -1), 1) == table[keep].sum(axis=0)).all()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from goldline.stats.pooling import Pool
+from goldline.stats.resampling import Pool
 
 
 @pytest.mark.parametrize("cell", [7, 2**23 + 1, 2**24 + 1, 1 + 2**-30])

@@ -10,8 +10,8 @@ from seqeval.metrics.sequence_labeling import get_entities
 import goldline
 from goldline import InputError
 from goldline.report import Notices
-from goldline.tasks.entities import Entities
-from goldline.tasks.options import Options
+from goldline.tasks.base import Options
+from goldline.tasks.entities.task import Entities
 
 BOTH = "Dakar NNP B-LOC B-LOC\nand CC O O\nThiès NNP B-LOC O\n"
 

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 import goldline
 from goldline import InputError, References
-from goldline.readers.variants import read_variants
-from goldline.rendering.variants import draft_variants
+from goldline.formats.side_files.variants import read_variants
+from goldline.reporting.views.transcription import draft_variants
 from goldline.text.alignment import align_texts
+from goldline.text.code_switching import errors_by_word
 from goldline.text.near_misses import Misses, add_misses
-from goldline.text.switching import errors_by_word
 
 
 def score(gold, output, **options):

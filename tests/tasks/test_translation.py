@@ -4,9 +4,9 @@ import pytest
 import sacrebleu
 
 import goldline
-from goldline.anchors.neighbours import nearest
-from goldline.anchors.texts import constant
-from goldline.tasks.text_causes import likely_cause
+from goldline.tasks.common.text_baselines import constant
+from goldline.tasks.common.text_causes import likely_cause
+from goldline.tasks.translation.baselines import nearest
 
 GOLD = [
     "The ferry leaves the harbour at seven.",

@@ -42,7 +42,7 @@ def command(
     Give one table, with a column for each annotator or a row for each rating, or give a file for
     each annotator in any task's format. A blank is a missing rating.
     """
-    from goldline.agreement.entry import agree
+    from goldline.human.agreement.agree import agree
 
     return agree(
         files, order=options.split_commas(order), annotators=options.split_commas(annotators), **settings

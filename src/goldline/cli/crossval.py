@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from goldline.cli import options, score_options
+from goldline.cli.arguments import parse_column_source
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options, plot_option
-from goldline.cli.systems import parse_column_source
 from goldline.errors import InputError, quoted
 from goldline.tasks import TASK_NAMES
 
@@ -61,7 +61,7 @@ def command(
       goldline crossval classification data.csv \\
         --run 'svm=python svm.py {train} {test} {output}'
     """
-    from goldline.experiments.folds import crossval
+    from goldline.experiments.crossval.crossval import crossval
 
     check_destination(output, format)
     report = crossval(task, file, _systems(runs), groups=groups and parse_column_source(groups), **settings)

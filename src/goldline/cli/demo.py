@@ -1,4 +1,4 @@
-"""``goldline demo``."""
+"""``goldline demo``: whole evaluations on small bundled data, which is model-written."""
 
 import contextlib
 import shlex
@@ -7,20 +7,37 @@ from pathlib import Path
 
 import click
 
-from goldline import demos
 from goldline.cli.options import FILE
 from goldline.cli.output import output_options, plot_option, remembered, tell, writable
-from goldline.errors import InputError
+from goldline.errors import InputError, unknown_choice
 from goldline.files import all_or_none, write_file
-from goldline.interruption import tidying
+from goldline.interruption import cleanup_guard
+
+# Whole evaluations on small bundled data, which is model-written.
+#
+# Each demo is a folder of ``data`` with its files and ``command.txt``: the arguments to run there.
+
+DEMOS = Path(__file__).with_name("demos")
+DEFAULT_DEMO = "translation"
+
+
+def demo_names() -> list[str]:
+    return sorted(path.parent.name for path in DEMOS.glob("*/command.txt"))
+
+
+def demo_arguments(name: str) -> list[str]:
+    """The command line of a demo, without the leading 'goldline'."""
+    if name not in demo_names():
+        raise unknown_choice("demo", name, demo_names())
+    return shlex.split((DEMOS / name / "command.txt").read_text(encoding="utf-8"))
 
 
 def _names_from(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
-    return [name for name in demos.names() if name.startswith(start)]
+    return [name for name in demo_names() if name.startswith(start)]
 
 
 @click.command("demo")
-@click.argument("name", default=demos.DEFAULT, metavar="[NAME]", shell_complete=_names_from)
+@click.argument("name", default=DEFAULT_DEMO, metavar="[NAME]", shell_complete=_names_from)
 @click.option("--copy-to", type=FILE, metavar="DIR", help="Keep the demo's files in this new folder.")
 @click.option("--seed", type=int, metavar="N", help="Seed of all random draws.  [default: 0]")
 @output_options
@@ -39,7 +56,7 @@ def command(
     NAME is translation (the default), transcription, classification, tagging, entities,
     agreement, perplexity or pipeline.
     """
-    arguments = demos.arguments(name)
+    arguments = demo_arguments(name)
     writable(output, format)
     if copy_to is not None and copy_to.exists():
         raise InputError("This exists already.", "Name a new folder.", file=str(copy_to))
@@ -51,10 +68,10 @@ def command(
         if value is not None:
             arguments += [flag, str(value)]
     group = context.find_root().command
-    with tidying(), tempfile.TemporaryDirectory() as scratch:
+    with cleanup_guard(), tempfile.TemporaryDirectory() as scratch:
         # A copy, since a demo may write beside its data and the package may be read-only.
         folder = copy_to or Path(scratch, name)
-        _copy(demos.DATA / name, folder)
+        _copy(DEMOS / name, folder)
         with contextlib.chdir(folder), group.make_context("goldline", arguments) as inner:
             group.invoke(inner)
 

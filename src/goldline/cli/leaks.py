@@ -49,6 +49,6 @@ def command(test: Path, corpus: tuple[Path, ...], **settings: Any) -> Report:
       goldline leaks --test test.tsv train.tsv
       goldline leaks --test test.txt 'crawl/**/*.jsonl.zst' -o leaks.json
     """
-    from goldline.overlap.entry import leaks
+    from goldline.datasets.leaks.leaks import leaks
 
     return leaks(test, corpus, **settings)

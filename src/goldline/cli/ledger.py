@@ -22,7 +22,7 @@ def command() -> None:
 @reporting
 def init() -> Report:
     """Start a ledger in this folder. Commit it with your project."""
-    from goldline.splits.ledger_report import init
+    from goldline.datasets.ledger import init
 
     return init()
 
@@ -33,7 +33,7 @@ def init() -> Report:
 @reporting
 def seal(files: tuple[Path, ...], encoding: str | None) -> Report:
     """Mark test sets by their content, so that their uses are counted."""
-    from goldline.splits.ledger_report import seal_files
+    from goldline.datasets.ledger import seal_files
 
     return seal_files(files, encoding)
 
@@ -42,6 +42,6 @@ def seal(files: tuple[Path, ...], encoding: str | None) -> Report:
 @reporting
 def show() -> Report:
     """List the sealed test sets and their uses."""
-    from goldline.splits.ledger_report import show
+    from goldline.datasets.ledger import show
 
     return show()

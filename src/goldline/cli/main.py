@@ -10,9 +10,9 @@ from typing import NoReturn
 
 import click
 
-from goldline.cli import terminal
+from goldline.cli import process
 from goldline.errors import InputError
-from goldline.interruption import tidying
+from goldline.interruption import cleanup_guard
 from goldline.overwrites import guarded
 from goldline.version import VERSION
 
@@ -63,7 +63,7 @@ def goldline(context: click.Context) -> None:
     context.with_resource(guarded())
     if sys.stderr.isatty():
         from goldline import progress
-        from goldline.cli.bars import Bars
+        from goldline.cli.progress_bars import Bars
 
         context.with_resource(progress.shown_by(Bars()))
 
@@ -91,15 +91,15 @@ def run(arguments: list[str]) -> int:
 def _explained(error: BaseException) -> tuple[str, int] | None:
     """The message and status of a fault, or None for a bug."""
     # Libraries turn Ctrl-C into errors of their own, above all while they are being imported.
-    if isinstance(error, KeyboardInterrupt | click.Abort) or terminal.was_interrupted():
-        return "Interrupted.", terminal.INTERRUPTED
+    if isinstance(error, KeyboardInterrupt | click.Abort) or process.was_interrupted():
+        return "Interrupted.", process.INTERRUPTED
     if isinstance(error, InputError):
         return str(error), _BAD_INPUT
     if isinstance(error, BrokenPipeError):
         return "The pipe was closed before all output was written.", _PIPE_CLOSED
     if isinstance(error, MemoryError):
         return "There isn't enough memory. Use fewer systems or items at a time.", _BAD_INPUT
-    if isinstance(error, terminal.OutputError):
+    if isinstance(error, process.OutputError):
         return f"Standard output can't be written: {error.strerror}. What it got is incomplete.", _BAD_INPUT
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
@@ -117,25 +117,25 @@ def main() -> NoReturn:
         complete(goldline)
     # Our own threads use the cores; a second pool inside NumPy would only compete, and start slowly.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    terminal.prepare_streams()
+    process.prepare_streams()
     # Imports and readers make many objects that last: looking among them for garbage only costs time.
     gc.set_threshold(200_000)
     # Once it has freed a block this large, glibc reuses smaller ones instead of asking for fresh pages.
     bytes(4 << 20)
     try:
-        terminal.watch_for_interrupts()
+        process.watch_for_interrupts()
         status = run(sys.argv[1:])
         gc.freeze()
-        if not terminal.was_interrupted() and _flushed():
+        if not process.was_interrupted() and _flushed():
             sys.exit(status)
     except KeyboardInterrupt:
-        status = _fail("Interrupted.", terminal.INTERRUPTED)
+        status = _fail("Interrupted.", process.INTERRUPTED)
     _exit_now(status)
 
 
 def _exit_now(status: int) -> NoReturn:
     """Python's own exit would wait for threads inside kernels, and write again to a stream that failed."""
-    with tidying():
+    with cleanup_guard():
         from goldline.files import discard_drafts
 
         discard_drafts()
@@ -152,15 +152,15 @@ def _flushed() -> bool:
 
 
 def _fail(message: str, status: int) -> int:
-    with tidying():
+    with cleanup_guard():
         with suppress(OSError):  # If standard error is gone too, only the status can tell.
-            if status == terminal.INTERRUPTED:  # No import: Ctrl-C may have left a module half made.
+            if status == process.INTERRUPTED:  # No import: Ctrl-C may have left a module half made.
                 sys.stderr.write(f"goldline: {message}\n")
             else:
                 from goldline.cli.output import tell
 
                 tell(message, label="goldline", colour="red")
             sys.stderr.flush()
-        if terminal.was_interrupted():  # Before the watchdog can say it again.
+        if process.was_interrupted():  # Before the watchdog can say it again.
             _exit_now(status)
     return status

@@ -16,9 +16,9 @@ from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.files import check_output, write_file
 from goldline.overwrites import claim, protect
-from goldline.rendering import drawn, format_for, render_for_terminal
-from goldline.rendering.escaping import printable
 from goldline.report import Notice, Report
+from goldline.reporting import format_for, render_as, render_for_terminal
+from goldline.reporting.layout import printable
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
@@ -81,7 +81,7 @@ def writable(output: Path | None, format: str | None, beside: Iterable[Path | No
     if output is not None and output != STDIN:
         format_for(output, format)
     if (plot := remembered("plot")) is not None:
-        from goldline.rendering.plot import plot_format
+        from goldline.reporting.plot import plot_format
 
         plot_format(plot)
     files = [path for path in (output, plot, *beside) if path is not None and path != STDIN]
@@ -107,7 +107,7 @@ def write_beside(report: Report, path: Path, content: str | bytes) -> None:
 def emit(report: Report, format: str | None, output: Path | None) -> None:
     report = _as_asked(report)
     if output is not None and output != STDIN:
-        write_beside(report, output, drawn(report, format_for(output, format)))
+        write_beside(report, output, render_as(report, format_for(output, format)))
     elif format in (None, "text"):
         sys.stdout.write(
             render_for_terminal(
@@ -115,7 +115,7 @@ def emit(report: Report, format: str | None, output: Path | None) -> None:
             )
         )
     else:  # Files for programs are UTF-8, whatever the terminal is.
-        sys.stdout.buffer.write(drawn(report, format or "text").encode("utf-8", "backslashreplace"))
+        sys.stdout.buffer.write(render_as(report, format or "text").encode("utf-8", "backslashreplace"))
     sys.stdout.flush()
     emit_asides(report)
 
@@ -124,7 +124,7 @@ def emit_asides(report: Report) -> None:
     """The warnings, and the plot if one was asked for."""
     warn(_as_asked(report).warnings)
     if (path := remembered("plot")) is not None:
-        from goldline.rendering.plot import plot, plot_format
+        from goldline.reporting.plot import plot, plot_format
 
         write_beside(report, path, plot(report, plot_format(path)))
 
@@ -132,7 +132,7 @@ def emit_asides(report: Report) -> None:
 def _as_asked(report: Report) -> Report:
     if not remembered("no_test_text"):
         return report
-    from goldline.rendering.redaction import without_test_text
+    from goldline.reporting.redaction import without_test_text
 
     return without_test_text(report)
 

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from goldline.cli import options
+from goldline.cli.arguments import parse_column_source, parse_systems
 from goldline.cli.options import FILE, section
 from goldline.cli.output import check_destination, emit, output_options, plot_option, tell
-from goldline.cli.systems import parse_column_source, parse_systems
 from goldline.data import STDIN
 from goldline.errors import InputError, quoted
 
@@ -78,7 +78,7 @@ def command(
       goldline perplexity --test test.txt --train train.txt
       goldline perplexity --test test.txt --model lm.arpa.gz --logprobs mine.jsonl
     """
-    from goldline.language_models.entry import perplexity
+    from goldline.scoring.perplexity.perplexity import perplexity
 
     check_destination(output, format)
     if STDIN in (given["save_arpa"], given["export_logprobs"]):

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from goldline.campaigns.protocols import DEFAULT_HOST, DEFAULT_PORT, PROTOCOLS
 from goldline.cli import options
+from goldline.cli.arguments import parse_column_source, parse_systems
 from goldline.cli.output import reporting, tell, warn
-from goldline.cli.systems import parse_column_source, parse_systems
 from goldline.data import STDIN
 from goldline.errors import plural
-from goldline.readers.source import ReadOptions
+from goldline.formats.text_file import ReadOptions
+from goldline.human.campaigns.model import DEFAULT_HOST, DEFAULT_PORT, PROTOCOLS
 from goldline.report import Notices, Report
 
 _folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, readable=False))
@@ -69,8 +69,8 @@ def create(
     SYSTEM is PATH or NAME=PATH. The protocols are direct assessment from 0 to 100 (da), fluency
     and adequacy on five points, and pairwise preference with ties.
     """
-    from goldline.campaigns.create import create as create_campaign
-    from goldline.campaigns.inputs import Texts
+    from goldline.human.campaigns.create import Texts
+    from goldline.human.campaigns.create import create as create_campaign
 
     reading = ReadOptions(**{field.name: others.pop(field.name) for field in fields(ReadOptions)})
     documents = None if groups is None else parse_column_source(groups)
@@ -97,7 +97,7 @@ def create(
 )
 def serve(folder: Path, host: str, port: int) -> None:
     """Serve the judges' pages until Ctrl-C. It is safe to stop and restart at any time."""
-    from goldline.campaigns.server import serve as serve_campaign
+    from goldline.human.campaigns.server import serve as serve_campaign
 
     def announce(address: str, notices: Notices) -> None:
         tell(f"Serving {folder} at {address} until Ctrl-C.")
@@ -114,7 +114,7 @@ def serve(folder: Path, host: str, port: int) -> None:
 @reporting
 def status(folder: Path, links: bool) -> Report:
     """Show each judge's progress and attention checks."""
-    from goldline.campaigns.status import status as campaign_status
+    from goldline.human.campaigns.status import status as campaign_status
 
     return campaign_status(folder, links=links)
 
@@ -126,7 +126,7 @@ def status(folder: Path, links: bool) -> Report:
 )
 def export(folder: Path, output: Path | None) -> None:
     """Write the ratings so far as CSV, one a row, for `goldline ratings`."""
-    from goldline.campaigns.export import export_csv, write_export
+    from goldline.human.campaigns.export import export_csv, write_export
 
     if output is None or output == STDIN:
         sys.stdout.buffer.write(export_csv(folder))

@@ -33,6 +33,6 @@ def command(file: Path, **settings: Any) -> Report:
     FILE is a table with the columns system, item, rater and score, the CSV that Appraise exports
     for WMT, or the folder of a `goldline rate` campaign.
     """
-    from goldline.ratings_analysis.entry import ratings
+    from goldline.human.ratings.ratings import ratings
 
     return ratings(file, **settings)

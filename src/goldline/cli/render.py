@@ -6,7 +6,7 @@ import click
 
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options, plot_option
-from goldline.rendering import damage_explained
+from goldline.reporting import damage_explained
 
 
 @click.command("render")
@@ -22,7 +22,7 @@ def command(file: Path, format: str | None, output: Path | None) -> None:
       goldline render report.json -o report.html --no-test-text
       goldline render report.json -o table.tex --plot scale.pdf
     """
-    from goldline.readers.reports import read_report
+    from goldline.formats.reports import read_report
 
     check_destination(output, format)
     report = read_report(file)

@@ -8,8 +8,8 @@ import click
 from goldline.cli import options
 from goldline.cli.options import FILE
 from goldline.cli.output import plot_option, reporting
-from goldline.rendering import format_for
 from goldline.report import Report
+from goldline.reporting import format_for
 
 
 @click.command("run")
@@ -36,7 +36,7 @@ def command(file: Path, **settings: Any) -> Report:
       small = "{set}/small.txt"
       large = "{set}/large.txt"
     """
-    from goldline.experiments.entry import run
+    from goldline.experiments.run import run
 
     asked = click.get_current_context().params
     return run(file, errors=format_for(asked["output"], asked["format"]) == "html", **settings)

@@ -9,12 +9,12 @@ from typing import Any
 import click
 
 from goldline.cli import options, score_options
+from goldline.cli.arguments import parse_column_source, parse_systems
 from goldline.cli.output import check_destination, emit, emit_asides, remembered, tell, write_beside
-from goldline.cli.systems import parse_column_source, parse_systems
 from goldline.data import References, Runs
 from goldline.errors import InputError, quoted
-from goldline.rendering import format_for
 from goldline.report import Report
+from goldline.reporting import format_for
 from goldline.tasks import TASK_NAMES
 
 _REQUIREMENT_FAILED = 1
@@ -40,7 +40,7 @@ def command(
     TASK is classification, tagging, entities, translation or transcription. SYSTEM is PATH,
     NAME=PATH, or - for standard input. Give one NAME several times for a system's several runs.
     """
-    from goldline.scoring.entry import score
+    from goldline.scoring.score import score
 
     check_destination(output, format, beside=[export_items, draft_variants])
     if draft_variants is not None and (task != "transcription" or given["resamples"] == 0):
@@ -110,11 +110,11 @@ def _item_scores(arguments: Sequence[str]) -> dict[str, Any]:
 
 def _write_extras(report: Report, export_items: Path | None, draft_variants: Path | None) -> None:
     if export_items is not None:
-        from goldline.rendering.item_scores import item_scores_csv
+        from goldline.reporting.csv import item_scores_csv
 
         write_beside(report, export_items, item_scores_csv(report))
     if draft_variants is not None:
-        from goldline.rendering.variants import draft_variants as draft
+        from goldline.reporting.views.transcription import draft_variants as draft
 
         write_beside(report, draft_variants, draft(report))
 

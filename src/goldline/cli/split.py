@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from goldline.cli import options
+from goldline.cli.arguments import parse_column_source
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options
-from goldline.cli.systems import parse_column_source
-from goldline.rendering import damage_explained
+from goldline.reporting import damage_explained
 from goldline.tasks import TASK_NAMES
 
 
@@ -48,7 +48,7 @@ def command(
       goldline split corpus.en corpus.sw -d data --groups documents.txt
       goldline split --manifest data/manifest.json -d again
     """
-    from goldline.splits.entry import split
+    from goldline.datasets.splits.split import split
 
     check_destination(output, format)
     report = split(files, directory, groups=groups and parse_column_source(groups), **settings)

@@ -57,7 +57,7 @@ def command(
         --into Swahili --endpoint http://127.0.0.1:8080/v1 --model NAME \\
         --write zeroshot.txt
     """
-    from goldline.zeroshot.prompts import template_for
+    from goldline.tasks.prompting import template_for
 
     if show_prompt:
         click.echo(
@@ -68,9 +68,9 @@ def command(
     if lacking := [flag for key, flag in needed.items() if not settings[key]]:
         raise InputError(f"goldline zeroshot needs {listing(lacking)}.", "See goldline zeroshot --help.")
 
-    from goldline.readers.source import ReadOptions
+    from goldline.experiments.zeroshot import Job, zeroshot
+    from goldline.formats.text_file import ReadOptions
     from goldline.threads import limited_to
-    from goldline.zeroshot.entry import Job, zeroshot
 
     check_destination(output, format)
     reading = ReadOptions(**{key: settings.pop(key) for key in _READING})

@@ -15,7 +15,7 @@ from typing import IO, Self
 
 from goldline.errors import InputError, listing, quoted
 from goldline.frozen import frozen
-from goldline.interruption import tidying
+from goldline.interruption import cleanup_guard
 from goldline.threads import thread_map
 
 _PLACEHOLDER = re.compile(r"\{\{([A-Za-z_][\w.:-]*)\}\}|\{([A-Za-z_][\w.:-]*)\}")
@@ -101,7 +101,7 @@ class Runner:
         self._open = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
-        self._open.enter_context(tidying())
+        self._open.enter_context(cleanup_guard())
         # Children have process groups of their own, so they would outlive a signal that ends only us.
         if threading.current_thread() is threading.main_thread():
             numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]

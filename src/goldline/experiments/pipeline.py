@@ -1,21 +1,223 @@
 """Extrinsic evaluation: a pipeline of commands, run once for each variant of one stage."""
 
-from collections.abc import Iterator, Mapping
+import itertools
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from goldline import progress
-from goldline.errors import InputError, listing
-from goldline.experiments.arguments import Arguments, require, task_of
-from goldline.experiments.commands import Runner
-from goldline.experiments.conclusions import conclusions
-from goldline.experiments.design import Design, read_design
-from goldline.experiments.document import Section
-from goldline.experiments.rehearsal import rehearse
-from goldline.experiments.stages import Stages
-from goldline.report import Input, Json, Notice, Report
-from goldline.scoring.entry import score
+from goldline.errors import InputError, listing, quoted, unknown_choice
+from goldline.experiments.commands import Runner, parse_command
+from goldline.experiments.config import Arguments, Section, check_name, rehearse, require, task_of
+from goldline.experiments.stages import OUTPUT, PYTHON, Stages, StageStep
+from goldline.frozen import frozen
+from goldline.report import Comparison, Input, Json, Notice, Report
+from goldline.reporting.blocks import Figure
+from goldline.reporting.numbers import digits_for, number
+from goldline.scoring.score import score
+
+# A pipeline as its file describes it, checked whole before anything runs.
+
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_SUFFIX = re.compile(r"(\.[A-Za-z0-9_-]+)*")
+
+
+@frozen
+class PipelineConfig:
+    """``steps`` has each variant's whole pipeline. ``varied`` is the stage in which they differ."""
+
+    files: Mapping[str, Path]
+    steps: Mapping[str, Sequence[StageStep]]
+    varied: str
+
+
+def read_design(top: Section) -> PipelineConfig:
+    listed, stages = top.section("files"), top.section("stages")
+    files = {name: listed.path(name, listed.get(name, str)) for name in listed.values}
+    known = [OUTPUT, PYTHON]
+    for name in files:
+        _add_name(listed, name, known)
+    for name in stages.values:
+        stages.section(name).allow(["run", "variants", "suffix", "needs"])
+    varied = [name for name in stages.values if "variants" in stages.section(name)]
+    if len(varied) != 1:
+        found = f"{listing(varied)} each have variants" if varied else "No stage has variants"
+        raise stages.error(None, f"{found}.", "Give them to exactly one stage: the component under test.")
+    variants = stages.section(varied[0]).section("variants")
+    if len(variants.values) < 2:
+        raise variants.error(None, "There is nothing to compare.", 'Add a variant, such as none = "".')
+    steps: dict[str, list[StageStep]] = {variant: [] for variant in variants.values}
+    for name in stages.values:
+        stage = stages.section(name)
+        blank = _blank_step(stage, name)
+        if name == varied[0] and "run" in stage:
+            raise stage.error("run", "This stage has variants too.", "Give each variant its own command.")
+        for variant, pipeline in steps.items():
+            check_name(variants, variant)
+            section, key = (variants, variant) if name == varied[0] else (stage, "run")
+            pipeline.append(_step(section, key, blank, known, varies=name == varied[0]))
+        _add_name(stages, name, known)
+    _check_reach(stages, varied[0], next(iter(steps.values())))
+    return PipelineConfig(files, steps, varied[0])
+
+
+def _add_name(section: Section, name: str, known: list[str]) -> None:
+    if not _NAME.fullmatch(name) or name in known:
+        raise section.error(
+            name,
+            f"{quoted(name)} is taken, or can't be a placeholder.",
+            "Choose another name, of ASCII letters, digits, _ and -.",
+        )
+    known.append(name)
+
+
+def _blank_step(stage: Section, name: str) -> StageStep:
+    if not _SUFFIX.fullmatch(suffix := stage.get("suffix", str, "")):
+        raise stage.error("suffix", f"{quoted(suffix)} is no file suffix.", 'Write it like ".txt".')
+    return StageStep(name, suffix=suffix, needs=[stage.path("needs", text) for text in stage.texts("needs")])
+
+
+def _step(section: Section, key: str, blank: StageStep, known: Sequence[str], *, varies: bool) -> StageStep:
+    if key not in section:
+        raise section.error(key, "This key is missing.", "Add the stage's command.")
+    value = section.values[key]
+    if varies and value == "":
+        return blank
+    if varies and isinstance(value, dict):
+        ready = section.section(key)
+        ready.allow(["file"])
+        text = ready.get("file", str)
+        if not (found := re.fullmatch(r"\{(.*)\}", text)):
+            return replace(blank, file=ready.path("file", text))
+        if found[1] not in (earlier := known[2:]):
+            refusal = unknown_choice("file or earlier stage", found[1], earlier or ["those of [files]"])
+            raise ready.error("file", refusal.cause, refusal.cure)
+        return replace(blank, file=found[1])
+    words = value if isinstance(value, str) else section.texts(key)
+    with section.blamed(key):
+        return replace(blank, command=parse_command(words, known, "This command"))
+
+
+def _check_reach(stages: Section, varied: str, steps: Sequence[StageStep]) -> None:
+    """A component that the last stage never sees would tie with every other, and seem useless."""
+    reached = {varied}
+    for step in steps:
+        if step.command is not None and step.command.placeholders & reached:
+            reached.add(step.stage)
+    if steps[-1].stage not in reached:
+        raise stages.error(
+            steps[-1].stage,
+            f"This last stage is scored, but doesn't depend on {varied}.",
+            f"Pass {{{varied}}} to it, or to a stage whose output it takes.",
+        )
+
+
+# Says in words whether the better component made the better pipeline.
+
+#: Of more variants, only the pairs with the best component or with none are put in words.
+_ALL_PAIRS = 5
+
+
+@frozen
+class _Side:
+    """One report, seen through the metric that decides it."""
+
+    report: Report
+    metric: str
+
+    @property
+    def title(self) -> str:
+        return self.report.metrics[self.metric].title or self.metric
+
+    def goodness(self, name: str) -> float:
+        rows = [row for row in self.report.systems if row.name == name and self.metric in row.scores]
+        value = rows[0].scores[self.metric].value if rows else None
+        if value is None:
+            return -float("inf")
+        return value if self.report.metrics[self.metric].higher_is_better else -value
+
+    def compares(self, a: str, b: str) -> bool:
+        """Only language models can be beyond comparing."""
+        kinds = self.report.details.get("comparable")
+        return kinds is None or any({a, b} <= set(kind["models"]) for kind in kinds)
+
+    def test(self, a: str, b: str) -> Comparison | None:
+        tests = (
+            pair for pair in self.report.comparisons if pair.metric == self.metric and pair.p is not None
+        )
+        return next((pair for pair in tests if {pair.a, pair.b} == {a, b}), None)
+
+
+def conclusions(downstream: Report, intrinsic: Report | None, absent: Collection[str]) -> Iterator[Json]:
+    """For each pair, the better component first. ``absent`` are the variants without a component."""
+    after = _Side(downstream, next(iter(downstream.metrics)))
+    alone = None if intrinsic is None else _Side(intrinsic, next(iter(intrinsic.metrics)))
+    names = [row.name for row in downstream.systems if row.role == "system"]
+    names.sort(key=lambda name: (name in absent, -(alone or after).goodness(name), -after.goodness(name)))
+    for a, b in itertools.combinations(names, 2):
+        if len(names) <= _ALL_PAIRS or a == names[0] or b in absent:
+            premise, is_better = _premise(a, b, alone, absent)
+            code, outcome = _outcome(a, b, after)
+            if not is_better and code in ("helped", "hurt"):
+                code = "differs"
+            yield {
+                "a": a,
+                "b": b,
+                "code": code,
+                "text": f"{premise} {outcome} {_ENDINGS[code, is_better]}".strip(),
+            }
+
+
+_ENDINGS = {
+    ("helped", True): "It helped.",
+    ("hurt", True): "It did harm.",
+    ("no-clear-effect", True): "There is no evidence that it helped.",
+    ("differs", False): "",
+    ("no-clear-effect", False): "",
+    ("untested", True): "",
+    ("untested", False): "",
+}
+
+
+def _premise(a: str, b: str, alone: _Side | None, absent: Collection[str]) -> tuple[str, bool]:
+    """What is known of the components, and whether ``a`` is expected to do better."""
+    if b in absent:
+        return (f"Only {a} has the component.", True) if a not in absent else ("", False)
+    if alone is None:
+        return "", False
+    if (test := alone.test(a, b)) is None:
+        if not alone.compares(a, b):
+            return "On their own, the two can't be compared: their tokens or vocabularies differ.", False
+        return f"On their own, the two weren't tested against each other by {alone.title}.", False
+    if not test.significant:
+        return f"On their own, the two can't be told apart by {alone.title}.", False
+    return f"On its own, {a} is the better component by {alone.title}.", True
+
+
+def _outcome(a: str, b: str, after: _Side) -> tuple[str, str]:
+    test = after.test(a, b)
+    if test is None or test.difference is None:
+        return "untested", "The two pipelines weren't tested against each other."
+    digits = digits_for([Figure(test.difference, test.low, test.high)])
+    better = after.goodness(a) > after.goodness(b)
+    if test.difference == 0:
+        change = f"Downstream, {after.title} is the same with both"
+    else:
+        gap = number(abs(test.difference), digits)
+        change = f"Downstream, {after.title} is {gap} {'better' if better else 'worse'} with {a}"
+    if test.significant:
+        return "helped" if better else "hurt", f"{change}, which is significant."
+    if test.difference != 0:
+        change += ", which may be chance"
+    reach = (
+        ""
+        if test.detectable is None
+        else f"; this test set can detect about {number(test.detectable, digits)}"
+    )
+    return "no-clear-effect", f"{change}{reach}."
+
 
 KEYS = ("score", "stages", "files", "intrinsic")
 #: The intrinsic evaluation takes these from [score], unless it has its own.
@@ -75,7 +277,7 @@ class _Scorer:
     ) -> None:
         self._section, self._task = section, task_of(section, *others)
         if self._task == "perplexity":
-            from goldline.language_models.entry import perplexity
+            from goldline.scoring.perplexity.perplexity import perplexity
 
             given = Arguments(perplexity, _MODELS).read(section, ["task"])
             require(section, given, "test")
@@ -96,7 +298,7 @@ class _Scorer:
     def _evaluate(self, settings: Mapping[str, Any], outputs: Mapping[str, Path]) -> Report:
         if self._task != "perplexity":
             return score(self._task, systems=outputs, **settings)
-        from goldline.language_models.entry import perplexity
+        from goldline.scoring.perplexity.perplexity import perplexity
 
         logprobs = {name: path for name, path in outputs.items() if ".jsonl" in Path(path).suffixes}
         models = {name: path for name, path in outputs.items() if name not in logprobs}
@@ -118,7 +320,9 @@ def _twins(stage: str, contents: Mapping[str, str]) -> Iterator[Notice]:
             )
 
 
-def _run_stages(design: Design, stages: Stages, work: Path) -> tuple[dict[str, dict[str, Path]], list[Json]]:
+def _run_stages(
+    design: PipelineConfig, stages: Stages, work: Path
+) -> tuple[dict[str, dict[str, Path]], list[Json]]:
     """Each variant's outputs by stage, and a record of what made them."""
     outputs, log = {}, []
     with progress.step("Running stages", sum(map(len, design.steps.values()))) as advance:

@@ -25,7 +25,7 @@ _AROUND_PATHS = re.compile(r"""[\s=,:;|&<>()'"@]+""")
 
 
 @frozen
-class Step:
+class StageStep:
     """What a stage does for one variant: run a ``command``, hand on a ``file``, or give an empty one.
 
     ``file`` is a path, or the name of an earlier stage or of an entry of [files].
@@ -56,7 +56,7 @@ class Stages:
         self._hashes: dict[tuple[Path, int, int], str] = {}
         self._results: set[Path] = set()
 
-    def run(self, step: Step, inputs: Mapping[str, Path], what: str) -> Result:
+    def run(self, step: StageStep, inputs: Mapping[str, Path], what: str) -> Result:
         if step.file is not None:
             return Result(inputs[step.file] if isinstance(step.file, str) else step.file)
         folder = self._work / f"{step.stage}-{self._key(step, inputs)[:16]}"
@@ -94,7 +94,7 @@ class Stages:
             self._work.mkdir(parents=True, exist_ok=True)
             write_file(self._work / ".gitignore", "*\n")
 
-    def _key(self, step: Step, inputs: Mapping[str, Path]) -> str:
+    def _key(self, step: StageStep, inputs: Mapping[str, Path]) -> str:
         """The command, and the content of all that it names: placeholders, scripts and other files."""
         words = () if step.command is None else step.command.words
         used = () if step.command is None else sorted(step.command.placeholders & inputs.keys())

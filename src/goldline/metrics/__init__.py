@@ -8,9 +8,8 @@ if TYPE_CHECKING:
     from goldline.metrics.bleu import BLEU
     from goldline.metrics.chrf import ChrF
     from goldline.metrics.entities import EntityF1, EntityMacroF1, EntityPrecision, EntityRecall
-    from goldline.metrics.error_rates import CER, MER, WER, WIL
+    from goldline.metrics.error_rates import CER, MER, WER, WIL, MixedErrorRate, MultiReferenceWER
     from goldline.metrics.labels import MCC, Accuracy, BalancedAccuracy, Cost, FScore, Precision, Recall
-    from goldline.metrics.spelling import MixedErrorRate, MultiReferenceWER
     from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
     from goldline.metrics.ter import TER
 
@@ -47,9 +46,8 @@ _MODULES = {
     "bleu": ("BLEU",),
     "chrf": ("ChrF",),
     "entities": ("EntityF1", "EntityMacroF1", "EntityPrecision", "EntityRecall"),
-    "error_rates": ("CER", "MER", "WER", "WIL"),
+    "error_rates": ("CER", "MER", "WER", "WIL", "MixedErrorRate", "MultiReferenceWER"),
     "labels": ("MCC", "Accuracy", "BalancedAccuracy", "Cost", "FScore", "Precision", "Recall"),
-    "spelling": ("MixedErrorRate", "MultiReferenceWER"),
     "tags": ("SentenceAccuracy", "TagAccuracy", "TagMacroF1"),
     "ter": ("TER",),
 }

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from goldline.counts import Counts, Floats, SparseCounts, dense, total
+from goldline.counts import Counts, Floats, SparseCounts, dense, ratio, total
 from goldline.errors import InputError
+from goldline.frozen import frozen
 from goldline.report import Json
 
 
@@ -144,3 +145,29 @@ class UserMetric(FullMetric):
 
 def full(metric: Metric) -> FullMetric:
     return metric if isinstance(metric, FullMetric) else UserMetric(metric)
+
+
+# The mean of per-item scores, for those that a model or another tool has computed.
+
+
+@frozen
+class ImportedMean(FullMetric):
+    """An output is the per-item scores themselves."""
+
+    key: str
+    higher_is_better: bool = True
+    bounds = (-math.inf, math.inf)
+
+    @property
+    def name(self) -> str:
+        return self.key
+
+    @property
+    def signature(self) -> str:
+        return f"{self.key}|mean of imported item scores"
+
+    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        return [np.column_stack([scores, np.ones(len(scores))]) for scores in outputs]
+
+    def score(self, sums: Floats) -> Floats:
+        return ratio(sums[..., 0], sums[..., 1])

@@ -1,7 +1,8 @@
-"""Cuts the work of BLEU, chrF and TER into batches of items, which run on threads."""
+"""What BLEU, chrF and TER share: checks of their settings, and batches of items that run on threads."""
 
 from collections.abc import Callable, Sequence
 from itertools import chain
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,39 @@ from goldline.counts import Ints
 from goldline.errors import InputError
 from goldline.frozen import frozen
 from goldline.kernels.rows import Rows
-from goldline.metrics.texts import aligned_texts
+from goldline.metrics.texts import aligned_texts, reference_sets
 from goldline.threads import thread_map
+
+# Checks the settings of BLEU, chrF and TER, and writes them as sacrebleu does.
+
+
+def sacrebleu_settings(gold: object, *settings: str) -> str:
+    """A sacrebleu signature: the number of references, the settings, and the version that we equal."""
+    counts = {len(texts) - texts.count(None) for texts in zip(*reference_sets(gold), strict=True)}
+    return "|".join([f"nrefs:{counts.pop() if len(counts) == 1 else 'var'}", *settings, "version:2.6.0"])
+
+
+def yes_no(flag: bool) -> str:
+    return "yes" if flag else "no"
+
+
+def check_flags(metric: object, *names: str) -> None:
+    for name in names:
+        if not isinstance(value := getattr(metric, name), bool | np.bool_):
+            raise InputError(f"{name} is {value!r}.", "Give True or False.")
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} is {value!r}.", f"Give a whole number from {least} to {most}.")
+
+
+def check_number(name: str, value: object, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
+        raise InputError(f"{name} is {value!r}.", f"Give a number from 0 to {most:,}.")
+
+
+# Cuts the work of BLEU, chrF and TER into batches of items, which run on threads.
 
 #: The most characters in one text: a novel, and about 300 MB of character n-grams.
 MAX_CHARACTERS = 2_000_000

@@ -12,8 +12,15 @@ from goldline.errors import InputError, unknown_choice
 from goldline.kernels.ngram_matches import clipped_matches
 from goldline.kernels.texts import word_numbers
 from goldline.metrics.base import FullMetric
-from goldline.metrics.batches import Batch, count_in_batches, ngram_totals
-from goldline.metrics.settings import check_flags, check_number, sacrebleu_settings, yes_no
+from goldline.metrics.batches import (
+    Batch,
+    check_flags,
+    check_number,
+    count_in_batches,
+    ngram_totals,
+    sacrebleu_settings,
+    yes_no,
+)
 from goldline.report import Json
 from goldline.text.tokenizers import AS_IN_SACREBLEU, check_tokenizer, token_rows, tokenizer_signature
 

@@ -14,8 +14,16 @@ from goldline.kernels.rows import Rows
 from goldline.kernels.texts import code_points, without_spaces, word_numbers
 from goldline.kernels.tokens import detach_punctuation
 from goldline.metrics.base import FullMetric
-from goldline.metrics.batches import Batch, count_in_batches, ngram_totals
-from goldline.metrics.settings import check_flags, check_number, check_whole, sacrebleu_settings, yes_no
+from goldline.metrics.batches import (
+    Batch,
+    check_flags,
+    check_number,
+    check_whole,
+    count_in_batches,
+    ngram_totals,
+    sacrebleu_settings,
+    yes_no,
+)
 from goldline.report import Json
 
 

@@ -1,24 +1,137 @@
-"""Precision, recall and F1 over whole entities.
+"""Precision, recall and F1 over whole entities, by exact and by partial matches."""
 
-Exact matching is that of CoNLL-2003 (Tjong Kim Sang and De Meulder 2003), and the SemEval schemes
-those of SemEval-2013 task 9 (Segura-Bedmar et al. 2013) as nervaluate counts them.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from goldline.counts import Counts, Entries, Floats, SparseCounts, ratio
+from goldline.counts import Counts, Entries, Floats, Ints, SparseCounts, ratio
 from goldline.errors import InputError, unknown_choice
 from goldline.metrics.base import FullMetric
-from goldline.metrics.entity_matches import MATCHES, Overlaps
 from goldline.metrics.per_label import macro_f
 from goldline.metrics.tags import gold_tags, paired_tags
 from goldline.report import Json
-from goldline.text.sequences import Sequences
+from goldline.text.sequences import Mask, Sequences, ranges
 from goldline.text.spans import ILL_FORMED, Chunks, Spans, read_chunks
+
+# The credit that entities earn under each way of matching, in time linear in their number.
+#
+# No two entities of one side overlap, so there are fewer overlapping pairs than entities.
+
+
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    """Pair k is ``gold[in_gold[k]]`` and ``found[in_found[k]]``; pairs are in text order."""
+
+    gold: Spans
+    found: Spans
+    in_gold: Ints
+    in_found: Ints
+
+    @classmethod
+    def of(cls, gold: Spans, found: Spans) -> "Overlaps":
+        first = np.searchsorted(gold.ends, found.starts, side="right")
+        counts = np.searchsorted(gold.starts, found.ends) - first
+        return cls(gold, found, ranges(first, counts), np.repeat(np.arange(len(found)), counts))
+
+    @cached_property
+    def distance(self) -> Ints:
+        """How far apart the starts are, plus how far the ends."""
+        starts = self.gold.starts[self.in_gold] - self.found.starts[self.in_found]
+        return np.asarray(
+            np.abs(starts) + np.abs(self.gold.ends[self.in_gold] - self.found.ends[self.in_found])
+        )
+
+    @cached_property
+    def same_ends(self) -> Mask:
+        return np.asarray(self.distance == 0)
+
+    @cached_property
+    def same_type(self) -> Mask:
+        return np.asarray(
+            self.gold.types[self.in_gold] == self.found.types_in(self.gold.names)[self.in_found]
+        )
+
+    @cached_property
+    def shared(self) -> Ints:
+        """The tokens that a pair has in common."""
+        return (self.gold.lengths[self.in_gold] + self.found.lengths[self.in_found] - self.distance) // 2
+
+    def by_entity(self, amounts: Mask | Ints | Floats) -> tuple[Floats, Floats]:
+        """The sums of the pairs' amounts for each predicted entity and for each gold one."""
+        weights = amounts.astype(np.float64)
+        return (
+            np.bincount(self.in_found, weights, len(self.found)).astype(np.float64),
+            np.bincount(self.in_gold, weights, len(self.gold)).astype(np.float64),
+        )
+
+
+#: The credit of each predicted entity, for precision, and of each gold one, for recall.
+Match: TypeAlias = Callable[[Overlaps], tuple[Floats, Floats]]
+
+
+def _exact(pairs: Overlaps) -> tuple[Floats, Floats]:
+    return pairs.by_entity(pairs.same_ends & pairs.same_type)
+
+
+def _partial(pairs: Overlaps) -> tuple[Floats, Floats]:
+    found, gold = pairs.by_entity(pairs.same_type)
+    return np.minimum(found, 1), np.minimum(gold, 1)
+
+
+def _proportional(pairs: Overlaps) -> tuple[Floats, Floats]:
+    found, gold = pairs.by_entity(pairs.shared * pairs.same_type)
+    return found / pairs.found.lengths, gold / pairs.gold.lengths
+
+
+def _semeval_exact(pairs: Overlaps) -> tuple[Floats, Floats]:
+    return pairs.by_entity(pairs.same_ends)
+
+
+def _semeval_partial(pairs: Overlaps) -> tuple[Floats, Floats]:
+    return pairs.by_entity(_one_to_one(pairs, pairs.same_ends) * np.where(pairs.same_ends, 1.0, 0.5))
+
+
+def _semeval_type(pairs: Overlaps) -> tuple[Floats, Floats]:
+    return pairs.by_entity(_one_to_one(pairs, pairs.same_type) & pairs.same_type)
+
+
+def _one_to_one(pairs: Overlaps, correct: Mask) -> Mask:
+    """The pairs that nervaluate forms: each prediction in turn takes one unused gold entity.
+
+    It takes the nearest correct one, or else the first, of those that it covers at least 1% of.
+    """
+    taken = pairs.same_ends.copy()  # Such a pair overlaps nothing else.
+    rest = np.flatnonzero(~taken & (100 * pairs.shared >= pairs.gold.lengths[pairs.in_gold]))
+    ranks = np.where(correct, pairs.distance, np.iinfo(np.int64).max)
+    columns = (pairs.in_found[rest], ranks[rest], rest, pairs.in_gold[rest])
+    used = -1  # Of the gold entities already taken, only the latest can overlap a later prediction.
+    for _, choices in groupby(zip(*(column.tolist() for column in columns), strict=True), itemgetter(0)):
+        if best := min((choice for choice in choices if choice[3] != used), default=None):
+            _, _, pair, used = best
+            taken[pair] = True
+    return taken
+
+
+MATCHES: dict[str, Match] = {
+    "exact": _exact,
+    "partial": _partial,
+    "proportional": _proportional,
+    "semeval-strict": _exact,
+    "semeval-exact": _semeval_exact,
+    "semeval-partial": _semeval_partial,
+    "semeval-type": _semeval_type,
+}
+
+
+# Precision, recall and F1 over whole entities.
+#
+# Exact matching is that of CoNLL-2003 (Tjong Kim Sang and De Meulder 2003), and the SemEval schemes
+# those of SemEval-2013 task 9 (Segura-Bedmar et al. 2013) as nervaluate counts them.
 
 _PREDICTED_CREDIT, _GOLD_CREDIT, _PREDICTED, _GOLD = range(4)
 

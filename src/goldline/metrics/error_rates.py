@@ -1,7 +1,4 @@
-"""Error rates over a shortest alignment: WER, CER, and MER and WIL (Morris, Maier and Green 2004).
-
-The statistics of an item are its correct, substituted, deleted and inserted units.
-"""
+"""Error rates over a shortest alignment: WER, CER, MER and WIL (Morris, Maier and Green 2004)."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -16,14 +13,28 @@ from goldline.counts import Counts, Floats, Ints, ratio
 from goldline.data import as_list
 from goldline.errors import InputError
 from goldline.metrics.base import FullMetric
-from goldline.metrics.settings import check_flags
+from goldline.metrics.batches import check_flags
 from goldline.metrics.texts import aligned_texts, checked_texts, reference_sets
 from goldline.report import Json
-from goldline.text.alignment import CORRECT, DELETED, INSERTED, SUBSTITUTED, edit_counts
-from goldline.text.units import Units
+from goldline.text.alignment import (
+    CORRECT,
+    DELETED,
+    INSERTED,
+    SUBSTITUTED,
+    Alignment,
+    align_texts,
+    batches,
+    edit_counts,
+)
+from goldline.text.units import ErrorUnits
+from goldline.threads import thread_map
 
 if TYPE_CHECKING:
-    from goldline.text.wordings import Wordings
+    from goldline.text.reference_lattice import Wordings
+
+# Error rates over a shortest alignment: WER, CER, and MER and WIL (Morris, Maier and Green 2004).
+#
+# The statistics of an item are its correct, substituted, deleted and inserted units.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +70,8 @@ class ErrorRate(FullMetric):
         return self.key.upper()
 
     @property
-    def units(self) -> Units:
-        return Units()
+    def units(self) -> ErrorUnits:
+        return ErrorUnits()
 
     @property
     def signature(self) -> str:
@@ -131,7 +142,7 @@ class ErrorRate(FullMetric):
 
     @cached_property
     def _choices(self) -> "Wordings":
-        from goldline.text.wordings import Spellings, Wordings
+        from goldline.text.reference_lattice import Spellings, Wordings
 
         return Wordings(self.units, self.alternatives, Spellings(self.variants, self.units))
 
@@ -200,8 +211,8 @@ class WordRate(ErrorRate):
             check_tokenizer(self.tokenize)
 
     @property
-    def units(self) -> Units:
-        return Units("words", None if self.tokenize == "none" else self.tokenize, self.language)
+    def units(self) -> ErrorUnits:
+        return ErrorUnits("words", None if self.tokenize == "none" else self.tokenize, self.language)
 
     def _settings(self) -> list[str]:
         if self.units.tokenizer is None:
@@ -232,8 +243,8 @@ class CER(ErrorRate):
         check_flags(self, "graphemes")
 
     @property
-    def units(self) -> Units:
-        return Units("graphemes" if self.graphemes else "characters")
+    def units(self) -> ErrorUnits:
+        return ErrorUnits("graphemes" if self.graphemes else "characters")
 
     def _settings(self) -> list[str]:
         return ["unit:grapheme" if self.graphemes else "unit:code-point"]
@@ -263,3 +274,65 @@ class WIL(WordRate):
         expected, said = paired + sums[..., DELETED], paired + sums[..., INSERTED]
         kept = ratio(sums[..., CORRECT] ** 2, expected * said, 0.0)
         return np.where(expected + said == 0, 0.0, 100 * (1 - kept))
+
+
+# Error rates for speech where WER misleads: code-switching, and spelling without a standard.
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixedErrorRate(ErrorRate):
+    """Counts each character of a script without spaces, and each word of any other."""
+
+    key = "mixed-er"
+
+    @property
+    def title(self) -> str:
+        return "Mixed ER"
+
+    @property
+    def units(self) -> ErrorUnits:
+        return ErrorUnits("mixed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultiReferenceWER(WordRate):
+    """MR-WER (Ali, Magdy, Bell and Renals 2015), which accepts any transcriber's spelling of a word.
+
+    The output is aligned with each reference. One of its words is correct if any alignment says
+    so, else a substitution if any says so, else an insertion. Between two of its words, only as
+    many deletions count as every reference has there. With one reference this is WER.
+    """
+
+    key = "mr-wer"
+
+    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        references, said = self.prepared(gold, outputs)
+        worded = zip(*(self.wordings(reference, said) for reference in references), strict=True)
+        return [_count(wordings, output) for wordings, output in zip(worded, said, strict=True)]
+
+
+def _count(references: Sequence[Sequence[str]], output: Sequence[str]) -> NDArray[np.int32]:
+    def work(part: slice) -> NDArray[np.int32]:
+        return _merged([align_texts(texts[part], output[part], part.start) for texts in references])
+
+    return np.concatenate(thread_map(work, batches(references[0]), "Aligning with every reference"))
+
+
+def _merged(alignments: Sequence[Alignment]) -> NDArray[np.int32]:
+    output = alignments[0].output
+    correct = np.any([each.marked(each.correct) for each in alignments], axis=0)
+    paired = np.any([each.marked(each.partners >= 0) for each in alignments], axis=0)
+    deleted = np.min([_deletions_by_gap(each) for each in alignments], axis=0)
+    items = len(output.texts)
+    counts = np.empty((items, 4), np.int32)
+    for column, words in ((CORRECT, correct), (SUBSTITUTED, paired & ~correct), (INSERTED, ~paired)):
+        counts[:, column] = np.bincount(output.items[words], minlength=items)
+    counts[:, DELETED] = np.add.reduceat(deleted, output.starts[:-1] + np.arange(items))
+    return counts
+
+
+def _deletions_by_gap(alignment: Alignment) -> Ints:
+    """Deletions before each output word and after each item's last one, the items end to end."""
+    items, starts = alignment.reference.items, alignment.output.starts
+    passed = np.maximum.accumulate(np.maximum(alignment.partners + 1, starts[items]))
+    return np.bincount((passed + items)[alignment.partners < 0], minlength=starts[-1] + len(starts) - 1)

@@ -10,9 +10,8 @@ import numpy as np
 from goldline.counts import Counts, Floats, ratio
 from goldline.errors import InputError, plural
 from goldline.metrics.base import FullMetric
-from goldline.metrics.label_counts import expected_counts, label_counts
-from goldline.metrics.label_tallies import Guess
-from goldline.metrics.per_label import macro_f
+from goldline.metrics.labels import Guess
+from goldline.metrics.per_label import expected_counts, label_counts, macro_f
 from goldline.text.sequences import NO_TAG, Mask, Sequences, all_names, as_tags
 
 Tags: TypeAlias = Sequences | Guess

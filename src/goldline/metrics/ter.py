@@ -11,8 +11,14 @@ from goldline.counts import Counts, Floats, ratio
 from goldline.kernels.ter_shifts import count_edits
 from goldline.kernels.texts import code_points, word_numbers
 from goldline.metrics.base import FullMetric
-from goldline.metrics.batches import Batch, count_in_batches, refuse_long
-from goldline.metrics.settings import check_flags, sacrebleu_settings, yes_no
+from goldline.metrics.batches import (
+    Batch,
+    check_flags,
+    count_in_batches,
+    refuse_long,
+    sacrebleu_settings,
+    yes_no,
+)
 from goldline.report import Json
 
 #: Five hours of speech. The table of where each word occurs grows with the square of this.

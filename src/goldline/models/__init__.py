@@ -1,1 +1,1 @@
-"""Neural models, from the extra ``models``. Torch and transformers are imported only when one runs."""
+"""Models that score or write text. Torch and transformers are imported only when one of theirs runs."""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from goldline import progress
-from goldline.readers.source import Source, read_source
-from goldline.readers.tables import read_table
+from goldline.formats.tables.table import read_table
+from goldline.formats.text_file import TextFile, open_file
 from goldline.report import Input, Json, Report
-from goldline.text import writing
-from goldline.text.audit import Finding, consistent_kinds, findings
+from goldline.text import scripts
+from goldline.text.audit import HazardFinding, consistent_kinds, findings
 from goldline.text.hazards import character_names, code_points
 from goldline.text.languages import language_code, likely_language
 
@@ -20,11 +20,11 @@ _CONTEXT = 24
 def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str | None = None) -> Report:
     """The files are taken for texts in one language, to be scored against each other."""
     code = None if language is None else language_code(language)
-    sources = [read_source(path, encoding) for path in paths]
+    sources = [open_file(path, encoding) for path in paths]
     numbers, texts = zip(*map(_lines, sources), strict=True)
-    guess = None if code else likely_language("".join(writing.sample(texts[0])))
+    guess = None if code else likely_language("".join(scripts.sample(texts[0])))
     code = guess[0] if guess else code
-    consistent, script = consistent_kinds(texts), writing.main_script(texts[0])
+    consistent, script = consistent_kinds(texts), scripts.main_script(texts[0])
     files, excerpts = [], []
     with progress.step("Auditing", len(sources)) as advance:
         for source, numbered, lines in zip(sources, numbers, texts, strict=True):
@@ -34,7 +34,7 @@ def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str |
                 {
                     "name": source.name,
                     "lines": len(lines),
-                    "script": writing.main_script(lines),
+                    "script": scripts.main_script(lines),
                     "hazards": hazards,
                 }
             )
@@ -55,7 +55,7 @@ def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str |
     )
 
 
-def _lines(source: Source) -> tuple[Sequence[int], list[str]]:
+def _lines(source: TextFile) -> tuple[Sequence[int], list[str]]:
     """Line numbers and lines. Workbooks and JSON hide their text, so there a row of cells is a line."""
     if source.is_workbook or source.suffix in (".json", ".jsonl", ".ndjson"):
         table = read_table(source)
@@ -64,7 +64,7 @@ def _lines(source: Source) -> tuple[Sequence[int], list[str]]:
     return range(1, len(lines) + 1), lines
 
 
-def _entry(finding: Finding, numbers: Sequence[int]) -> Json:
+def _entry(finding: HazardFinding, numbers: Sequence[int]) -> Json:
     return {
         "code": finding.code,
         "title": finding.title,
@@ -79,7 +79,7 @@ def _entry(finding: Finding, numbers: Sequence[int]) -> Json:
     }
 
 
-def _excerpt(line: str, finding: Finding) -> str:
+def _excerpt(line: str, finding: HazardFinding) -> str:
     """The stretch around the first character at fault, with the invisible ones spelt out."""
     at = min((line.find(sequence) for sequence in finding.sequences if sequence in line), default=0)
     start = max(0, at - _CONTEXT)

@@ -6,21 +6,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from goldline.anchors.rows import Row
-from goldline.anchors.verdict import Circumstances, Standing, judge
 from goldline.counts import Counts, dense, total
 from goldline.errors import InputError, listing, unknown_choice
 from goldline.metrics.base import FullMetric
-from goldline.report import Comparison, Json, Method, MetricInfo, Report, Score, System, finite, plain
-from goldline.scoring import lineup, requirements, setting, subsets, uses
-from goldline.scoring.counting import Counter, chosen_metrics
+from goldline.report import Comparison, Json, Method, MetricInfo, Report, Score, System, finite, to_json
+from goldline.scoring import groups, requirements, slices
 from goldline.scoring.request import Request
+from goldline.scoring.statistics import StatisticsCollector, chosen_metrics
+from goldline.scoring.systems import built_rows, given_rows, record_in_ledger, run_name
+from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
 from goldline.stats.differences import can_be_significant
-from goldline.stats.inference import Findings, Pair, infer, run_scores
-from goldline.tasks.base import Scored, Task
+from goldline.stats.inference import MetricResults, Pair, infer, run_scores
+from goldline.tasks.base import Scored, SystemEntry, Task
 
 if TYPE_CHECKING:
-    from goldline.overlap.training import TrainingCheck
+    from goldline.datasets.leaks.training import TrainingCheck
 
 
 class Evaluation:
@@ -30,24 +30,24 @@ class Evaluation:
         self.task, self.request, self.plan, self.notices = task, request, request.plan, task.notices
         self.metrics = chosen_metrics(task, request)
         self.primary = self.metrics[0]
-        self.units = setting.resampling_units(task, request.groups)
-        self.slices = setting.slice_breakdowns(task, request.slices, self.units)
-        self.given = given = lineup.given_rows(task, request)
-        self.counter = Counter(task, request, given)
-        self.rows = [*given, *lineup.built_rows(task, request, given, self.primary, self.counter)]
+        self.units = groups.resampling_units(task, request.groups)
+        self.slices = groups.slice_breakdowns(task, request.slices, self.units)
+        self.given = given = given_rows(task, request)
+        self.counter = StatisticsCollector(task, request, given)
+        self.rows = [*given, *built_rows(task, request, given, self.primary, self.counter)]
         self.systems = [row for row in self.rows if row.role == "system"]
         self.family = self._family()
         self.requirements = self._requirements()
-        self.leak_check: TrainingCheck | None = setting.leak_check(task, request.leaks)
+        self.leak_check: TrainingCheck | None = groups.leak_check(task, request.leaks)
         leaked = self.leak_check.leaked if self.leak_check is not None else None
-        self.by_leak = subsets.by_leak(leaked) if leaked is not None and leaked.any() else None
+        self.by_leak = slices.by_leak(leaked) if leaked is not None and leaked.any() else None
         self.item_scores: dict[str, dict[str, list[Any]]] = {row.name: {} for row in self.systems}
         self.errors: Json | None = None
 
     def report(self) -> Report:
         found = {metric.name: self._measure(metric) for metric in self.metrics}
         self.task.check(self.metrics, self._scored(found))
-        self.use = uses.record(self.task, self.given)
+        self.use = record_in_ledger(self.task, self.given)
         primary = found[self.primary.name]
         standing = self._standing({name: score.value for name, score in primary.scores.items()})
         systems = tuple(self._system(row, found, standing) for row in self.rows)
@@ -87,7 +87,7 @@ class Evaluation:
             )
         return parsed
 
-    def _measure(self, metric: FullMetric) -> Findings:
+    def _measure(self, metric: FullMetric) -> MetricResults:
         """All that needs this metric's counts, so that only one metric's are in memory at a time."""
         counts = self.counter.of_rows(metric, self.rows)
         own = {row.name: counts[row.name] for row in self.systems}
@@ -106,7 +106,7 @@ class Evaluation:
             expected=[row.name for row in self.rows if row.builtin_only],
         )
         for name, runs in counts.items():
-            details = plain(metric.details(total(runs[0]))) if len(runs) == 1 else {}
+            details = to_json(metric.details(total(runs[0]))) if len(runs) == 1 else {}
             found.scores[name] = replace(found.scores[name], details=details)
         if undefined := [name for name, score in found.scores.items() if score.value is None]:
             self.notices.add(
@@ -119,7 +119,7 @@ class Evaluation:
             for notice in breakdown.add(metric, own, self.units, self.plan):
                 self.notices.add(notice.code, notice.message)
         if self.request.errors and metric is self.primary:
-            from goldline.mistakes.analysis import analyse
+            from goldline.scoring.error_analysis import analyse
 
             outputs = {row.name: row.runs for row in self.systems}
             self.errors = analyse(
@@ -128,10 +128,10 @@ class Evaluation:
         if self.request.per_item and not metric.per_label:
             for name, runs in own.items():
                 mean = sum(metric.item_scores(dense(run)) for run in runs) / len(runs)
-                self.item_scores[name][metric.name] = plain(mean)
+                self.item_scores[name][metric.name] = to_json(mean)
         return found
 
-    def _quoted(self, row: Row) -> Score:
+    def _quoted(self, row: SystemEntry) -> Score:
         (lowest, highest), value = self.primary.bounds, row.quoted or 0.0
         if not lowest <= value <= highest:
             raise InputError(
@@ -162,25 +162,25 @@ class Evaluation:
         tested = {*self.family, *((b, a) for a, b in self.family)}
         return [pair for pair in dict.fromkeys(pairs) if pair not in tested]
 
-    def _standing(self, values: Mapping[str, float | None]) -> Standing:
+    def _standing(self, values: Mapping[str, float | None]) -> Leaderboard:
         defined = {name: known for name, value in values.items() if (known := finite(value)) is not None}
-        return Standing(self.primary.title, self.primary.higher_is_better, self.rows, defined)
+        return Leaderboard(self.primary.title, self.primary.higher_is_better, self.rows, defined)
 
-    def _scored(self, found: Mapping[str, Findings]) -> list[Scored[Any]]:
+    def _scored(self, found: Mapping[str, MetricResults]) -> list[Scored[Any]]:
         scored = []
         for row in self.systems:
             for at, output in enumerate(row.runs):
                 scores = {key: entry.scores[row.name] for key, entry in found.items()}
                 values = {key: score.runs[at] if score.runs else score.value for key, score in scores.items()}
                 numbers = {key: math.nan if value is None else value for key, value in values.items()}
-                scored.append(Scored(lineup.run_name(row.name, at, len(row.runs)), output, numbers))
+                scored.append(Scored(run_name(row.name, at, len(row.runs)), output, numbers))
         return scored
 
-    def _system(self, row: Row, found: Mapping[str, Findings], standing: Standing) -> System:
+    def _system(self, row: SystemEntry, found: Mapping[str, MetricResults], standing: Leaderboard) -> System:
         scores = {key: entry.scores[row.name] for key, entry in found.items() if row.name in entry.scores}
         if row.role != "system":
             return System(row.name, row.role, scores, definition=row.definition)
-        facts = Circumstances(
+        facts = VerdictContext(
             self.units.record,
             testable=can_be_significant(self.units.count, self.plan.alpha),
             baseline_advice=self.task.baseline_advice,
@@ -188,15 +188,15 @@ class Evaluation:
             leaks=None if self.leak_check is None else self.leak_check.summary,
             uses=None if self.use is None else self.use.sentence,
         )
-        verdict = judge(row.name, standing, self._own_tests(row, found[self.primary.name]), facts)
-        details = plain(self.task.describe(row.runs[0])) if self.plan.resamples != 0 else {}
+        verdict = make_verdict(row.name, standing, self._own_tests(row, found[self.primary.name]), facts)
+        details = to_json(self.task.describe(row.runs[0])) if self.plan.resamples != 0 else {}
         if len(row.runs) > 1:
             details["runs"] = len(row.runs)
         if self.request.per_item:
             details["item_scores"] = self.item_scores[row.name]
         return System(row.name, row.role, scores, verdict, details=details)
 
-    def _own_tests(self, row: Row, found: Findings) -> list[Comparison]:
+    def _own_tests(self, row: SystemEntry, found: MetricResults) -> list[Comparison]:
         """Its tests against baselines and ceilings, each on its own even where it is in the family."""
         return [
             replace(test, p_adjusted=test.p, significant=test.p is not None and test.p <= self.plan.alpha)
@@ -204,7 +204,7 @@ class Evaluation:
             if test.a == row.name and test.b not in self.item_scores
         ]
 
-    def _info(self, metric: FullMetric, found: Findings) -> MetricInfo:
+    def _info(self, metric: FullMetric, found: MetricResults) -> MetricInfo:
         preparation = "" if metric.name in self.request.item_scores else self.task.preparation
         references = len(self.task.options.gold)
         settings = [metric.signature, f"refs:{references}" if references > 1 else "", preparation]
@@ -217,17 +217,17 @@ class Evaluation:
             detectable=found.detectable,
         )
 
-    def _method(self, found: Mapping[str, Findings]) -> Method:
+    def _method(self, found: Mapping[str, MetricResults]) -> Method:
         # Averages over very many labels get fewer draws; the report mustn't claim more than any got.
         resamples = min((entry.resamples for entry in found.values() if entry.resamples), default=0)
         test = self.plan.test if resamples else None
         return Method(self.plan.confidence, resamples, int(self.plan.seed), test, test and "holm")
 
-    def _details(self, found: Mapping[str, Findings]) -> Json:
+    def _details(self, found: Mapping[str, MetricResults]) -> Json:
         details: Json = {"noun": self.task.noun, "against": self.request.against, "leaks": None}
         details["test_uses"] = None if self.use is None else self.use.count
         if self.leak_check is not None:
-            details["leaks"] = {"summary": self.leak_check.summary, **plain(self.leak_check.details)}
+            details["leaks"] = {"summary": self.leak_check.summary, **to_json(self.leak_check.details)}
             if self.by_leak is not None:
                 details["leaks"]["parts"] = self.by_leak.summary(self.primary, self.units)["parts"]
         if self.slices:

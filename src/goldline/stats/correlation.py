@@ -6,12 +6,12 @@ import numpy as np
 
 from goldline.counts import Floats, Ints
 from goldline.report import Score
-from goldline.stats.crossed import Estimate, Margin
-from goldline.stats.distances import Cells, sums
+from goldline.stats.agreement import Cells, sums
 from goldline.stats.distributions import NORMAL
+from goldline.stats.ratings import Margin, RatingEstimate
 
 
-def pearson(first: Floats, second: Floats) -> Estimate | None:
+def pearson(first: Floats, second: Floats) -> RatingEstimate | None:
     """Over the points where ``second`` is finite. None if a side never varies, or with under three."""
     kept = np.isfinite(second)
     first, second, size = first[kept], second[kept], int(kept.sum())
@@ -21,7 +21,7 @@ def pearson(first: Floats, second: Floats) -> Estimate | None:
     r = float(np.clip((x * y).mean(), -1, 1))
     influence = np.zeros(len(kept))
     influence[kept] = (x * y - r * (x * x + y * y) / 2) / size
-    return Estimate(r, influence, kept / size)
+    return RatingEstimate(r, influence, kept / size)
 
 
 def fisher_interval(r: float, points: int, alpha: float) -> Score:

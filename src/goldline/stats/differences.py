@@ -6,11 +6,10 @@ from dataclasses import replace
 
 from goldline.report import BOOTSTRAP_ALONE, Comparison
 from goldline.stats import intervals, resampling
+from goldline.stats.config import InferenceConfig
 from goldline.stats.distributions import NORMAL, t_critical, t_tail
-from goldline.stats.estimates import Estimate, Estimator
-from goldline.stats.intervals import Reach
-from goldline.stats.plan import Plan
-from goldline.stats.runs import standard_error
+from goldline.stats.estimates import Estimate, Estimator, standard_error
+from goldline.stats.intervals import Margins
 
 POWER = 0.8
 
@@ -31,7 +30,7 @@ def compare(
     estimator: Estimator,
     estimates: Mapping[str, Estimate],
     pairs: Sequence[tuple[str, str]],
-    plan: Plan,
+    plan: InferenceConfig,
     draws: int,
     partial: Collection[str] = (),
 ) -> list[Comparison]:
@@ -67,7 +66,7 @@ def _compare(
     pair: tuple[str, str],
     estimates: Mapping[str, Estimate],
     p: float | None,
-    plan: Plan,
+    plan: InferenceConfig,
 ) -> Comparison:
     a, b = estimates[pair[0]], estimates[pair[1]]
     size, alpha = estimator.pool.size, plan.alpha
@@ -105,7 +104,7 @@ def _all_agree(units: int) -> float:
     return 2.0 ** (1 - min(units, 1000))
 
 
-def _reach(estimator: Estimator, a: Estimate, b: Estimate, variance: float) -> Reach | None:
+def _reach(estimator: Estimator, a: Estimate, b: Estimate, variance: float) -> Margins | None:
     if a.reach is None or b.reach is None:
         return None
     size, alpha = estimator.pool.size, estimator.alpha

@@ -1,19 +1,54 @@
-"""Each row's score with its uncertainty, by the interval method that suits the metric."""
+"""Each system's score with its uncertainty, by the interval method that suits the metric."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from goldline.counts import Floats, by_label
 from goldline.frozen import frozen
 from goldline.stats import intervals, resampling
+from goldline.stats.config import InferenceConfig, Scorer
 from goldline.stats.distributions import NORMAL, t_critical
-from goldline.stats.intervals import Reach
-from goldline.stats.measure import Measure
-from goldline.stats.plan import Plan
-from goldline.stats.pooling import Pool
-from goldline.stats.runs import RunVariance, run_variance, standard_error
+from goldline.stats.intervals import Margins
+from goldline.stats.resampling import Pool
+
+# Uncertainty when a system is several runs: both the units and the runs are samples.
+
+
+class RunVariance(NamedTuple):
+    """What resampling one system's runs adds to the variance of its mean.
+
+    ``between`` is the variance of the mean over runs, on this test set. Part of it, ``shared``,
+    is the runs' item-by-item noise, which resampling the units has counted already.
+    """
+
+    between: float
+    shared: float
+    runs: int
+
+
+def run_variance(values: Floats, draws: Floats) -> RunVariance:
+    """From the [runs] scores and their [runs, draws] bootstrap scores."""
+    runs = len(values)
+    if runs < 2:
+        return RunVariance(0.0, 0.0, runs)
+    defined = draws[:, np.isfinite(draws).all(axis=0)]
+    noise = (defined - defined.mean(axis=0)).var(axis=1).sum() / (runs - 1) if defined.size else 0.0
+    return RunVariance(float(values.var(ddof=1)) / runs, float(noise) / runs, runs)
+
+
+def standard_error(over_units: float, units: int, over_runs: Sequence[RunVariance]) -> tuple[float, float]:
+    """The standard error from both sources, with its degrees of freedom (Welch-Satterthwaite)."""
+    several = [part for part in over_runs if part.runs > 1]
+    variance = over_units + max(0.0, sum(part.between - part.shared for part in several))
+    doubt = over_units**2 / (units - 1) + sum(part.between**2 / (part.runs - 1) for part in several)
+    fewest = min(units - 1, *(part.runs - 1 for part in several))
+    return math.sqrt(variance), max(fewest, variance**2 / doubt) if doubt else fewest
+
+
+# Each row's score with its uncertainty, by the interval method that suits the metric.
 
 #: An average over labels has no interval that covers once more than MOST_RARE labels have
 #: fewer than RARE gold items: labels that the test set lacks then shift it more than chance does.
@@ -32,7 +67,7 @@ class Estimate:
     draws: Floats
     left_out: Floats
     runs: RunVariance
-    reach: Reach | None
+    reach: Margins | None
     trials: float | None
 
 
@@ -53,7 +88,9 @@ def _clumps(pool: Pool) -> Floats:
 class Estimator:
     """Resamples all outputs of a pool at once, and gives the estimate of any row of them."""
 
-    def __init__(self, metric: Measure, pool: Pool, plan: Plan, draws: int, *, grouped: bool) -> None:
+    def __init__(
+        self, metric: Scorer, pool: Pool, plan: InferenceConfig, draws: int, *, grouped: bool
+    ) -> None:
         self.metric, self.pool, self.alpha, self.grouped = metric, pool, plan.alpha, grouped
         self.totals = pool.total(pool.tables)
         self.draws = resampling.bootstrap(metric, pool, plan, draws)
@@ -139,12 +176,12 @@ class Estimator:
         shrink = (NORMAL.inv_cdf(1 - self.alpha / 2) / t_critical(self.alpha, max(1, active - 1))) ** 2
         return min(trials, binomial / variance) * shrink
 
-    def _bounded(self, value: float, variance: float, items: float) -> Reach:
+    def _bounded(self, value: float, variance: float, items: float) -> Margins:
         """Wilson's near end makes too much of one rare, dear error, and there the t interval holds."""
         reach = intervals.bounded(value, (items - 1) * variance, items, self.metric.bounds, self.alpha)
         return reach.cover(intervals.even(t_critical(self.alpha, self.pool.size - 1) * math.sqrt(variance)))
 
-    def _past_bias(self, value: float, draws: Floats) -> Reach:
+    def _past_bias(self, value: float, draws: Floats) -> Margins:
         """The upper arm of the bias-corrected normal interval.
 
         F is too low on small counts. Chance averages out over many labels, and this bias doesn't.
@@ -152,9 +189,9 @@ class Estimator:
         draws = draws[np.isfinite(draws)]
         if len(draws) < 2 or (bias := value - draws.mean()) <= 0:
             return intervals.even(0.0)
-        return Reach(0.0, float(bias + t_critical(self.alpha, len(draws) - 1) * draws.std(ddof=1)))
+        return Margins(0.0, float(bias + t_critical(self.alpha, len(draws) - 1) * draws.std(ddof=1)))
 
-    def _over_labels(self, value: float, variance: float, span: slice, draws: Floats) -> Reach:
+    def _over_labels(self, value: float, variance: float, span: slice, draws: Floats) -> Margins:
         _, gold, _ = by_label(self.totals[span.start])
         if self.pool.bucketed and draws.shape[1] == NORMAL_DRAWS:
             reach = intervals.normal(value, draws[0], draws[1], self.alpha)

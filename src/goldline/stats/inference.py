@@ -12,12 +12,11 @@ from goldline.errors import listing, plural
 from goldline.frozen import frozen
 from goldline.report import Comparison, Notices, Score, finite
 from goldline.stats import differences
+from goldline.stats.compare import holm, rank_ranges
+from goldline.stats.config import DEFAULT_RESAMPLES, InferenceConfig, Scorer
 from goldline.stats.estimates import MOST_RARE, NORMAL_DRAWS, RARE, Estimate, Estimator
 from goldline.stats.intervals import jackknife_variances
-from goldline.stats.measure import Measure
-from goldline.stats.multiple import holm, rank_ranges
-from goldline.stats.plan import DEFAULT_RESAMPLES, Plan
-from goldline.stats.pooling import Pool, pool
+from goldline.stats.resampling import Pool, pool
 from goldline.stats.units import Units
 
 FEW_UNITS = 20
@@ -33,7 +32,7 @@ Pair = tuple[str, str]
 
 
 @frozen
-class Findings:
+class MetricResults:
     """``interval`` names the method; ``detectable`` is the usual gap found with 80% power."""
 
     scores: dict[str, Score]
@@ -44,10 +43,10 @@ class Findings:
 
 
 def infer(
-    metric: Measure,
+    metric: Scorer,
     rows: Mapping[str, Sequence[Counts]],
     units: Units,
-    plan: Plan,
+    plan: InferenceConfig,
     notices: Notices,
     *,
     family: Sequence[Pair] = (),
@@ -56,7 +55,7 @@ def infer(
     partial: Collection[str] = (),
     expected: Collection[str] = (),
     advice: str = "Look for runaway or empty outputs with --errors.",
-) -> Findings:
+) -> MetricResults:
     """Score each row, given as one table of counts for each of its runs.
 
     The pairs in ``family`` are corrected together by Holm's method, and give the rank ranges;
@@ -68,10 +67,10 @@ def infer(
     scores = {name: _bare(runs) for name, runs in values.items()}
     defined = {name: runs for name, runs in values.items() if np.isfinite(runs).all()}
     if plan.resamples == 0 or not defined:
-        return Findings(scores)
+        return MetricResults(scores)
     _warn_of_few(units, plan, len(family), notices)
     if units.count < 2:
-        return Findings(scores)
+        return MetricResults(scores)
 
     pooled = pool([run for name in defined for run in rows[name]], units, plan)
     family, apart = ([(a, b) for a, b in pairs if a in defined and b in defined] for pairs in (family, apart))
@@ -97,10 +96,10 @@ def infer(
         )
     method = estimator.method + (f", {pooled.size:,} random buckets" if pooled.bucketed else "")
     gap = _usual_gap(comparisons[: len(family)], watched, pooled.size, plan)
-    return Findings(scores, comparisons, method, gap, test_draws)
+    return MetricResults(scores, comparisons, method, gap, test_draws)
 
 
-def run_scores(metric: Measure, runs: Sequence[Counts], units: Units) -> Floats:
+def run_scores(metric: Scorer, runs: Sequence[Counts], units: Units) -> Floats:
     """Each run's score on the items that ``units`` keeps."""
     if units.index.min() >= 0:
         return np.array([metric.score(total(run)) for run in runs])
@@ -116,7 +115,7 @@ def corrected(family: Sequence[Comparison], alpha: float) -> list[Comparison]:
     ]
 
 
-def _draws(metric: Measure, plan: Plan, pooled: Pool, family: int) -> tuple[int, int]:
+def _draws(metric: Scorer, plan: InferenceConfig, pooled: Pool, family: int) -> tuple[int, int]:
     """Draws for tests, and for intervals, whose ends settle much sooner than a small p."""
     wide = pooled.tables.shape[2] > _WIDE
     tests = plan.draws(family, _WIDE_DRAWS if wide else DEFAULT_RESAMPLES)
@@ -140,7 +139,7 @@ def _bare(runs: Floats) -> Score:
     )
 
 
-def _with_interval(score: Score, estimate: Estimate, metric: Measure, rank: tuple[int, int] | None) -> Score:
+def _with_interval(score: Score, estimate: Estimate, metric: Scorer, rank: tuple[int, int] | None) -> Score:
     if estimate.reach is None:
         return replace(score, rank=rank)
     value, (lowest, highest) = estimate.value, metric.bounds
@@ -150,7 +149,7 @@ def _with_interval(score: Score, estimate: Estimate, metric: Measure, rank: tupl
 
 
 def _usual_gap(
-    family: Sequence[Comparison], estimates: Mapping[str, Estimate], units: int, plan: Plan
+    family: Sequence[Comparison], estimates: Mapping[str, Estimate], units: int, plan: InferenceConfig
 ) -> float | None:
     """The median over pairs; for a lone system, the gap to one as uncertain and unrelated."""
     gaps = [pair.detectable for pair in family] or [
@@ -162,7 +161,7 @@ def _usual_gap(
     return median(known) if known else None
 
 
-def _warn_of_few(units: Units, plan: Plan, family: int, notices: Notices) -> None:
+def _warn_of_few(units: Units, plan: InferenceConfig, family: int, notices: Notices) -> None:
     if units.count >= FEW_UNITS:
         return
     if units.count < 2:

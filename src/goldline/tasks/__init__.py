@@ -15,5 +15,5 @@ TASK_NAMES = ("classification", "tagging", "entities", "translation", "transcrip
 def task_class(name: str) -> "type[Task[Any]]":
     if name not in TASK_NAMES:
         raise unknown_choice("task", str(name), TASK_NAMES)
-    found: type[Task[Any]] = getattr(import_module(f"goldline.tasks.{name}"), name.capitalize())
+    found: type[Task[Any]] = getattr(import_module(f"goldline.tasks.{name}.task"), name.capitalize())
     return found

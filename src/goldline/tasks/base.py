@@ -1,18 +1,130 @@
-"""What scoring asks of a task. One instance holds the data of one evaluation."""
+"""What scoring asks of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import field
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
-from goldline.anchors.rows import Row
-from goldline.counts import Indices
+from goldline.counts import Counts, Indices
 from goldline.data import Data
+from goldline.formats.items import Items
+from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
 from goldline.metrics.base import FullMetric
-from goldline.overlap.sides import LeakSide
-from goldline.readers.items import Items
-from goldline.report import Input, Json, Notices
-from goldline.tasks.options import Options
+from goldline.report import Input, Json, Notices, Role
+
+# A row of the scale before it is scored.
+
+BUILT_IN_NAMES = frozenset(
+    {
+        "best-of-systems",
+        "constant",
+        "copy-source",
+        "lookup",
+        "most-frequent",
+        "naive-bayes",
+        "nearest-neighbour",
+        "oracle",
+        "oracle-closed",
+        "random",
+        "uniform",
+        "unigram",
+    }
+)
+
+
+@frozen
+class SystemEntry:
+    """A system, baseline or ceiling. It has ``runs``, ``counts`` or a ``quoted`` number.
+
+    ``runs`` holds one ordinary output for each run. A row that isn't an output against the gold
+    data (agreement between people) gives ``counts`` for a metric instead: one row an item, zeros
+    where it has no data, or None if it has no such score. An ``exact`` oracle can't be beaten
+    within its limits, and so decides verdicts. ``builtin_only`` marks the expected counts of
+    random guessing, which a user's own metric couldn't read.
+
+    With a per-label metric, ``labels`` names the columns of ``counts``. A ``partial`` row has data for
+    only some of the items.
+    """
+
+    name: str
+    role: Role
+    definition: str | None = None
+    runs: tuple[Any, ...] = ()
+    counts: Callable[[FullMetric], Counts | None] | None = None
+    quoted: float | None = None
+    exact: bool = False
+    builtin_only: bool = False
+    labels: Callable[[FullMetric], Sequence[str]] | None = None
+    partial: bool = False
+
+
+def quoted_entry(role: Role, score: float) -> SystemEntry:
+    return SystemEntry(role, role, "A quoted score: it has no interval, and can't be tested.", quoted=score)
+
+
+# What a task hands to the leak check.
+
+
+@frozen
+class LeakSide:
+    """Test texts, one an item, and the training texts to look for them in.
+
+    ``name`` is 'source', 'reference' or 'text'. Labels, where the task has one an item, show
+    leaked items whose answers conflict. ``further`` holds the references after the first.
+    """
+
+    name: str
+    test: Items[str]
+    train: Items[str]
+    test_labels: Sequence[str] | None = None
+    train_labels: Sequence[str] | None = None
+    further: Sequence[Sequence[str]] = ()
+
+
+# What a task is given besides the outputs. The fields are ``goldline.score``'s arguments.
+
+
+@frozen
+class Options:
+    """A task lists in ``accepts`` the fields that it uses; setting any other is refused."""
+
+    # Every task
+    gold: tuple[Data, ...]
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    source: Data | None = None
+    train: Data | None = None
+    train_source: Data | None = None
+    candidates: tuple[Data, ...] = ()
+    missing: str = "refuse"
+
+    # Texts
+    tokenize: str | None = None
+    smooth: str | None = None
+    smooth_value: float | None = None
+    normalize: tuple[str, ...] = ()
+    language: str | None = None
+    rules: tuple[Path, ...] = ()
+    variants: Data | None = None
+    graphemes: bool = False
+    word_languages: Data | None = None
+    comet_model: str | None = None
+
+    # Labels
+    positive: str | None = None
+    beta: float | None = None
+    costs: Data | None = None
+    abstain: str | None = None
+    multi_label: bool = False
+    label_separator: str | None = None
+
+    # Tokens
+    lexicon: Data | None = None
+    ill_formed: str | None = None
+
+
+# What scoring asks of a task. One instance holds the data of one evaluation.
 
 Output = TypeVar("Output")
 
@@ -71,7 +183,7 @@ class Task(ABC, Generic[Output]):
         """The metric of this name with the options applied; an unknown name is refused."""
 
     @abstractmethod
-    def anchors(self, primary: FullMetric) -> Iterable[Row]:
+    def anchors(self, primary: FullMetric) -> Iterable[SystemEntry]:
         """Every baseline, oracle and human row that the given data allows, but for n-best lists."""
 
     @abstractmethod

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import field
 
 from goldline.frozen import frozen
-from goldline.text import hazards, mojibake, writing
+from goldline.text import hazards, mojibake
 from goldline.text.normalizers import nfc
 from goldline.text.rulebook import KINDS, apply_rules, built_in_rules
+from goldline.text.scripts import TOKENIZER_FOR, is_unspaced, main_script, script_counts, script_of
 
 #: Except those that build emoji.
 _JOINER = re.compile(r"(?<=[^\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]")
@@ -23,7 +24,7 @@ _LETTERS_TO_JUDGE = 12
 
 
 @frozen
-class Finding:
+class HazardFinding:
     """``lines`` count from 0. ``sequences`` counts the characters at fault, where there are such."""
 
     code: str
@@ -47,10 +48,10 @@ def consistent_kinds(files: Sequence[Sequence[str]]) -> set[str]:
 
 def findings(
     texts: Sequence[str], language: str | None, consistent: set[str], script: str | None
-) -> Iterator[Finding]:
+) -> Iterator[HazardFinding]:
     """The hazards of one file. ``script`` is the one that its lines are expected to be in."""
     if lines := mojibake.damaged_lines(texts):
-        yield Finding(
+        yield HazardFinding(
             "mojibake",
             "text read in the wrong encoding",
             "UTF-8 was read as Windows-1252 or Latin-1 and saved again.",
@@ -67,7 +68,7 @@ def findings(
         "U+FFFD stands where a character was lost; the others mean nothing without their font or program.",
     )
     if lines := hazards.not_nfc(texts):
-        yield Finding(
+        yield HazardFinding(
             "unicode-form",
             "letters that aren't in NFC",
             "A letter and its marks can be encoded together or apart, and metrics compare the codes.",
@@ -79,7 +80,7 @@ def findings(
     yield from _habits(texts, script)
 
 
-def _lookalikes(texts: Sequence[str], language: str | None, consistent: set[str]) -> Iterator[Finding]:
+def _lookalikes(texts: Sequence[str], language: str | None, consistent: set[str]) -> Iterator[HazardFinding]:
     rules = built_in_rules(language)
     for hits in hazards.rule_hits(rules, [texts])[0]:
         rule = hits.rule
@@ -87,7 +88,9 @@ def _lookalikes(texts: Sequence[str], language: str | None, consistent: set[str]
             cure = "--normalize script" + (
                 f" --language {language}" if language and (rule.languages or rule.unless) else ""
             )
-            yield Finding(_CODES[rule.kind], KINDS[rule.kind], rule.reason, cure, hits.lines, hits.sequences)
+            yield HazardFinding(
+                _CODES[rule.kind], KINDS[rule.kind], rule.reason, cure, hits.lines, hits.sequences
+            )
     if any(map(_JOINER.search, texts)):
         yield from _matches(
             _JOINER,
@@ -99,27 +102,27 @@ def _lookalikes(texts: Sequence[str], language: str | None, consistent: set[str]
         )
 
 
-def _habits(texts: Sequence[str], expected: str | None) -> Iterator[Finding]:
+def _habits(texts: Sequence[str], expected: str | None) -> Iterator[HazardFinding]:
     if hazards.is_tokenized(texts) and (tokenized := hazards.tokenized_lines(texts)):
-        yield Finding(
+        yield HazardFinding(
             "tokenized-output",
             "tokenized text",
             "Punctuation or subwords are split off. Published scores are of detokenized text.",
             "detokenize it, or --normalize punct",
             tokenized,
         )
-    if writing.is_unspaced(texts):
-        script = writing.main_script(texts) or ""
-        yield Finding(
+    if is_unspaced(texts):
+        script = main_script(texts) or ""
+        yield HazardFinding(
             "unspaced-script",
             "a script without spaces",
             f"In the {script} script, BLEU, TER and WER would take whole phrases for words.",
-            f"--tokenize {writing.TOKENIZER_FOR.get(script, 'char')}, or -m chrf or cer",
+            f"--tokenize {TOKENIZER_FOR.get(script, 'char')}, or -m chrf or cer",
             [at for at, text in enumerate(texts) if text.strip()],
         )
     if expected is not None and (others := _in_other_scripts(texts, expected)):
         scripts = ", ".join(script for script, _ in Counter(others.values()).most_common(3))
-        yield Finding(
+        yield HazardFinding(
             "different-script",
             "lines in another script",
             f"They are in {scripts}, where {expected} is expected. Metrics match letters, not sounds.",
@@ -130,17 +133,17 @@ def _habits(texts: Sequence[str], expected: str | None) -> Iterator[Finding]:
 
 def _in_other_scripts(texts: Sequence[str], expected: str) -> dict[int, str]:
     fitting = {"Han", "Kana"} if expected in ("Han", "Kana") else {expected}
-    letters = {character for character in set().union(*texts) if writing.script_of(character) in fitting}
-    counts = {at: writing.script_counts(text) for at, text in enumerate(texts) if letters.isdisjoint(text)}
+    letters = {character for character in set().union(*texts) if script_of(character) in fitting}
+    counts = {at: script_counts(text) for at, text in enumerate(texts) if letters.isdisjoint(text)}
     needed = _LETTERS_TO_JUDGE if letters else 1
     return {at: count.most_common(1)[0][0] for at, count in counts.items() if count.total() >= needed}
 
 
 def _matches(
     pattern: re.Pattern[str], texts: Sequence[str], code: str, title: str, reason: str
-) -> Iterator[Finding]:
+) -> Iterator[HazardFinding]:
     if lines := [at for at, text in enumerate(texts) if pattern.search(text)]:
-        yield Finding(
+        yield HazardFinding(
             code, title, reason, None, lines, Counter(c for at in lines for c in pattern.findall(texts[at]))
         )
 

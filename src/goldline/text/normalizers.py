@@ -7,13 +7,99 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import regex
+
 from goldline.errors import InputError, listing, quoted, unknown_choice
 from goldline.frozen import frozen
 from goldline.overwrites import protect
-from goldline.text.case import lower
 from goldline.text.languages import language_code
 from goldline.text.mojibake import repair
 from goldline.text.rulebook import Rule, apply_rules, built_in_rules, parse_rules
+
+# ``--normalize lower``: lower case by the language's rules. It doesn't fold: 'Maße' isn't 'Masse'.
+
+_DOTLESS_I = frozenset({"tr", "az", "crh", "gag", "tt"})
+#: Irish writes a hyphen after a prefixed n or t only before a small vowel: 'nAthair' is 'n-athair'.
+_IRISH_PREFIX = re.compile(r"\b([nt])(?=[AEIOUÁÉÍÓÚ])")
+#: Lithuanian keeps the dot of a small i under an accent, by a combining dot that capitals lack.
+_LITHUANIAN_DOT = re.compile("(?<=[ij])(\u0328?)\u0307(?=[\u0300\u0301\u0303])")
+
+
+def lower(texts: Sequence[str], language: str | None) -> list[str]:
+    # Python would turn the dotted capital into an i with a second dot.
+    texts = [text.replace("İ", "i").replace("I\u0307", "i") for text in texts]
+    if language in _DOTLESS_I:
+        texts = [re.sub("I(?![\u0300-\u036f])", "ı", text) for text in texts]
+    elif language == "ga":
+        texts = [_IRISH_PREFIX.sub(r"\1-", text) for text in texts]
+    elif language == "lt":
+        return [_without_kept_dot(text.lower()) for text in texts]
+    return [text.lower() for text in texts]
+
+
+def _without_kept_dot(text: str) -> str:
+    if "\u0307" not in text:
+        return text
+    return unicodedata.normalize("NFC", _LITHUANIAN_DOT.sub(r"\1", unicodedata.normalize("NFD", text)))
+
+
+# ``--normalize punct``: removes punctuation, but nothing that is part of a word's spelling.
+
+#: Languages in which an apostrophe at the edge of a word is never a letter.
+_QUOTES_ONLY = frozenset(
+    {
+        "bg",
+        "cs",
+        "da",
+        "de",
+        "en",
+        "es",
+        "fi",
+        "fr",
+        "hi",
+        "hu",
+        "is",
+        "mr",
+        "no",
+        "pl",
+        "pt",
+        "ro",
+        "ru",
+        "sv",
+        "tr",
+    }
+)
+
+_LETTER = r"[\p{L}\p{M}]"
+_APOSTROPHE = r"['‘’]"
+#: The scripts of orthographies that use an apostrophe as a letter.
+_HOST = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Hebrew}\p{Devanagari}\p{Bengali}\p{Inherited}]"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_SPELLING = (
+    rf"(?<={_HOST})['‘’‛′＇]+(?={_HOST})",
+    r"(?<=\d)[.,:/٫٬](?=\d)",  # 3.5 is neither 35 nor 3 5.
+    r"(?<=\p{Hebrew})(?:׳|[\"״”](?=\p{Hebrew}))",  # Geresh and gershayim.
+    r"(?<=\p{Latin}\p{M}*)[·:](?=\p{Ll})",  # Catalan l·l; the length mark of Mohawk and others.
+    rf"(?<!{_LETTER}|\p{{P}})!(?=\p{{Latin}})",  # The click of Khoekhoe, as keyboards give it.
+    rf"(?<={_LETTER})[་༌](?={_LETTER})",  # Tibetan's syllable dot is its space.
+)
+_AT_EDGE = rf"(?<={_HOST}){_APOSTROPHE}|{_APOSTROPHE}(?={_HOST})"
+_QUOTED = regex.compile(rf"(?<!{_LETTER})['‘]((?:[^'‘’]|(?<={_LETTER})['’](?={_LETTER}))++)['’](?!{_LETTER})")
+#: Marks that leave no gap: Armenian's stand inside a word, and these scripts have no spaces.
+_NO_GAP = regex.compile(rf"[՛՜՞]|(?<={_UNSPACED})\x00++(?=\S)|(?<=[^\s\x00])\x00++(?={_UNSPACED})")
+
+
+def strip_punctuation(texts: Sequence[str], language: str | None) -> list[str]:
+    """Each mark becomes a space, and runs of spaces one.
+
+    Without a language, apostrophes at the edges of words go only where they pair up as quotes.
+    """
+    kept = [*_SPELLING, "[՛՜՞]"] if language in _QUOTES_ONLY else [*_SPELLING, "[՛՜՞]", _AT_EDGE]
+    marks = regex.compile(rf"(?=\p{{P}})(?:(?:{'|'.join(kept)})(*SKIP)(*FAIL)|.)")
+    if language is None:
+        texts = [_QUOTED.sub(r'"\1"', text) if "'" in text or "’" in text else text for text in texts]
+    return [" ".join(_NO_GAP.sub("", marks.sub("\0", text)).replace("\0", " ").split()) for text in texts]
+
 
 NORMALIZERS = ("mojibake", "nfc", "script", "lower", "punct")
 
@@ -56,8 +142,6 @@ class Normalizer:
             result = apply_rules(self.own_rules, result)
         # Before the script's rules, which make a glottal stop letter look like a quotation mark.
         if "punct" in self.names:
-            from goldline.text.punctuation import strip_punctuation
-
             result = strip_punctuation(result, self.language)
         if "script" in self.names:
             result = apply_rules(built_in_rules(self.language), result)

@@ -12,7 +12,7 @@ from goldline.errors import InputError, listing, quoted
 from goldline.frozen import frozen
 from goldline.kernels.characters import character_counts, lines_with
 from goldline.text.languages import language_code
-from goldline.text.writing import script_of
+from goldline.text.scripts import script_of
 
 VERSION = 1
 #: What a rule can be about, and how a report calls it.

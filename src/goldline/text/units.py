@@ -6,7 +6,7 @@ from typing import Literal
 
 from goldline.frozen import frozen
 from goldline.kernels.texts import strings
-from goldline.text.writing import UNSPACED, script_of
+from goldline.text.scripts import UNSPACED, script_of
 
 _PIECE = re.compile(" *+(?:u|w+)")
 
@@ -28,7 +28,7 @@ def _mixed_pieces(text: str) -> list[str]:
 
 
 @frozen
-class Units:
+class ErrorUnits:
     kind: Literal["words", "mixed", "characters", "graphemes"] = "words"
     tokenizer: str | None = None
     language: str | None = None

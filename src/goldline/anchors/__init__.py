@@ -1,1 +1,0 @@
-"""Baselines, oracles and the verdict: the scale that gives a score its meaning."""

@@ -1,0 +1,1 @@
+"""Keeping a test set honest: splits, the search for leaks, and the ledger of uses."""

@@ -1,0 +1,207 @@
+"""New files without the hits. The rows that stay are copied byte for byte."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from goldline.datasets.leaks import parquet
+from goldline.datasets.leaks.blocks import Extent, whole_lines
+from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, inspect
+from goldline.datasets.leaks.index import Index
+from goldline.datasets.leaks.search import search
+from goldline.datasets.leaks.shards import ShardReader
+from goldline.errors import InputError, listing, plural, quoted
+from goldline.files import all_or_none, atomic, check_output
+from goldline.formats.streams import (
+    PACKINGS,
+    Coding,
+    coding_of,
+    decoded,
+    encoded,
+    packed,
+    pieces_of,
+    unpacked,
+)
+from goldline.formats.text_file import ReadOptions
+from goldline.formats.texts import keyed
+from goldline.overwrites import claim
+from goldline.report import Json
+from goldline.threads import thread_map
+
+
+def _check_new(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise InputError("This file exists already.", "Choose another name, or remove it.", file=str(path))
+    claim(path)
+
+
+def _not_by_line(name: str) -> InputError:
+    return InputError(
+        "The rows of a spreadsheet or a JSON array can't be copied unchanged.",
+        "Save it as CSV or JSON Lines first.",
+        file=name,
+    )
+
+
+def parallel_files(paths: Sequence[Path], encoding: str | None) -> list[CorpusFile]:
+    """Files that go line by line with a copied one. Their copies keep their names."""
+    files = []
+    for path in paths:
+        reading = ReadOptions(input_format="lines", encoding=encoding)
+        file = inspect(CorpusFile(str(path), path.absolute(), Path(path.name)), reading)
+        if file.problem is not None or file.format != "lines":
+            cause = file.problem.cause if file.problem else "A parallel file must be text, a line an item."
+            raise InputError(cause, file=file.name)
+        files.append(file)
+    return files
+
+
+def _count_lines(file: CorpusFile) -> int:
+    try:
+        with file.path.open("rb") as stream:
+            pieces = whole_lines(decoded(unpacked(pieces_of(stream), file.packing), file.coding))
+            return sum(piece.count(b"\n") for piece in pieces)
+    except InputError as error:
+        raise InputError(error.cause, error.cure, file=file.name) from None
+
+
+def _check_parallel(parallel: Sequence[CorpusFile], name: str, items: int, copy: Path) -> None:
+    names = [copy.name]
+    for file in parallel:
+        if (lines := _count_lines(file)) != items:
+            raise InputError(
+                f"This has {plural(lines, 'line')}, but {name} has {plural(items, 'item')}.",
+                "A parallel file has a line for each item, and no header.",
+                file=file.name,
+            )
+        if file.inner.name in names:
+            raise InputError("Two copies would get this file's name.", "Rename one.", file=file.name)
+        names.append(file.inner.name)
+        _check_new(copy.with_name(file.inner.name))
+
+
+def _copy_file(file: CorpusFile, dropped: Iterator[Extent], folder: Path) -> int:
+    target = folder / file.inner
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(target, overwrite=False) as out:
+        if file.format == "parquet":
+            return parquet.copy_without(file.path, dropped, out)
+        with file.path.open("rb") as stream:
+            pieces = unpacked(pieces_of(stream), file.packing)
+            return _copy_lines(pieces, file.coding, dropped, out, file.packing)
+
+
+def check_test_copy(test: HeldOut, target: Path, parallel: Sequence[CorpusFile]) -> None:
+    """Refuse before the scan what would fail after it."""
+    if test.path is None:
+        raise InputError("Only a test set from a file can be copied.", "Filter yours by the report's hits.")
+    if test.documents.extents is None:
+        raise _not_by_line(test.documents.items.name)
+    check_output(target)
+    _check_new(target)
+    _check_parallel(parallel, test.documents.items.name, len(test.documents.items), target)
+
+
+def write_test_copy(
+    test: HeldOut, leaked: Sequence[int], target: Path, parallel: Sequence[CorpusFile]
+) -> Json:
+    extents = test.documents.extents or ()
+    dropped = (extents[item] for item in leaked)
+    with all_or_none([target, *(target.parent / file.inner for file in parallel)]):
+        with atomic(target, overwrite=False) as out:
+            if test.source is not None:
+                coding = coding_of(test.source.data, test.source.encoding)
+                pieces = pieces_of(io.BytesIO(test.source.data))
+                _copy_lines(pieces, coding, dropped, out, PACKINGS.get(target.suffix.lower()))
+            elif test.path is not None:
+                parquet.copy_without(test.path, dropped, out)
+        for file in parallel:
+            _copy_file(file, ((item + 1, item + 1) for item in leaked), target.parent)
+    return {
+        "path": str(target),
+        "removed": len(leaked),
+        "kept": len(extents) - len(leaked),
+        "parallel": [str(target.parent / file.inner) for file in parallel],
+    }
+
+
+def check_train_copy(files: Sequence[CorpusFile], folder: Path, parallel: Sequence[CorpusFile]) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("This is a file.", "Name a folder for --write-train.", file=str(folder))
+    inner, times = Counter(file.inner for file in files).most_common(1)[0]
+    if times > 1:
+        raise InputError(
+            f"{listing(file.name for file in files if file.inner == inner)} would all be copied to "
+            f"{quoted(str(folder / inner), 80)}.",
+            "Name the folder that holds them all as the corpus.",
+        )
+    for file in files:
+        if file.format in ("xlsx", "json"):
+            raise _not_by_line(file.name)
+        _check_new(folder / file.inner)
+    if parallel:
+        if len(files) > 1 or files[0].format not in ("lines", "jsonl", *keyed.SPLITS):
+            raise InputError(
+                "--parallel needs a corpus of one file, with a line an item.",
+                "Name the side to search as the corpus, and the other sides with --parallel.",
+            )
+        _check_parallel(parallel, files[0].name, _count_lines(files[0]), folder / files[0].inner.name)
+
+
+def write_train_copy(
+    index: Index, files: Sequence[CorpusFile], folder: Path, parallel: Sequence[CorpusFile]
+) -> Json:
+    """Each file is searched again as it is copied, so that no list of its hits has to fit in memory."""
+
+    def copy(file: CorpusFile) -> int:
+        for other in parallel:
+            _copy_file(other, _hit_extents(index, file), folder)
+        return _copy_file(file, _hit_extents(index, file), folder)
+
+    with all_or_none(folder / file.inner for file in (*files, *parallel)):
+        removed = sum(thread_map(copy, files, "Copying"))
+    return {
+        "path": str(folder),
+        "files": len(files),
+        "removed": removed,
+        "parallel": [str(folder / file.inner) for file in parallel if files],
+    }
+
+
+def _hit_extents(index: Index, file: CorpusFile) -> Iterator[Extent]:
+    end = parquet.count_groups(file.path) if file.format == "parquet" else file.size
+    reader = ShardReader(Shard(0, file, 0, end, file.size))
+    for stretch in search(index, reader.blocks()):
+        yield from stretch.extents
+    for problem in reader.problems.values():
+        raise InputError(problem.cause, file=file.name, line=problem.line)
+
+
+def _copy_lines(
+    pieces: Iterable[bytes], coding: Coding, dropped: Iterator[Extent], out: BinaryIO, packing: str | None
+) -> int:
+    """Write the lines outside the ascending extents, and return the number of extents."""
+    count = 0
+
+    def kept() -> Iterator[bytes]:
+        nonlocal count
+        line, extent = 1, next(dropped, None)
+        for piece in decoded(pieces, coding):
+            if extent is None or line + piece.count(b"\n") < extent[0]:
+                line += piece.count(b"\n")
+                yield piece
+                continue
+            parts = []
+            for part in io.BytesIO(piece):
+                if extent is None or line < extent[0]:
+                    parts.append(part)
+                line += part.endswith(b"\n")
+                while extent is not None and line > extent[1]:
+                    count, extent = count + 1, next(dropped, None)
+            yield b"".join(parts)
+        count += (extent is not None) + sum(1 for _ in dropped)  # The last line may have no line feed.
+
+    out.writelines(packed(encoded(kept(), coding), packing))
+    return count

@@ -1,0 +1,140 @@
+"""Turns the findings for keys into what a report says about test items."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from goldline.datasets.leaks.blocks import verbatim
+from goldline.datasets.leaks.index import SHORT, Index
+from goldline.datasets.leaks.search import Finding, Place
+from goldline.errors import place, plural
+from goldline.formats.items import Items
+from goldline.frozen import frozen
+from goldline.report import Json
+
+#: The ways in which an item can be found, strongest first; it is counted under the first that holds.
+WAYS = ("exact", "normalized", "inside", "near")
+_PHRASES = ("verbatim", "after normalizing", "inside a longer text", "nearly")
+_QUOTE = 160
+
+#: Gives the file and the line of a place.
+Locate: TypeAlias = Callable[[Place], tuple[str, int]]
+
+
+@frozen
+class Outcome:
+    """``hits`` has an entry for each leaked item, and ``excerpts`` the texts of each, in that order.
+
+    Items are numbered from 0. ``duplicates`` lists the groups of equal test items.
+    """
+
+    counts: dict[str, int]
+    hits: list[Json]
+    excerpts: list[Json]
+    duplicates: list[Json]
+    short: list[Json]
+
+
+def outcome_of(
+    index: Index, test: Items[str], labels: Sequence[str] | None, found: Mapping[int, Finding], locate: Locate
+) -> Outcome:
+    hits, excerpts = [], []
+    for item in np.flatnonzero(np.isin(index.keys, list(found))).tolist():
+        key, text = int(index.keys[item]), verbatim(test.values[item])
+        finding, size = found[key], int(index.sizes[key])
+        best = finding.exact.get(text, finding.best)
+        hit = _item(test, item) | {
+            "way": "exact" if text in finding.exact else _way(best),
+            "share": 1 - best.missing / size if best.missing else 1.0,
+            "short": size < SHORT,
+            "copies": finding.rows,
+            **_place(locate, best),
+        }
+        if labels is not None and (conflict := _conflict(labels[item], finding, locate)):
+            hit["conflict"] = conflict
+        hits.append(hit)
+        excerpts.append({"item": item, "test": text[:_QUOTE].replace("\v", " "), "corpus": best.excerpt})
+    short = np.flatnonzero(np.isin(index.keys, np.flatnonzero(index.sizes < SHORT))).tolist()
+    duplicates = _duplicates(index, test, labels)
+    counts = _counts(index, hits, duplicates, len(short))
+    return Outcome(counts, hits, excerpts, duplicates, [_item(test, item) for item in short])
+
+
+def _way(best: Place) -> str:
+    return "near" if best.missing else "inside" if best.partial else "normalized"
+
+
+def _item(test: Items[str], item: int) -> Json:
+    return {"item": item, "test_line": None if test.lines is None else int(test.lines[item])}
+
+
+def _place(locate: Locate, where: Place) -> Json:
+    file, line = locate(where)
+    return {"file": file, "line": line}
+
+
+def _conflict(label: str, finding: Finding, locate: Locate) -> Json | None:
+    """The first whole copy under another label; ``always`` if no copy has the test item's own."""
+    others = [(where, other) for other, where in finding.labels.items() if other != label]
+    if not label or not others:
+        return None
+    where, other = min(others)
+    return {"label": label, "other": other, "always": label not in finding.labels, **_place(locate, where)}
+
+
+def _duplicates(index: Index, test: Items[str], labels: Sequence[str] | None) -> list[Json]:
+    keys, times = np.unique(index.keys, return_counts=True)
+    groups = defaultdict(list)
+    for item in np.flatnonzero(np.isin(index.keys, keys[(times > 1) & (keys >= 0)])).tolist():
+        groups[index.keys[item]].append(item)
+    return [
+        {
+            "items": items,
+            "test_lines": None if test.lines is None else [int(test.lines[item]) for item in items],
+            "labels": [] if labels is None else sorted({labels[item] for item in items}),
+        }
+        for items in groups.values()
+    ]
+
+
+def hit_counts(hits: Sequence[Json]) -> dict[str, int]:
+    ways = Counter(hit["way"] for hit in hits)
+    return {
+        "leaked": len(hits),
+        **{way: ways[way] for way in WAYS},
+        "short_leaked": sum(hit["short"] for hit in hits),
+    }
+
+
+def _counts(index: Index, hits: Sequence[Json], duplicates: Sequence[Json], short: int) -> dict[str, int]:
+    keys = index.keys[index.keys >= 0]
+    return {
+        "items": len(index.keys),
+        **hit_counts(hits),
+        "blank": len(index.keys) - len(keys),
+        "short": short,
+        "no_near_search": int((~index.allows_near[keys]).sum()),
+        "duplicates": sum(len(group["items"]) - 1 for group in duplicates),
+        "conflicts": sum("conflict" in hit for hit in hits),
+        "conflicts_always": sum("conflict" in hit and hit["conflict"]["always"] for hit in hits),
+    }
+
+
+def found_sentence(counts: Mapping[str, int], noun: str, where: str) -> str:
+    """'3 of 9 test items (33.3%) are in train.txt: 2 verbatim, 1 nearly', without a full stop."""
+    leaked, items = counts["leaked"], counts["items"]
+    ways = [f"{counts[way]:,} {phrase}" for way, phrase in zip(WAYS, _PHRASES, strict=True) if counts[way]]
+    share = f"{leaked / items:.1%}" if leaked * 1000 >= items else "under 0.1%"
+    return (
+        f"{leaked:,} of {plural(items, noun)} ({share}) {'is' if leaked == 1 else 'are'} in {where}: "
+        + ", ".join(ways)
+    )
+
+
+def first_example(test: Items[str], hit: Json, *, in_memory: bool) -> str:
+    """'test.txt, line 3 is at train.txt, line 8'."""
+    copy = f"{hit['file']}[{hit['line'] - 1}]" if in_memory else place(hit["file"], hit["line"])
+    which = f"reference {hit['reference']} for the item at " if "reference" in hit else ""
+    return f"{which}{test.place(hit['item'])} is at {copy}"

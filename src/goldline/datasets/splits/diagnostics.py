@@ -1,0 +1,154 @@
+"""What a split will be good for: how precise its test scores can be, and whether its parts are sound."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from goldline.counts import Indices, Ints
+from goldline.datasets.splits.grouping import SplitGroups
+from goldline.datasets.splits.stratify import is_test
+from goldline.errors import listing, plural, quoted
+from goldline.formats.datafile import DataFile
+from goldline.formats.tokens.tagged import Sentences
+from goldline.report import Json, Notices
+from goldline.stats.distributions import t_critical
+from goldline.stats.inference import FEW_UNITS
+from goldline.stats.intervals import wilson
+from goldline.text.spans import entity_types, read_chunks
+
+_ALPHA = 0.05
+_MOST_LABELS = 30
+#: With this many independent items, a score near 50 is known to 5 points.
+ENOUGH = 400
+#: The standard deviation assumed for the chrF or WER of single segments.
+SEGMENT_SPREAD = 20.0
+#: A part this far from its share is warned of.
+_UNEVEN = 1 / 3
+
+
+def summary(
+    data: Sequence[DataFile],
+    bonds: SplitGroups,
+    names: list[str],
+    parts: Ints,
+    task: str | None,
+    folds: bool,
+    notices: Notices,
+) -> Json:
+    noun = noun_of(data[0])
+    rows = [np.flatnonzero(parts == at) for at in range(len(names))]
+    test = next((at for at, name in enumerate(names) if is_test(name)), len(names) - 1)
+    tested = np.arange(len(parts)) if folds else rows[test]
+    if not folds:
+        advise_folds(names[test], bonds, tested, noun, notices)
+    labels = groups = None
+    if (strata := bonds.strata) is not None:
+        if noun == "item":
+            check_labels(names, parts, strata, notices)
+        counts = [Counter(strata[at] for at in own.tolist()) for own in rows]
+        common = Counter(strata).most_common()
+        by_part = {label: [count[label] for count in counts] for label, _ in common[:_MOST_LABELS]}
+        labels = {"count": len(common), "parts": by_part}
+    if (named := bonds.groups) is not None:
+        by_group = [len({named.values[at] for at in own.tolist()}) for own in rows]
+        groups = {"noun": bonds.group_noun, "parts": by_group}
+    texts = task in ("translation", "transcription") or (noun == "item" and strata is None)
+    width = interval(data[0], bonds, tested, noun, texts=texts)
+    return {
+        "noun": noun,
+        "format": [file.format for file in data],
+        "duplicates": bonds.duplicates,
+        "groups": groups,
+        "labels": labels,
+        "interval": {"part": None if folds else names[test], **width},
+    }
+
+
+def noun_of(file: DataFile) -> str:
+    return "sentence" if isinstance(file.items, Sentences) else "item"
+
+
+def interval(first: DataFile, bonds: SplitGroups, tested: Ints, noun: str, *, texts: bool) -> Json:
+    """Half the width of the 95% interval on the ``tested`` items.
+
+    ``least`` holds if every answer is independent of the rest, and ``most`` if those of one unit
+    are all alike. Shares are taken at 50, where the interval is widest.
+    """
+    sizes: Indices = np.ones(len(tested), np.int64)
+    if isinstance(first.items, Sentences):
+        tags = first.items.values
+        sizes, noun = tags.lengths[tested], "token"
+        if first.strata is not None and entity_types(tags.names):
+            chunks = read_chunks(tags, first.items.token_error)
+            sizes = np.bincount(chunks.sentences_of(chunks.spans.starts), minlength=len(tags))[tested]
+            noun = "entity"
+    weights = np.bincount(bonds.units[tested], sizes)
+    count = float(weights.sum())
+    effective = count**2 / float((weights**2).sum()) if count else 0.0  # Kish's effective sample size.
+
+    def half(size: float) -> float | None:
+        if size < 2:
+            return None
+        return (
+            t_critical(_ALPHA, size - 1) * SEGMENT_SPREAD / math.sqrt(size)
+            if texts
+            else wilson(50, size, _ALPHA).half_width
+        )
+
+    return {
+        "count": int(count),
+        "noun": noun,
+        "least": half(count),
+        "most": half(effective),
+        "spread": SEGMENT_SPREAD if texts else None,
+    }
+
+
+def advise_folds(name: str, bonds: SplitGroups, tested: Ints, noun: str, notices: Notices) -> None:
+    units = len(np.unique(bonds.units[tested]))
+    if len(tested) >= ENOUGH and units >= FEW_UNITS:
+        return
+    size = plural(len(tested), noun)
+    if bonds.groups is not None:
+        size += f" in {plural(len({bonds.groups.values[at] for at in tested.tolist()}), bonds.group_noun)}"
+    notices.add(
+        "few-units",
+        f"With only {size}, {name} will give rough scores. Folds test on all {len(bonds.units):,}: "
+        "use --folds 10, or `goldline crossval`.",
+    )
+
+
+def check_sizes(ratios: Mapping[str, float], parts: Ints, bonds: SplitGroups, notices: Notices) -> None:
+    sizes, total = np.bincount(parts, minlength=len(ratios)).tolist(), math.fsum(ratios.values())
+    due = [len(parts) * ratio / total for ratio in ratios.values()]
+    off = [
+        f"{name} has {size:,} items for {wanted:,.0f}"
+        for name, size, wanted in zip(ratios, sizes, due, strict=True)
+        if abs(size - wanted) > max(1, _UNEVEN * wanted)
+    ]
+    if off:
+        notices.add(
+            "uneven-parts",
+            f"{listing(off, 3)}, because groups and duplicates stay whole. The largest set of items that "
+            f"must stay together has {np.bincount(bonds.units).max():,}.",
+        )
+
+
+def check_labels(names: Sequence[str], parts: Ints, strata: Sequence[str], notices: Notices) -> None:
+    held: list[set[str]] = [set() for _ in names]
+    for part, label in zip(parts.tolist(), strata, strict=True):
+        held[part].add(label)
+    labels = set(strata) - {""}
+    lacks = [
+        f"{name} has no {listing(map(quoted, sorted(labels - found)), 3)}"
+        for name, found in zip(names, held, strict=True)
+        if labels - found
+    ]
+    if lacks:
+        notices.add(
+            "rare-labels",
+            f"Some labels are too rare, or in too few groups, to be in every part: {'; '.join(lacks[:3])}"
+            f"{'; and so on' if len(lacks) > 3 else ''}. A macro average covers other labels in each.",
+        )

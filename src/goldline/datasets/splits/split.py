@@ -1,0 +1,298 @@
+"""``goldline.split``: train, dev and test parts or folds, with a manifest that makes them again."""
+
+import contextlib
+import gzip
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from goldline.counts import Ints
+from goldline.data import as_path
+from goldline.datasets import ledger
+from goldline.datasets.ledger import Ledger
+from goldline.datasets.splits import diagnostics
+from goldline.datasets.splits.grouping import bonds_of
+from goldline.datasets.splits.manifest import NAME, File, Manifest, Part, as_runs, read_manifest
+from goldline.datasets.splits.stratify import (
+    Ratios,
+    assign_parts,
+    check_sum,
+    checked_folds,
+    endings,
+    fold_names,
+    is_test,
+    named_ratios,
+)
+from goldline.errors import InputError, plural
+from goldline.files import write_file
+from goldline.formats.datafile import DataFile, Reading, in_order, read_files
+from goldline.formats.side_files.partitions import Partition
+from goldline.formats.text_file import ReadOptions
+from goldline.interruption import cleanup_guard
+from goldline.overwrites import claim
+from goldline.report import Input, Notice, Notices, Report, to_json
+from goldline.stats.config import InferenceConfig
+
+# Writes the files of a split: all of them or none, and never over another.
+
+
+def file_names(part: str, endings: Sequence[str], *, folds: bool) -> list[str]:
+    stems = [f"{part}/train", f"{part}/test"] if folds else [part]
+    return [stem + ending for stem in stems for ending in endings]
+
+
+def contents(files: Sequence[DataFile], parts: Ints, *, folds: bool) -> Iterator[list[bytes]]:
+    """For each part, its files in the order of ``file_names``. Every file keeps its own order of rows."""
+    orders = [np.arange(len(parts)), *(np.asarray(in_order(files[0], file)) for file in files[1:])]
+    for number in range(int(parts.max()) + 1):
+        sides = [parts != number, parts == number] if folds else [parts == number]
+        yield [
+            file.rows.cut(np.sort(order[side]).tolist())
+            for side in sides
+            for file, order in zip(files, orders, strict=True)
+        ]
+
+
+def hashed(name: str, content: bytes) -> File:
+    return File(name, hashlib.sha256(content).hexdigest())
+
+
+class Folder:
+    """Leaving its ``with`` block by an error or Ctrl-C removes what it has written."""
+
+    def __init__(self, path: Path, names: Sequence[str]) -> None:
+        self.path = path
+        self._made: list[Path] = []
+        if os.path.lexists(path) and not path.is_dir():
+            raise InputError("This is a file.", "Name a folder for the parts.", file=str(path))
+        if taken := [name for name in names if os.path.lexists(path / name)]:
+            others = f", and so {'does' if len(taken) == 2 else 'do'} {plural(len(taken) - 1, 'other')}"
+            raise InputError(
+                f"This file exists already{others if len(taken) > 1 else ''}. A split never overwrites.",
+                "Choose another folder.",
+                file=str(path / taken[0]),
+            )
+        claim(path, *(path / name for name in names))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        for path in reversed(self._made if failure else ()):
+            with contextlib.suppress(OSError):
+                path.rmdir() if path.is_dir() else path.unlink()
+
+    def write(self, name: str, content: bytes) -> None:
+        target = self.path / name
+        try:
+            for folder in reversed([folder for folder in target.parents if not folder.exists()]):
+                folder.mkdir(exist_ok=True)
+                self._made.append(folder)
+        except OSError as error:
+            raise InputError(
+                f"The folder can't be made: {error.strerror}.", "Choose another.", file=str(target.parent)
+            ) from None
+        packed = name.lower().endswith(".gz")
+        write_file(target, gzip.compress(content, 6, mtime=0) if packed else content, overwrite=False)
+        self._made.append(target)
+
+
+def split(
+    files: Path | Sequence[Path],
+    directory: Path,
+    *,
+    ratios: Ratios | None = None,
+    folds: int | None = None,
+    groups: Partition | None = None,
+    seed: int = 0,
+    task: str | None = None,
+    manifest: Path | None = None,
+    column: str | int | None = None,
+    text_column: str | int | None = None,
+    id_column: str | int | None = None,
+    input_format: str | None = None,
+    encoding: str | None = None,
+) -> Report:
+    """Split a file, or several parallel ones, into new files in ``directory``.
+
+    Each keyword is the option of ``goldline split`` with that name. With ``manifest``, an earlier
+    split is made again, from ``files`` or, if that is empty, from the files that the manifest names.
+    """
+    paths = [_path(file, "files") for file in (files if isinstance(files, list | tuple) else [files])]
+    directory = _path(directory, "directory")
+    scored, text, key = (None if name is None else str(name) for name in (column, text_column, id_column))
+    reading = Reading(ReadOptions(scored, text, key, input_format, encoding), task)
+    if manifest is not None:
+        if seed or reading != Reading(ReadOptions()) or any(x is not None for x in (ratios, folds, groups)):
+            raise InputError(
+                "The manifest decides how the files are read and split.", "Leave out the other options."
+            )
+        return _again(_path(manifest, "manifest"), paths, directory)
+    if not paths:
+        raise InputError("There is no file to split.", "Name one, or an earlier split's --manifest.")
+    if ratios is not None and folds is not None:
+        raise InputError("A split has ratios or folds, not both.", "Leave one out.")
+    InferenceConfig(seed=seed)
+    if folds is None:
+        shares = named_ratios("80,10,10" if ratios is None else ratios)
+    else:
+        shares = dict.fromkeys(fold_names(folds := checked_folds(folds)), 1.0)
+    notices = Notices()
+    data = read_files(paths, reading, notices)
+    if folds is None:
+        check_sum(shares, len(data[0].items))
+    bonds = bonds_of(
+        data,
+        groups,
+        len(shares),
+        (diagnostics.noun_of(data[0]), "fold" if folds else "part"),
+        notices,
+        encoding,
+    )
+    parts = assign_parts(bonds.units, bonds.strata, list(shares.values()), int(seed))
+    diagnostics.check_sizes(shares, parts, bonds, notices)
+    summary = diagnostics.summary(data, bonds, list(shares), parts, task, bool(folds), notices)
+    named = bonds.groups
+    record = Manifest(
+        int(seed),
+        None if folds else shares,
+        folds,
+        task,
+        reading.options,
+        tuple(
+            File(_relative(path, directory), file.items.sha256 or "")
+            for path, file in zip(paths, data, strict=True)
+        ),
+        File(_relative(Path(named.name), directory), named.sha256) if named and named.sha256 else None,
+        tuple(
+            Part(name, len(rows := np.flatnonzero(parts == at)), as_runs(rows))
+            for at, name in enumerate(shares)
+        ),
+        summary,
+        tuple(notices),
+    )
+    others = [Input("groups", named.name, named.sha256)] if named and named.sha256 else []
+    return _write(record, paths, data, parts, directory, others)
+
+
+def _again(path: Path, paths: list[Path], directory: Path) -> Report:
+    """The manifest's own rows are used, so no later change to the method can alter the split."""
+    record = read_manifest(path)
+    paths = paths or [Path(os.path.normpath(path.parent / file.path)) for file in record.inputs]
+    if len(paths) != len(record.inputs):
+        raise InputError(
+            f"The split was made of {plural(len(record.inputs), 'file')}, not {len(paths)}.",
+            "Name them all, in the same order.",
+            file=str(path),
+        )
+    data = read_files(paths, Reading(record.reading, record.task), Notices())
+    for file, recorded in zip(data, record.inputs, strict=True):
+        if file.items.sha256 != recorded.sha256:
+            raise InputError(
+                f"This isn't the file that {path} was made from: its hash differs.",
+                f"Name the original {Path(recorded.path).name}, unchanged.",
+                file=file.items.name,
+            )
+    parts = record.assignment(len(data[0].items))
+    names = (
+        fold_names(checked_folds(record.folds)) if record.folds else list(named_ratios(record.ratios or {}))
+    )
+    wanted = [[file.sha256 for file in part.files] for part in record.parts]
+    folds = bool(record.folds)
+    if (
+        parts is None
+        or names != [part.name for part in record.parts]
+        or not record.summary.keys() >= {"noun", "format", "duplicates", "groups", "labels", "interval"}
+        or wanted
+        != [[hashed("", text).sha256 for text in texts] for texts in contents(data, parts, folds=folds)]
+    ):
+        raise InputError(
+            "The manifest's rows don't give the files whose hashes it holds.",
+            f"Restore it, or use goldline {record.goldline}, which wrote it.",
+            file=str(path),
+        )
+    inputs = tuple(
+        replace(old, path=_relative(new, directory)) for old, new in zip(record.inputs, paths, strict=True)
+    )
+    groups = record.groups and replace(
+        record.groups, path=_relative(path.parent / record.groups.path, directory)
+    )
+    others = [Input("manifest", str(path))]
+    return _write(replace(record, inputs=inputs, groups=groups), paths, data, parts, directory, others)
+
+
+def _write(
+    record: Manifest,
+    paths: Sequence[Path],
+    data: Sequence[DataFile],
+    parts: Ints,
+    directory: Path,
+    others: list[Input],
+) -> Report:
+    folds, book = bool(record.folds), Ledger.find()
+    if book is not None:
+        book.read()  # A ledger that can't be used is refused before anything is written.
+    sheets = [file.rows.form == "sheet" for file in data]
+    names = [file_names(part.name, endings(paths, sheets), folds=folds) for part in record.parts]
+    written = []
+    with cleanup_guard(), Folder(directory, [*(name for own in names for name in own), NAME]) as folder:
+        for part, own, texts in zip(record.parts, names, contents(data, parts, folds=folds), strict=True):
+            for name, text in zip(own, texts, strict=True):
+                folder.write(name, text)
+            written.append(replace(part, files=tuple(map(hashed, own, texts))))
+        record = replace(record, parts=tuple(written))
+        folder.write(NAME, record.text().encode("utf-8", "backslashreplace"))
+        sealed = None if book is None else _seal(book, record, directory)
+    copied = Notice(
+        "cells-copied", "A workbook's cells were copied by value, without formats, formulas or other sheets."
+    )
+    return Report(
+        kind="split",
+        task=record.task,
+        items=len(parts),
+        counts={part.name: part.items for part in record.parts},
+        warnings=(*record.warnings, *([copied] if any(sheets) else [])),
+        inputs=(*(Input("data", file.items.name, file.items.sha256) for file in data), *others),
+        details={
+            **record.summary,
+            "seed": record.seed,
+            "folds": record.folds,
+            "directory": str(directory),
+            "manifest": str(directory / NAME),
+            "parts": [
+                {"name": part.name, "items": part.items, "files": to_json(part.files)}
+                for part in record.parts
+            ],
+            "sealed": sealed,
+        },
+    )
+
+
+def _seal(book: Ledger, record: Manifest, directory: Path) -> list[str]:
+    tests = [file for part in record.parts if is_test(part.name) for file in part.files]
+    others = [file for part in record.parts if not is_test(part.name) for file in part.files]
+    for file in tests:
+        twins = [directory / other.path for other in others if other.sha256 == file.sha256]
+        ledger.seal(book, directory / file.path, record.reading.encoding, twins)
+    return [file.path for file in tests]
+
+
+def _path(given: object, name: str) -> Path:
+    if (path := as_path(given)) is None:
+        raise InputError(
+            f"{name} is a {type(given).__name__}, and a split copies rows from files to files.",
+            "Pass pathlib.Path(...).",
+        )
+    return path
+
+
+def _relative(path: Path, directory: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, directory)).as_posix()
+    except ValueError:  # On Windows, another drive.
+        return path.absolute().as_posix()

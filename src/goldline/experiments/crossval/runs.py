@@ -1,0 +1,210 @@
+"""Runs the user's systems on every fold, and reads what they answer."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from goldline import progress
+from goldline.data import Data
+from goldline.errors import InputError, listing, plural, quoted
+from goldline.experiments.commands import Command, Runner, parse_command, shown
+from goldline.experiments.crossval.cache import Saved, possible_files
+from goldline.experiments.crossval.folds import Folds, pick
+from goldline.files import cache_folder
+from goldline.interruption import cleanup_guard
+from goldline.overwrites import protect
+from goldline.report import Notice, Notices
+from goldline.tasks.base import BUILT_IN_NAMES, Task
+from goldline.threads import thread_map
+
+#: Called with the training (input, answer) pairs and the test inputs; returns an answer for each of those.
+Function: TypeAlias = Callable[[list[tuple[Any, Any]], list[Any]], Any]
+#: A command line, its words, or a function.
+Systems: TypeAlias = Mapping[str, str | Sequence[str] | Function]
+
+PLACEHOLDERS = ("train", "test", "output", "train_source", "fold", "seed")
+#: The warnings that only a fold's own file can give; the rest come from the whole output.
+_OF_FILES = ("ids-differ", "tokens-differ", "ambiguous-format", "several-tag-columns")
+
+
+@dataclass
+class Answered:
+    """One system's answers on one fold, as plain values."""
+
+    answers: Sequence[Any]
+    warnings: list[Notice] = field(default_factory=list)
+    reused: bool = False
+
+
+def parse_systems(systems: Systems) -> dict[str, Command | Function]:
+    if not isinstance(systems, Mapping):
+        raise InputError(
+            f"systems is a {type(systems).__name__}, but must map names to commands or functions.",
+            "Write systems={'name': ...}.",
+        )
+    parsed: dict[str, Command | Function] = {}
+    for name, system in systems.items():
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"A system is named {name!r}.", "Names are strings, and not blank.")
+        if name in BUILT_IN_NAMES or name == "previous-best":
+            raise InputError(
+                f"{quoted(name)} is the name of a built-in row.", f"Choose another, as in my-{name}."
+            )
+        if callable(system):
+            parsed[name] = system
+            continue
+        if not isinstance(system, str | list | tuple):
+            raise InputError(
+                f"{name} is a {type(system).__name__}.", "Give a command, or a function(train, test)."
+            )
+        parsed[name] = command = parse_command(system, PLACEHOLDERS, f"The command of {name}")
+        protect(*map(Path, possible_files(command)))
+    return parsed
+
+
+def plain_answers(task: Task[Any], output: Any) -> Sequence[Any]:
+    """Texts are taken as written, since the whole task normalizes them itself."""
+    return list(getattr(output, "written", None) or task.plain(output))
+
+
+def run_functions(
+    folds: Folds, systems: Mapping[str, Function], *, parallel: bool
+) -> dict[str, list[Answered]]:
+    """Unless ``parallel``, one fold at a time in the caller's thread: functions often share one model."""
+    inputs = folds.inputs or folds.task.test.ids or range(len(folds.answers))
+
+    def answer(job: tuple[str, int]) -> Answered:
+        name, fold = job
+        train = folds.trained(fold)
+        pairs = list(zip(pick(inputs, train), pick(folds.answers, train), strict=True))
+        try:  # Copies, so that a function that changes its lists can't change the gold data.
+            output = systems[name](deepcopy(pairs), deepcopy(pick(inputs, folds.tested(fold))))
+        except Exception as error:
+            error.add_note(f"In the system {name}, on fold {fold + 1} of {folds.count}.")
+            raise
+        return _read(folds, fold, f"{name} on fold {fold + 1}", output)
+
+    jobs = [(name, fold) for name in systems for fold in range(folds.count)]
+    if parallel:
+        return _by_system(jobs, thread_map(answer, jobs, "Running folds"))
+    done = []
+    with progress.step("Running folds", len(jobs)) as advance:
+        for job in jobs:
+            done.append(answer(job))
+            advance(1)
+    return _by_system(jobs, done)
+
+
+@cleanup_guard()
+def run_commands(
+    folds: Folds, systems: Mapping[str, Command], seed: int, notices: Notices, *, fresh: bool
+) -> dict[str, list[Answered]]:
+    """Each fold gets a folder of its own, which is kept only if its command fails."""
+    _check_commands(folds, systems, notices)
+    jobs = [(name, fold) for fold in range(folds.count) for name in systems]
+    root = Path(tempfile.mkdtemp(prefix="goldline-folds-"))
+
+    def answer(job: tuple[str, int]) -> Answered:
+        name, fold = job
+        command, files = systems[name], folds.fold_files(fold)
+        what, folder = f"{name} on fold {fold + 1}", root / f"fold-{fold + 1}-{list(systems).index(name) + 1}"
+        # A suffix that names no format leaves the format to the output's content.
+        output = folder / "output.txt"
+        # Two names for one command are two runs of it.
+        twin = [other for other in systems if systems[other] == command].index(name)
+        saved = Saved.of(command, files, folds.count, fold, seed, twin)
+        folder.mkdir()
+        if reused := not fresh and (content := saved.load()) is not None:
+            output.write_bytes(content or b"")
+        for file, text in files.values():
+            (folder / file).write_bytes(text)
+        values = {key: folder / file for key, (file, _) in files.items()}
+        arguments = command.arguments({**values, "output": output, "fold": fold + 1, "seed": seed})
+        before = saved.named_files()
+        if not reused:
+            runner.run(arguments, what, stdout=None if "output" in command.placeholders else output)
+        found = _read_file(folds, fold, what, output, arguments)
+        found.reused = reused
+        if not reused and not saved.store(output.read_bytes(), before):
+            found.warnings.append(
+                Notice("folds-unsaved", f"Finished folds can't be kept in {cache_folder()}.")
+            )
+        shutil.rmtree(folder, ignore_errors=True)
+        return found
+
+    try:
+        with Runner() as runner:
+            done = _by_system(jobs, thread_map(answer, jobs, "Running folds"))
+    except InputError as error:
+        raise InputError(
+            f"{error}\nThe fold's files are still there. A rerun reuses the finished folds."
+        ) from None
+    except BaseException:
+        shutil.rmtree(root, ignore_errors=True)
+        raise
+    shutil.rmtree(root, ignore_errors=True)
+    counts = {name: sum(entry.reused for entry in own) for name, own in done.items()}
+    if reused := [f"{plural(count, 'fold')} of {name}" for name, count in counts.items() if count]:
+        notices.add(
+            "folds-reused",
+            f"Reused {listing(reused)} from an earlier run with the same data, command and seed. If code "
+            "that the command doesn't name has changed since, add --fresh.",
+        )
+    return done
+
+
+def _check_commands(folds: Folds, systems: Mapping[str, Command], notices: Notices) -> None:
+    if any(file.source is None for file in folds.files):
+        raise InputError(
+            "A command needs files, and this data is in memory.", "Pass a pathlib.Path, or a function."
+        )
+    for name, command in systems.items():
+        if "test" not in command.placeholders:
+            notices.add("no-input", f"The command of {name} has no {{test}}, so it never saw a fold's items.")
+        if "train_source" in command.placeholders and len(folds.files) == 1:
+            raise InputError(
+                f"The command of {name} has {{train_source}}, but there is no --source.", "Add it."
+            )
+    _ = folds.unanswered  # Made once, and refused before anything runs.
+    if folds.inputs is None and folds.task.test.ids is None and len(folds.task.test.columns) < 2:
+        notices.add(
+            "no-input",
+            f"{folds.task.test.name} holds only answers, so the test files hold nothing. "
+            "Give the inputs with --source.",
+        )
+
+
+def _read_file(folds: Folds, fold: int, what: str, output: Path, arguments: Sequence[str]) -> Answered:
+    try:
+        return _read(folds, fold, what, output)
+    except InputError as error:
+        fault = (
+            f"gave output that can't be scored: {error}" if output.exists() else "wrote nothing to {output}."
+        )
+        raise InputError(f"{what} {fault} The command was:\n  {shown(arguments)}") from None
+
+
+def _read(folds: Folds, fold: int, what: str, output: Data) -> Answered:
+    notices = Notices()
+    task = folds.fold_task(fold, notices, trained=False)
+    answers = plain_answers(task, task.read_output(what, output))
+    warnings = [
+        Notice(
+            notice.code,
+            notice.message.replace(str(output), what) if isinstance(output, Path) else notice.message,
+        )
+        for notice in notices
+        if notice.code in _OF_FILES
+    ]
+    return Answered(answers, warnings)
+
+
+def _by_system(jobs: Sequence[tuple[str, int]], done: Sequence[Answered]) -> dict[str, list[Answered]]:
+    grouped: dict[str, list[Answered]] = {}
+    for (name, _), entry in zip(jobs, done, strict=True):
+        grouped.setdefault(name, []).append(entry)
+    return grouped

@@ -1,0 +1,46 @@
+"""``goldline run``: an experiment from one file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from goldline.data import STDIN
+from goldline.errors import InputError
+from goldline.experiments import pipeline, suite
+from goldline.experiments.config import read_document
+from goldline.report import Report
+from goldline.stats.config import InferenceConfig
+
+
+def run(
+    path: Path,
+    *,
+    work_dir: Path | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    errors: bool = False,
+) -> Report:
+    """``seed`` replaces the file's own. ``errors`` adds the error analysis, unless the file says no."""
+    if path == STDIN:
+        raise InputError("An experiment's paths start at its file's folder.", "Name a file, not '-'.")
+    if seed is not None:
+        InferenceConfig(seed=seed)  # Refused here, or it would be laid to the file.
+    top, record = read_document(path)
+    top.allow(list(dict.fromkeys(("title", *pipeline.KEYS, *suite.KEYS))))
+    if ("stages" in top) == ("sets" in top):
+        raise top.error(
+            None,
+            "An experiment has either stages or sets, and this has "
+            + ("both." if "sets" in top else "neither."),
+            "Give [stages.NAME] tables for a pipeline, or sets for a suite of test sets.",
+        )
+    design, keys = ("suite", suite.KEYS) if "sets" in top else ("pipeline", pipeline.KEYS)
+    for key in top.values:
+        if key not in ("title", *keys):
+            raise top.error(key, f"A {design} has no use for this.", "Leave it out.")
+    title = top.get("title", str, "")
+    overrides = {key: value for key, value in (("seed", seed), ("threads", threads)) if value is not None}
+    if design == "suite":
+        report = suite.run_suite(top, overrides, errors=errors)
+    else:
+        report = pipeline.run_pipeline(top, work_dir or path.with_suffix(".work"), overrides, errors=errors)
+    return replace(report, inputs=(record, *report.inputs), details={**report.details, "title": title})

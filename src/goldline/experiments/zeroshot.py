@@ -1,0 +1,293 @@
+"""``goldline zeroshot``: a language model's answers to a test set, as an output file with its record."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import field, replace
+from pathlib import Path
+from typing import Any
+
+from goldline.data import STDIN
+from goldline.errors import InputError, listing, plural
+from goldline.files import check_output, write_file
+from goldline.formats.text_file import ReadOptions
+from goldline.formats.writers import layouts
+from goldline.frozen import frozen
+from goldline.models.chat.addresses import checked_address
+from goldline.models.chat.endpoint import Endpoint
+from goldline.models.chat.local import LocalModel
+from goldline.models.chat.replies import Question, Reply, ask
+from goldline.overwrites import claim, guarded, protect
+from goldline.report import Input, Json, Notices, Report
+from goldline.tasks import reply_parsing, task_class
+from goldline.tasks.base import Options, Task
+from goldline.tasks.prompting import PromptFormat, Template, quiz_for, template_for
+
+# Writes the output only in a form that ``score`` reads back as the very same answers.
+
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".gz", ".zst", ".zip", ".parquet")
+#: Warnings that a file's form would bring into every later report.
+_DOUBTS = ("ambiguous-format", "ids-differ", "tokens-differ", "several-tag-columns", "tags-repaired")
+
+
+def record_path(output: Path) -> Path:
+    return output.with_name(f"{output.name}.record.json")
+
+
+def check_target(output: Path) -> None:
+    """A file may be replaced only if it is still as an earlier run of this command wrote it."""
+    if output == STDIN or output.suffix.lower() in _NOT_TEXT:
+        raise InputError(
+            "The output is a text file, with a record beside it.",
+            "Give --write a name such as zeroshot.txt, zeroshot.tsv or zeroshot.jsonl.",
+        )
+    record = record_path(output)
+    check_output(output)
+    check_output(record)
+    try:
+        recorded = json.loads(record.read_bytes())["details"]["output"]["sha256"]
+    except (OSError, ValueError, LookupError, TypeError):
+        recorded = None
+    if output.exists() and not (
+        output.is_file() and hashlib.sha256(output.read_bytes()).hexdigest() == recorded
+    ):
+        taken = output
+    elif record.exists() and recorded is None:
+        taken = record
+    else:
+        return
+    raise InputError(
+        "This file exists, and isn't as goldline zeroshot left it.",
+        "Choose another name, or remove it.",
+        file=str(taken),
+    )
+
+
+def content_for(task: Task[Any], answers: Sequence[Any], output: Path) -> bytes:
+    """The bytes of the first layout that the task reads as these answers, if possible without a warning."""
+    reading, doubtful = task.options.reading, None
+    with tempfile.TemporaryDirectory() as folder:
+        for number, layout in enumerate(layouts(task.test, answers, reading, output.suffix.lower())):
+            # A byte order mark outranks the --encoding that the gold data needs.
+            content = layout().encode("utf-8" if reading.encoding is None else "utf-8-sig")
+            trial = Path(folder, f"{number}{output.suffix}")
+            trial.write_bytes(content)
+            earlier = set(task.notices)
+            try:
+                found = task.plain(task.read_output(trial.name, trial))
+            except InputError:
+                continue
+            if found == list(answers):
+                if not any(notice.code in _DOUBTS for notice in set(task.notices) - earlier):
+                    return content
+                doubtful = doubtful or content
+    if doubtful is None:
+        raise InputError(
+            "goldline score couldn't read the answers back from a file of this name with these options.",
+            "Name it NAME.jsonl, and leave out --input-format if the gold data is read without it.",
+            file=str(output),
+        )
+    return doubtful
+
+
+# Runs a zero-shot model on a test set, and writes its output with a record of how it was made.
+
+CONCURRENCY, _MOST_CONCURRENCY = 4, 256
+_EXCERPTS, _EXCERPT_LENGTH = 5, 200
+
+
+@frozen
+class Job:
+    """The options of ``goldline zeroshot``."""
+
+    task: str
+    gold: tuple[Path, ...]
+    model: str
+    write: Path
+    source: Path | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    multi_label: bool = False
+    label_separator: str | None = None
+    prompt: Path | None = None
+    labels: tuple[str, ...] = ()
+    into: str | None = None
+    max_tokens: int | None = None
+    endpoint: str | None = None
+    allow_remote: bool = False
+    concurrency: int | None = None
+    fresh: bool = False
+
+
+@guarded()
+def zeroshot(job: Job) -> Report:
+    """Everything that can be refused is, before the model is asked anything."""
+    template = template_for(job.task, job.prompt, multi_label=job.multi_label)
+    _check(job, template)
+    endpoint = None
+    if job.endpoint is not None:
+        address = checked_address(job.endpoint, allow_remote=job.allow_remote)
+        endpoint = Endpoint(address, job.model, job.concurrency or CONCURRENCY)
+    protect(*(path for path in (*job.gold, job.source, job.prompt) if path is not None))
+    claim(job.write)
+    check_target(job.write)
+    claim(record_path(job.write))
+    options = Options(
+        job.gold, job.reading, job.source, multi_label=job.multi_label, label_separator=job.label_separator
+    )
+    task = task_class(job.task)(options, Notices())
+    quiz = quiz_for(task, job.labels, shows_labels=template.uses("labels"))
+    # Reading trial outputs back adds to the task's own warnings and inputs.
+    notices, inputs, items = Notices(), tuple(task.inputs), range(len(task.test))
+    for notice in task.notices:
+        notices.add(notice.code, notice.message)
+    content_for(task, list(map(quiz.sample, items)), job.write)
+
+    questions = {
+        at: Question(
+            template.fill({**quiz.fields(at), "language": job.into or ""}), job.max_tokens or quiz.budget(at)
+        )
+        for at in filter(quiz.needs_asking, items)
+    }
+    model = endpoint or LocalModel(job.model)
+    replies, cached = ask(
+        model,
+        list(questions.values()),
+        notices,
+        fresh=job.fresh,
+        before_asking=lambda: _note_sending(job, endpoint, notices),
+    )
+    by_item = {at: replies[question] for at, question in questions.items()}
+    answers, counts, excerpts = _read(quiz, by_item, notices)
+    counts["cached"] = sum(question in cached for question in questions.values())
+
+    content = content_for(task, answers, job.write)
+    details = {
+        "noun": task.noun,
+        "model": _described(model, list(by_item.values()), notices),
+        "prompt": {"template": template.text, "labels": quiz.shown, "language": job.into},
+        "max_tokens": job.max_tokens,
+        "output": {"path": str(job.write), "sha256": hashlib.sha256(content).hexdigest()},
+        "record": str(record_path(job.write)),
+    }
+    report = Report(
+        "zeroshot",
+        task.name,
+        len(items),
+        counts=counts,
+        warnings=tuple(notices),
+        inputs=(*inputs, *([] if job.prompt is None else [Input("prompt", str(job.prompt))])),
+        details=details,
+    )
+    check_target(job.write)  # Hours may have passed.
+    write_file(job.write, content)
+    record = json.dumps(report.to_dict(), ensure_ascii=False, indent=1)
+    write_file(record_path(job.write), f"{record}\n")
+    # The record quotes nothing of the test set, so that it can be published.
+    return replace(report, details={**details, "excerpts": excerpts})
+
+
+def _check(job: Job, template: Template) -> None:
+    translating, classifying = job.task == "translation", job.task == "classification"
+    for flag, given, applies in (
+        ("--into", job.into, translating),
+        ("--labels", job.labels, not translating),
+        ("--multi-label", job.multi_label, classifying),
+        ("--label-separator", job.label_separator, classifying),
+    ):
+        if given and not applies:
+            raise InputError(f"{flag} doesn't apply to {job.task}.", "Leave it out.")
+    if job.endpoint is None and (job.allow_remote or job.concurrency is not None):
+        flag = "--allow-remote" if job.allow_remote else "--concurrency"
+        raise InputError(f"{flag} is for a server.", "Add --endpoint URL, or leave it out.")
+    if template.uses("language") and not (job.into or "").strip():
+        raise InputError("The prompt names the language to translate into.", "Add it, as in --into Swahili.")
+    if job.into and not template.uses("language"):
+        raise InputError("The prompt has no place for --into.", "Write {language} in it, or leave that out.")
+    if job.concurrency is not None and not 1 <= job.concurrency <= _MOST_CONCURRENCY:
+        raise InputError(f"--concurrency is {job.concurrency}.", f"Give 1 to {_MOST_CONCURRENCY}.")
+    if job.max_tokens is not None and job.max_tokens < 1:
+        raise InputError(f"--max-tokens is {job.max_tokens}.", "Give 1 or more.")
+
+
+def _note_sending(job: Job, endpoint: Endpoint | None, notices: Notices) -> None:
+    """Before the first request, since a run that fails halfway has sent data too."""
+    if endpoint is None or endpoint.address.loopback:
+        return
+    from goldline.datasets.ledger import note_sent
+
+    for path in job.gold:
+        note_sent(path, str(endpoint.address), notices, encoding=job.reading.encoding)
+    notices.add(
+        "test-sent",
+        f"The test inputs were sent to {endpoint.address.host}, and may reach the training data of its later "
+        "models. Say so when you report on this test set; a ledger, if the project has one, notes it.",
+    )
+    if endpoint.has_key and not endpoint.address.secure:
+        notices.add("key-unencrypted", f"The key went to {endpoint.address.host} unencrypted. Prefer https.")
+
+
+def _read(
+    quiz: PromptFormat, replies: Mapping[int, Reply], notices: Notices
+) -> tuple[list[Any], dict[str, int], list[Json]]:
+    """Every item's answer, the counts for the summary, and the first replies that couldn't be read."""
+    test, noun = quiz.task.test, quiz.task.noun
+    refused = [at for at, reply in replies.items() if reply.refusal is not None]
+    if refused and len(refused) == len(replies):
+        raise InputError(
+            f"The model took no {noun}: {replies[refused[0]].refusal}.",
+            "Shorten the prompt or --max-tokens, or choose another model.",
+        )
+    parsed = {
+        at: quiz.parse(at, reply_parsing.cleaned(reply.text))
+        for at, reply in replies.items()
+        if reply.refusal is None
+    }
+    unparsed = [at for at, answer in parsed.items() if answer is None]
+    counts = {
+        "parsed": len(parsed) - len(unparsed),
+        "unparsed": len(unparsed),
+        "refused": len(refused),
+        "blank_input": len(test) - len(replies),
+        "cut": sum(reply.cut for reply in replies.values()),
+        **quiz.partly,
+    }
+    if unparsed:
+        notices.add(
+            "unparsed-answers",
+            f"{len(unparsed):,} of {plural(len(parsed), 'answer')} couldn't be parsed (first for "
+            f"{test.place(unparsed[0])}). {quiz.unreadable} Another --prompt may help: try it on dev data.",
+        )
+    if refused:
+        notices.add(
+            "refused-items",
+            f"{plural(len(refused), noun)} got no answer. {quiz.unreadable} For {test.place(refused[0])}, "
+            f"{replies[refused[0]].refusal}.",
+        )
+    if counts["cut"]:
+        notices.add(
+            "cut-answers",
+            f"The token limit ended {plural(counts['cut'], 'answer')}. Raise --max-tokens, unless the model "
+            "was only repeating itself.",
+        )
+    answers = [quiz.blank(at) if parsed.get(at) is None else parsed[at] for at in range(len(test))]
+    excerpts = [
+        {"place": test.place(at), "reply": replies[at].text[:_EXCERPT_LENGTH]} for at in unparsed[:_EXCERPTS]
+    ]
+    return answers, counts, excerpts
+
+
+def _described(model: Endpoint | LocalModel, replies: Sequence[Reply], notices: Notices) -> Json:
+    if isinstance(model, LocalModel):
+        return {"name": model.name, "revision": model.revision, "device": model.device, "greedy": True}
+    served = list(dict.fromkeys(reply.served_by for reply in replies if reply.served_by))
+    if len(served) > 1:
+        notices.add(
+            "model-changed",
+            f"The answers come from several models: {listing(served)}. --fresh asks every item again.",
+        )
+    if sampled := any(reply.sampled for reply in replies):
+        notices.add(
+            "answers-sampled", "The server takes no temperature, so it may answer otherwise next time."
+        )
+    return {"name": model.model, "endpoint": str(model.address), "served_by": served, "greedy": not sampled}

@@ -1,0 +1,1 @@
+"""Reads and writes data files. Reading never changes text."""

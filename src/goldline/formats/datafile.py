@@ -1,0 +1,218 @@
+"""What a split needs to know of a file in any task's format: its items, texts and labels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from goldline.data import STDIN
+from goldline.errors import InputError, unknown_choice
+from goldline.formats import detect_task
+from goldline.formats.detect import known_headers
+from goldline.formats.items import Items, pair
+from goldline.formats.label_columns import assign_roles
+from goldline.formats.labels import LabelReader
+from goldline.formats.rows import FileRows, rows_of
+from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
+from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.formats.texts.segments import segments_of
+from goldline.formats.texts.tables import Side
+from goldline.formats.tokens.sentences import sentences_of
+from goldline.formats.tokens.tagged import Sentences
+from goldline.frozen import frozen
+from goldline.report import Notices
+from goldline.text.labels import members
+from goldline.text.spans import entity_types, split_tag
+
+TASKS = ("classification", "tagging", "entities", "translation", "transcription")
+
+
+@frozen
+class DataFile:
+    """Items that agree in any one of ``texts`` are duplicates. ``strata`` are the labels to balance.
+
+    ``format`` is a name that ``--input-format`` takes. ``source`` is None for data in memory.
+    """
+
+    items: Items[Any]
+    texts: Sequence[Sequence[str]] = ()
+    strata: Sequence[str] | None = None
+    source: TextFile | None = None
+    format: str = "memory"
+    table: Table | None = None
+    #: The table's column that holds the items' values.
+    scored: int | None = None
+
+    @cached_property
+    def rows(self) -> FileRows:
+        assert self.source is not None
+        extents = self.items.extents if isinstance(self.items, Sentences) else None
+        starts = (self.items.lines or ()) if extents is None else extents[:, 0].tolist()
+        return rows_of(self.source, starts, records=self.format in ("json", "jsonl"))
+
+
+@frozen
+class Reading:
+    """``separator`` stands between the labels of an item that may have several."""
+
+    options: ReadOptions
+    task: str | None = None
+    separator: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.task is not None and self.task not in TASKS:
+            raise unknown_choice("task", str(self.task), TASKS)
+
+
+def read_files(paths: Sequence[Path], reading: Reading, notices: Notices) -> list[DataFile]:
+    """Parallel files. With a task, the first holds its answers and is read as ``score`` reads gold data."""
+    if STDIN in paths:
+        raise InputError("Standard input can't be split, since it can't be read again.", "Save it to a file.")
+    sources = [open_file(path, reading.options.encoding) for path in paths]
+    files = [_first(sources[0], reading, notices)]
+    # The options describe the first file; only plain lines are sure to describe the others too.
+    format = "lines" if reading.options.input_format == "lines" else None
+    others = replace(reading.options, column=None, input_format=format)
+    files += [_beside(source, replace(reading, options=others), files[0], notices) for source in sources[1:]]
+    by_line = all(file.table is None and not isinstance(file.items, Sentences) for file in files)
+    differ = reading.task is None and by_line and len({len(file.items) for file in files}) > 1
+    if differ and len({len(source.lines()) for source in sources}) == 1:  # What looked like ids was text.
+        plain = replace(reading.options, input_format="lines")
+        return [_of_texts(source, plain, "gold", None) for source in sources]
+    return files
+
+
+def in_order(first: DataFile, other: DataFile) -> Sequence[int]:
+    """For each item of the first file, its row in a parallel one: by id if both have ids."""
+    order = pair(first.items, other.items, Notices(), cure="Give parallel files the same ids.")
+    if len(other.items) > len(order):
+        extra = min(set(range(len(other.items))).difference(order))
+        raise other.items.error(
+            extra, f"This id isn't in {first.items.name}.", "Give parallel files the same ids."
+        )
+    return order
+
+
+def rarest(label_sets: Sequence[Sequence[str]]) -> list[str]:
+    """An item with several labels is balanced by its rarest, which has the most to lose."""
+    counts = Counter(label for labels in label_sets for label in labels)
+    return [min(labels, key=lambda label: (counts[label], label), default="") for labels in label_sets]
+
+
+def of_sentences(sentences: Sentences, source: TextFile | None, task: str | None) -> DataFile:
+    tags = sentences.values
+    strata = None
+    if task == "entities" or (task is None and entity_types(tags.names)):
+        types = {name: parts[1] for name in tags.names if (parts := split_tag(name)) and parts[1]}
+        strata = rarest([sorted({types[tag] for tag in row if tag in types}) for row in tags])
+    texts = () if sentences.texts is None else (sentences.texts,)
+    return DataFile(sentences, texts, strata, source, sentences.format)
+
+
+def _gold_sentences(source: TextFile, options: ReadOptions) -> Sentences:
+    """Of several tag columns the first is the gold one, as in ``score``."""
+    found = sentences_of(source, options)
+    return found if options.column else replace(found, values=next(iter(found.layers.values())))
+
+
+def _first(source: TextFile, reading: Reading, notices: Notices) -> DataFile:
+    options = reading.options
+    if reading.task is None:
+        return _guessed(source, options, None, notices)
+    if reading.task in ("tagging", "entities"):
+        return of_sentences(_gold_sentences(source, options), source, reading.task)
+    if reading.task == "classification":
+        return _of_labels(source, LabelReader(options, notices, reading.separator))
+    file = _of_texts(source, options, "gold", None)
+    return replace(file, texts=[file.items.values, *filter(None, [file.items.texts])], strata=None)
+
+
+def _beside(source: TextFile, reading: Reading, first: DataFile, notices: Notices) -> DataFile:
+    """With a task, it is read as ``score`` reads a source, if it can be one."""
+    options = reading.options
+    if reading.task is not None:
+        with suppress(InputError):
+            if len((file := _of_texts(source, options, "source", first)).items) == len(first.items):
+                return file
+    plain = replace(options, text_column=None, id_column=None)
+    try:
+        return _guessed(source, options, first, notices)
+    except InputError:
+        if options == plain:
+            raise
+        return _guessed(source, plain, first, notices)
+
+
+def _guessed(source: TextFile, options: ReadOptions, first: DataFile | None, notices: Notices) -> DataFile:
+    kind = detect_task.kind_of(source, options)
+    if kind == "sentences":
+        named = options.input_format != "token-table"
+        return of_sentences(
+            _gold_sentences(source, options if named else replace(options, input_format=None)), source, None
+        )
+    if kind in ("table", "tsv"):
+        format = options.input_format or ("tsv" if kind == "tsv" else None)
+        table = read_table(source, input_format=format, known=known_headers(options))
+        detect_task.doubt_first_row(table, notices)
+        return _of_table(source, table, options)
+    format = options.input_format or ("trn" if source.suffix == ".trn" else None)
+    file = _of_texts(source, replace(options, input_format=format), "source", first)
+    if file.format == "lines" and file.strata is not None:  # This reader knows a header line.
+        wanted = len(first.items) if first else 0
+        labels = LabelReader(ReadOptions(input_format="lines"), notices).of_source(source, "gold", wanted)
+        return DataFile(labels, (), list(labels.values), source, "lines")
+    return file
+
+
+def _of_texts(source: TextFile, options: ReadOptions, side: Side, first: DataFile | None) -> DataFile:
+    items = segments_of(source, options, side=side, gold=first.items if first else None)
+    if items.format == "table":
+        table = _table(source, options, len(items))
+        same = [at for at, cells in enumerate(table.columns) if list(cells) == items.values]
+        # Of two equal columns, the scored one is the one that the reader doesn't list beside it.
+        scored = min(
+            same, key=lambda at: (table.headers[at] if table.headers else str(at + 1)) in items.columns
+        )
+        return DataFile(items, [items.values], None, source, table.format, table, scored)
+    if detect_task.are_labels(items.values):
+        return DataFile(items, (), [value.strip() for value in items.values], source, items.format)
+    return DataFile(items, [items.values], None, source, items.format)
+
+
+def _of_labels(source: TextFile, reader: LabelReader) -> DataFile:
+    labels, table = reader.of_source(source, "gold"), reader.table(source)
+    strata = rarest(list(map(members, labels.values))) if reader.separator else list(labels.values)
+    if table is None:
+        return DataFile(labels, (), strata, source, "lines")
+    roles = assign_roles(table, reader.options, "gold")
+    texts = detect_task.input_text(table, roles.text, {roles.label, roles.id})
+    return DataFile(labels, texts, strata, source, table.format, table, roles.label)
+
+
+def _of_table(source: TextFile, table: Table, options: ReadOptions) -> DataFile:
+    label, key, texts = detect_task.table_roles(table, options)
+    headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
+    items = Items(
+        table.name,
+        table.columns[label or 0],
+        table.lines,
+        None if key is None else table.ids(key),
+        columns=dict(zip(headers, table.columns, strict=True)),
+        sha256=table.sha256,
+    )
+    strata = None if label is None else rarest(detect_task.strata_of(table.columns[label]))
+    return DataFile(items, texts, strata, source, table.format, table)
+
+
+def _table(source: TextFile, options: ReadOptions, items: int) -> Table:
+    """The table behind texts that were read from one."""
+    format = options.input_format if options.input_format in TABLE_FORMATS else None
+    table = read_table(source, input_format=format, known=known_headers(options))
+    if len(table) != items:
+        table = read_table(source, input_format=format, header=len(table) > items)
+    if len(table) != items:
+        raise source.error("It isn't clear which row is the header.", "Remove the rows above it.")
+    return table

@@ -1,0 +1,174 @@
+"""Texts and labels from a file in any task's format: the test set, or a part of a corpus."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+
+from goldline.datasets.leaks.blocks import Extent, on_one_line
+from goldline.datasets.leaks.index import SHORT
+from goldline.errors import InputError, listing
+from goldline.formats.columns import ID_NAMES
+from goldline.formats.detect import ANY_TEXT_NAMES, CLASS_NAMES, SAMPLE_LINES, TAGGED_FORMATS, known_headers
+from goldline.formats.items import Items
+from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
+from goldline.formats.text_file import ReadOptions, TextFile
+from goldline.formats.texts import keyed
+from goldline.formats.texts.segments import segments_of
+from goldline.formats.tokens.sentences import sentences_of
+from goldline.frozen import frozen
+from goldline.text.labels import canonical_label
+
+#: A list of strings under one of these names is the words of one text.
+TOKEN_LISTS = ("tokens", "words")
+_DOCUMENT_MARKS = ("-DOCSTART-", "# newdoc")
+
+
+@frozen
+class Documents:
+    """``extents`` is None where rows aren't lines, as in a spreadsheet.
+
+    ``columns`` names a table's searched columns, and ``header`` counts the lines above its rows.
+    """
+
+    items: Items[str]
+    extents: Sequence[Extent] | None
+    labels: Sequence[str] | None = None
+    columns: Sequence[str] = ()
+    header: int = 0
+
+
+def read_documents(
+    source: TextFile, format: str, reading: ReadOptions, *, corpus: bool, header: bool | None = None
+) -> Documents:
+    """A test item is one text. A corpus row is all its texts, in the form of ``overlap.blocks``."""
+    if format == "table" or format in TABLE_FORMATS:
+        named = None if format == "table" else format
+        table = read_table(source, input_format=named, header=header, known=known_headers(reading))
+        return table_documents(table, reading, corpus=corpus)
+    if format in TAGGED_FORMATS:
+        return _tagged_documents(source, format)
+    items = segments_of(source, ReadOptions(input_format=format))
+    return Documents(items, [(line, line) for line in items.lines or ()])
+
+
+def _tagged_documents(source: TextFile, format: str) -> Documents:
+    sentences = sentences_of(source, ReadOptions(input_format=None if format == "token-table" else format))
+    if sentences.texts is None or sentences.extents is None:
+        raise source.error("The file has tags but no words.", "Give the file with the text.")
+    # A sentence takes along the blank lines after it, but leaves the mark that opens its document.
+    lines, firsts = source.lines(), sentences.extents[:, 0].tolist()
+    extents = []
+    for first, after in zip(firsts, [*firsts[1:], len(lines) + 1], strict=True):
+        while lines[first - 1].startswith(_DOCUMENT_MARKS) or not lines[first - 1].strip():
+            first += 1
+        extents.append((first, after - 1))
+    items = Items(source.name, list(sentences.texts), sentences.lines, sha256=source.sha256)
+    return Documents(items, extents, header=firsts[0] - 1)
+
+
+def _texts(table: Table, column: int) -> Sequence[str]:
+    cells = table.columns[column]
+    return list(map(_joined, cells)) if column in table.find(TOKEN_LISTS) else cells
+
+
+def _joined(cell: str) -> str:
+    try:
+        words = json.loads(cell)
+    except (ValueError, RecursionError):
+        return cell
+    return " ".join(map(str, words)) if isinstance(words, list) else cell
+
+
+def strings_of(value: object, joint: str = "\0") -> str:
+    """All the texts of a cell, which may be a list or a record, as in chat data."""
+    if isinstance(value, str):
+        return on_one_line(value)
+    if isinstance(value, bytes):
+        return on_one_line(value.decode("utf-8", "replace"))
+    if isinstance(value, dict):
+        value = list(value.values())
+    return joint.join(strings_of(entry, joint) for entry in value) if isinstance(value, list | tuple) else ""
+
+
+def _unnested(cell: str) -> str:
+    """The table reader gives a nested value as JSON text, in which no copy would be whole."""
+    if cell.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return strings_of(json.loads(cell)) or on_one_line(cell)
+    return on_one_line(cell)
+
+
+def table_documents(table: Table, reading: ReadOptions, *, corpus: bool) -> Documents:
+    columns, label = choose_columns(table, reading, corpus=corpus)
+    if corpus:
+        flat = _unnested if table.format == "json" else on_one_line
+        cells = [map(flat, _texts(table, at)) for at in columns]
+        texts: Sequence[str] = list(map("\0".join, zip(*cells, strict=True)))
+    else:
+        texts = _texts(table, columns[0])
+    by_line = table.format in ("csv", "tsv", "jsonl")
+    return Documents(
+        Items(table.name, texts, table.lines, sha256=table.sha256),
+        list(zip(table.lines, table.last_lines or table.lines, strict=True)) if by_line else None,
+        None if label is None else list(map(canonical_label, table.columns[label])),
+        [table.headers[at] if table.headers else str(at + 1) for at in columns],
+        len(table.header_span) if table.headers else 0,
+    )
+
+
+def choose_columns(table: Table, reading: ReadOptions, *, corpus: bool) -> tuple[list[int], int | None]:
+    """The columns with text, and the one with labels. Unless one is named, a corpus's are all searched."""
+    label = _label_column(table, reading.column, corpus=corpus)
+    if not corpus:
+        return [_test_column(table, reading.text_column, label)], label
+    named = _named(table, reading.text_column)
+    if named is not None:
+        return [named], label
+    # A header is no reason to pass over sentences: 'gold' may hold references, and 'id' Indonesian.
+    prose = {at for at, cells in enumerate(table.columns) if is_prose(cells)}
+    return sorted(prose.union(_free_columns(table, label))), None if label in prose else label
+
+
+def is_prose(cells: Sequence[str]) -> bool:
+    """Whether the first cells mostly differ, and aren't all bare codes."""
+    sample = [cell for cell in cells[:SAMPLE_LINES] if cell]
+    return 2 * len(set(sample)) > len(sample) and any(
+        len(cell) >= SHORT and (" " in cell or not cell.isascii()) for cell in sample
+    )
+
+
+def _named(table: Table, column: str | None) -> int | None:
+    """A corpus file need not have the columns that were named for the test file."""
+    try:
+        return None if column is None else table.index(column)
+    except InputError:
+        return None
+
+
+def _label_column(table: Table, column: str | None, *, corpus: bool) -> int | None:
+    if column is not None and (not corpus or _named(table, column) is not None):
+        return table.index(column)
+    found = table.find(["label"]) or table.find(CLASS_NAMES)
+    return found[0] if len(found) == 1 else None
+
+
+def _free_columns(table: Table, label: int | None) -> list[int]:
+    taken = {label, *table.find(ID_NAMES)}
+    if table.headers is None and len(table.columns) > 1 and keyed.are_ids(table.columns[0], "tab"):
+        taken.add(0)
+    every = range(len(table.columns))
+    return [at for at in every if at not in taken] or list(every)
+
+
+def _test_column(table: Table, column: str | None, label: int | None) -> int:
+    if column is not None:
+        return table.index(column)
+    by_name = filter(None, map(table.find, (["text"], ANY_TEXT_NAMES, TOKEN_LISTS)))
+    likely = next(by_name, None) or _free_columns(table, label)
+    if len(likely) > 1:
+        raise InputError(
+            f"The text could be in any of the columns {listing(map(table.title, likely), 8)}.",
+            "Name one with --text-column, or pass --input-format lines if each whole line is one text.",
+            file=table.name,
+        )
+    return likely[0]

@@ -1,0 +1,165 @@
+"""JSON Lines and JSON arrays, as records that keep their line."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from goldline.errors import InputError, quoted
+from goldline.formats.text_file import TextFile
+
+#: Levels of arrays and objects in one record. Real formats have fewer than ten.
+MAX_DEPTH = 100
+LINES_SUFFIXES = (".jsonl", ".ndjson")
+
+_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def read_records(source: TextFile) -> list[tuple[int, Any]]:
+    """Each record with its line: the values of JSON Lines, or the entries of a JSON array.
+
+    Whole numbers stay exact. Blank lines are skipped.
+    """
+    return [(first, value) for first, _, value in scan_records(source)]
+
+
+def scan_records(source: TextFile, *, as_text: bool = False) -> Iterator[tuple[int, int, Any]]:
+    """Each record's first line, last line and value. ``as_text`` leaves numbers as written."""
+    scanner = _Scanner(source, as_text)
+    empty = True
+    for record in scanner.entries() if holds_one_array(source) else scanner.values():
+        empty = False
+        yield record
+    if empty:
+        raise source.error("The file has no records.", "Check that whatever wrote it has finished.")
+
+
+def holds_one_array(source: TextFile) -> bool:
+    """Whether the records are the entries of an array, and not a line each."""
+    text = source.text.strip()
+    if not text.startswith("["):
+        return False
+    first, _, more = text.partition(source.newline)
+    if not more:
+        return source.suffix not in LINES_SUFFIXES
+    return not (first.rstrip().endswith("]") and more.lstrip().startswith("["))
+
+
+def looks_like_records(source: TextFile) -> bool:
+    """Whether a file opens with a JSON object, alone or in an array."""
+    return re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', source.text) is not None
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return fields
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        parents = [entry for entry in level if isinstance(entry, list | dict)]
+        if not parents:
+            return False
+        level = [
+            child for entry in parents for child in (entry.values() if isinstance(entry, dict) else entry)
+        ]
+    return True
+
+
+class _Scanner:
+    """Walks through the text a value at a time, counting lines."""
+
+    def __init__(self, source: TextFile, as_text: bool) -> None:
+        self._source = source
+        # A JSON array is often one line, so the limit on line length doesn't apply.
+        self._text = source.text.replace(source.newline, "\n")
+        number = str if as_text else None
+        self._decode = json.JSONDecoder(
+            object_pairs_hook=_object, parse_int=number, parse_float=number
+        ).raw_decode
+        self._has_surrogates = _SURROGATE.search(self._text) is not None
+        self._at = 0
+        self._line = 1
+
+    def values(self) -> Iterator[tuple[int, int, Any]]:
+        text = self._text
+        while text.startswith("{", self._at) or self._peek():
+            yield self._value()
+            if text.startswith("\n", self._at):  # The usual gap, stepped over without a search.
+                self._at += 1
+                self._line += 1
+
+    def entries(self) -> Iterator[tuple[int, int, Any]]:
+        self._expect("[")
+        if self._peek() != "]":
+            yield self._value()
+            while self._peek() == ",":
+                self._expect(",")
+                yield self._value()
+        self._expect("]")
+        if self._peek():
+            raise self._invalid("more follows the end of the array", self._line)
+
+    def _peek(self) -> str:
+        """The next character after white space; '' at the end."""
+        if (space := _SPACE.match(self._text, self._at)) is not None:
+            self._line += space[0].count("\n")
+            self._at = space.end()
+        return self._text[self._at : self._at + 1]
+
+    def _expect(self, mark: str) -> None:
+        if self._peek() != mark:
+            raise self._invalid("expecting ',' or the array's closing ']'", self._line)
+        self._at += 1
+        self._peek()
+
+    def _value(self) -> tuple[int, int, Any]:
+        start, first = self._at, self._line
+        try:
+            value, self._at = self._decode(self._text, start)
+        except json.JSONDecodeError as error:
+            # A record that was cut short is noticed only where the next one begins.
+            begun = f" in the record that starts on line {first}" if error.lineno > first else ""
+            raise self._invalid(error.msg.removesuffix(" at").lower() + begun, error.lineno) from None
+        except _RepeatedKeyError as error:
+            raise self._source.error(
+                f"The field {quoted(error.args[0])} appears twice in one object.", "Keep one of them.", first
+            ) from None
+        except RecursionError:
+            raise self._nested(first) from None
+        except ValueError:
+            raise self._source.error(
+                "A number has thousands of digits.", "Put it in quotes.", first
+            ) from None
+        if self._at - start > 2 * MAX_DEPTH and self._brackets(start) > MAX_DEPTH and _too_deep(value):
+            raise self._nested(first)
+        if self._has_surrogates and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
+            raise self._invalid("a \\u escape gives only half of a character", first)
+        self._line += self._text.count("\n", start, self._at)
+        return first, self._line, value
+
+    def _brackets(self, start: int) -> int:
+        return self._text.count("[", start, self._at) + self._text.count("{", start, self._at)
+
+    def _invalid(self, reason: str, line: int) -> InputError:
+        return self._source.error(
+            f"This isn't valid JSON: {reason}.",
+            "Correct it, or name another format with --input-format.",
+            line,
+        )
+
+    def _nested(self, line: int) -> InputError:
+        return self._source.error(
+            f"The record is nested more than {MAX_DEPTH} levels deep, which is the limit.",
+            "Flatten it.",
+            line,
+        )

@@ -1,0 +1,267 @@
+"""Class labels: a label a line, a column of any table, an n-best list, or values in memory."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from goldline.data import Data, as_list, as_path
+from goldline.errors import InputError, quoted, unknown_choice
+from goldline.formats.columns import GOLD_NAMES, LABEL_NAMES, PREDICTION_NAMES, is_named
+from goldline.formats.items import Items
+from goldline.formats.label_columns import Side, assign_roles, known_names
+from goldline.formats.numerals import is_number
+from goldline.formats.tables.table import TABLE_FORMATS, Table, is_table, read_table, table_of
+from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.frozen import frozen
+from goldline.report import Notices
+from goldline.text.labels import (
+    Coded,
+    LabelSets,
+    canonical_label,
+    coded_labels,
+    is_indicator_row,
+    members,
+    set_name,
+)
+
+# Class labels: a label a line, a column of any table, or values in memory.
+
+__all__ = ["FORMATS", "LabelReader", "Labels", "canonical_label"]
+
+FORMATS = ("lines", *TABLE_FORMATS)
+#: Below a title, only these are taken for a header: 'topic' could be a label.
+_SURE_NAMES = {"label", "labels"} | GOLD_NAMES | PREDICTION_NAMES
+_TITLE_ROWS = 10
+_QUOTED_ENTRY = r"""\s*(?:'[^'\\]*'|"[^"\\]*")\s*"""
+_PYTHON_LIST = re.compile(rf"\[{_QUOTED_ENTRY}(?:,{_QUOTED_ENTRY})*\]")
+
+
+@frozen
+class Labels(Items[str]):
+    """Items whose values are coded. A blank label is ''."""
+
+    values: Coded
+
+
+@frozen
+class LabelReader:
+    """With a ``separator``, an item has a set of labels."""
+
+    options: ReadOptions
+    notices: Notices
+    separator: str | None = None
+
+    def read(self, data: Data, name: str, side: Side, items: int = 0) -> Labels:
+        """``name`` is what messages call data in memory.
+
+        Blank lines at the end of a file are no items, unless they make up the number of ``items``.
+        """
+        if (path := as_path(data)) is not None:
+            return self.of_source(open_file(path, self.options.encoding), side, items)
+        if isinstance(data, Mapping) or hasattr(data, "columns"):
+            return self.of_table(table_of(name, data), side)
+        values = coded_labels(data, name)
+        if not len(values):
+            raise InputError(f"{name} has no items.", "Pass at least one label.")
+        if isinstance(values, LabelSets) and self.separator is None:
+            raise InputError(
+                f"{name} holds lists or sets, not single labels.",
+                "Pass multi_label=True for several labels an item, or goldline.Runs(...) for several runs.",
+            )
+        if isinstance(values, LabelSets):
+            return Labels(name, values)
+        return self._named(Labels(name, values))
+
+    def of_source(self, source: TextFile, side: Side, items: int = 0) -> Labels:
+        if (table := self.table(source)) is not None:
+            return self.of_table(table, side)
+        lines = Coded.of_lines(source.unix_text)
+        filled = np.array([bool(name.strip()) for name in lines.names])[lines.codes]
+        start = self._first_item(lines)
+        if not filled[start:].any() and not items:
+            raise source.error("The file has no labels.", "Check that whatever wrote it has finished.")
+        end = len(lines) - int(filled[::-1].argmax()) if filled.any() else 0
+        # A blank line is the empty set, so a gold file of sets keeps them all.
+        end = min(len(lines), max(end, start + items)) if self.separator is None or items else len(lines)
+        values = lines.part(slice(start, end))
+        if not start and self.options.input_format is None:
+            self._doubt_first_row(source.name, values, side)
+        return self._named(Labels(source.name, values, range(start + 1, end + 1), sha256=source.sha256))
+
+    def table(self, source: TextFile) -> Table | None:
+        """The file as a table, or None if it has a label a line."""
+        format, known = self.options.input_format, known_names(self.options)
+        if format is not None and format not in FORMATS:
+            raise unknown_choice("input format for labels", format, FORMATS)
+        if not is_table(source, input_format=format, known=known) and (format or not self._has_cells(source)):
+            return None
+        table = read_table(source, input_format=format, known=known)
+        if table.format in ("json", "jsonl"):
+            return table
+        if table.headers is None and len(table.columns) == 1 and format is None:
+            if source.suffix == ".tsv" and self._has_cells(source):
+                table = read_table(source, input_format="csv")
+            elif start := self._first_item(Coded.of(table.columns[0])):
+                return table.below(start - 1)
+        if table.headers is None:
+            return table.below(0) if _opens_with_names(table) else table
+        named = [at for at, header in enumerate(table.headers) if is_named(header, known)]
+        # A label may be called 'topic', but a header doesn't come again among the labels.
+        if len(named) == 1 and len(table.columns) <= 2 and table.headers[named[0]] in table.columns[named[0]]:
+            return read_table(source, input_format=format, header=False)
+        return table
+
+    def of_table(self, table: Table, side: Side) -> Labels:
+        roles = assign_roles(table, self.options, side)
+        values = Coded.of(table.columns[roles.label])
+        self._check_table(table, roles.label, values, side)
+        headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
+        columns = dict(zip(headers, table.columns, strict=True))
+        columns[headers[roles.label]] = values
+        labels = Labels(
+            table.name,
+            values,
+            None if table.format == "memory" else table.lines,
+            None if roles.id is None else table.ids(roles.id),
+            None if roles.text is None else table.columns[roles.text],
+            columns,
+            sha256=table.sha256,
+        )
+        return self._named(labels)
+
+    def _first_item(self, lines: Coded) -> int:
+        """Where a single column starts, below any header and title. Neither comes again as a label."""
+        asked = {(self.options.column or "label").casefold()}
+        counts = np.bincount(lines.codes)
+        for at, line in enumerate(map(str.strip, lines[:_TITLE_ROWS])):
+            if line and counts[lines.codes[at]] > 1:
+                break
+            if is_named(line, asked | (_SURE_NAMES if at else LABEL_NAMES)) and not line.isdecimal():
+                return at + 1
+        return 0
+
+    def _has_cells(self, source: TextFile) -> bool:
+        """Whether lines without a header are rows: all cut by tabs, or all different and cut by commas."""
+        lines = [line.strip() for line in source.unix_text[:20_000].split("\n")[:200]]
+        lines = list(filter(None, lines[:-1] or lines))
+        if any((name or "").isdecimal() for name in (self.options.column, self.options.id_column)):
+            return any(re.search("[\t,;]", line) for line in lines)
+        if lines and self.separator != "\t" and 2 * sum("\t" in line for line in lines) > len(lines):
+            return True
+        distinct = self.separator is None and len(set(lines)) == len(lines) > 1
+        return distinct and all(re.search("[,;]", line) and line[0] != "[" for line in lines)
+
+    def _check_table(self, table: Table, label: int, values: Coded, side: Side) -> None:
+        if table.headers is None:
+            self._doubt_first_row(table.name, values, side)
+        elif side == "output" and (others := table.find(PREDICTION_NAMES)) and label not in others:
+            self.notices.add(
+                "ambiguous-format",
+                f"The column {table.title(label)} of {table.name} was scored, as --column asks, though "
+                f"the file also has {table.title(others[0])}.",
+            )
+        gaps = table.format != "json" and table.lines[-1] - table.lines[0] >= len(table)
+        if self.separator is not None and len(table.columns) == 1 and gaps:
+            raise InputError(
+                "An empty row in a single column could be an item without labels, or no item.",
+                "Add an id column, or pass --input-format lines to count empty rows as items.",
+                file=table.name,
+            )
+
+    def _doubt_first_row(self, name: str, values: Coded, side: Side) -> None:
+        """A header of an unknown name looks like a label that only the first item has."""
+        counts = np.bincount(values.codes)
+        if side == "output" or len(counts) < 3 or counts[values.codes[0]] > 1:
+            return
+        above_numbers = [name for name in values.names if not is_number(name.strip())] == [values[0]]
+        if above_numbers or np.count_nonzero(counts < 3) <= max(1, len(values) / 50):
+            self.notices.add(
+                "ambiguous-format",
+                f"The first row of {name} was read as an item, though no other has its label "
+                f"{quoted(values[0])}. If it is a header, name the label column with --column.",
+            )
+
+    def _named(self, labels: Labels) -> Labels:
+        """The same items, with each distinct cell turned into its label or set of labels."""
+        values, names = labels.values, []
+        for code, cell in enumerate(values.names):
+            try:
+                names.append(self._name(cell.strip()))
+            except InputError as error:
+                raise labels.error(int(np.argmax(values.codes == code)), error.cause, error.cure) from None
+        kind = Coded if self.separator is None else LabelSets
+        return replace(labels, values=kind.merging(names, values.codes))
+
+    def _name(self, cell: str) -> str:
+        entries = _entries(cell)
+        if cell.startswith("```"):
+            raise InputError("This is a Markdown code fence, not a label.", "Remove it.")
+        if entries is not None and (is_indicator_row(entries) or any(map(_is_nested, entries))):
+            raise InputError(f"{quoted(cell)} isn't a list of labels.", "Give the labels' names.")
+        if self.separator is not None:
+            return set_name(cell.split(self.separator) if entries is None else entries)
+        if (entries is not None and len(entries) > 1) or cell.startswith('{"'):
+            raise InputError(
+                f"{quoted(cell)} isn't a single label.",
+                "Pass --multi-label for lists of labels, or choose another column with --column.",
+            )
+        return canonical_label(cell) if entries is None else set_name(entries)
+
+
+def _entries(cell: str) -> list[Any] | None:
+    """The entries of a list as JSON or pandas writes it; None for any other cell."""
+    if _PYTHON_LIST.fullmatch(cell):
+        return [entry.strip()[1:-1] for entry in re.findall(_QUOTED_ENTRY, cell)]
+    try:
+        return list(json.loads(cell)) if cell.startswith("[") else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_nested(entry: object) -> bool:
+    return isinstance(entry, list | dict)
+
+
+def _opens_with_names(table: Table) -> bool:
+    """Whether the first row is a header of unknown names: words above a column of numbers."""
+    first = [column[0] for column in table.columns]
+    if len(table) > 1 and len(first) > 1 and not first[0] and all(map(str.isdecimal, table.columns[0][1:])):
+        return True  # pandas leaves its row numbers without a name.
+    if len(table) < 3 or len(first) < 2 or any(map(is_number, first)):
+        return False
+    tops = [column[1:200] for column in table.columns]
+    recurs = any(name in top for name, top in zip(first, tops, strict=True))
+    return not recurs and any(all(map(is_number, top)) for top in tops)
+
+
+# N-best lists of labels: a row for each candidate with the item's id, or a list for each item.
+
+
+def read_label_lists(data: Data, reader: LabelReader, gold: Coded) -> Items[Sequence[str]]:
+    """Each item's candidates. Where items have sets of labels, a candidate is a whole set."""
+    if as_path(data) is None and not hasattr(data, "columns"):
+        entries = enumerate(as_list(data, "candidates"))
+        return Items("candidates", [_in_memory(entry, f"candidates[{at}]", reader) for at, entry in entries])
+    single = reader.separator is None
+    if single:
+        # Commas separate an item's candidates, unless labels hold them; no text holds a NUL.
+        reader = replace(reader, separator="\0" if any("," in name for name in gold.names) else ",")
+    file = reader.read(data, "candidates", "output", len(gold))
+    options = [members(name) or [""] if single else [name] for name in file.values.names]
+    lists = [options[code] for code in file.values.codes.tolist()]
+    if file.ids is None:
+        return Items(file.name, lists, file.lines, sha256=file.sha256)
+    grouped: dict[str, list[str]] = {}
+    for item_id, labels in zip(file.ids, lists, strict=True):
+        grouped.setdefault(item_id, []).extend(labels)
+    return Items(file.name, list(grouped.values()), None, list(grouped), sha256=file.sha256)
+
+
+def _in_memory(entry: object, name: str, reader: LabelReader) -> list[str]:
+    if isinstance(entry, str | bytes) or not isinstance(entry, Iterable):
+        return [canonical_label(entry)]
+    return list(reader.read(list(entry) or [""], name, "output").values)

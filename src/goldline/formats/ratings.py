@@ -1,0 +1,329 @@
+"""Human ratings: the long table with a row a rating, its attention checks, and Appraise's export."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldline.counts import Floats, Ints
+from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.numerals import MAX_SCORE
+from goldline.formats.similar_names import warn_of_twins
+from goldline.formats.tables.table import Table
+from goldline.frozen import frozen
+from goldline.report import Notices
+from goldline.text.labels import Coded, canonical_label
+
+# The long table of human ratings, a row a rating, and the rule for its attention checks.
+#
+# ``docs/ratings.md`` describes the format. Whatever writes such a table takes its names from here.
+
+REQUIRED = ("system", "item", "rater", "score")
+COLUMNS = (*REQUIRED, "doc", "criterion", "output", "opponent", "check")
+#: Other headers that are taken for a column when its own name is absent.
+SYNONYMS = {
+    "system": ("system_id", "system_name", "model"),
+    "item": (
+        *("item_id", "segment", "segment_id", "seg_id", "sentence_id", "sent_id", "utterance_id", "utt_id"),
+        *("example_id", "sample_id", "id"),
+    ),
+    "rater": ("rater_id", "annotator", "annotator_id", "judge", "worker", "worker_id"),
+    "score": ("rating",),
+    "doc": ("doc_id", "document"),
+}
+HEADERS = frozenset(COLUMNS).union(*SYNONYMS.values())
+
+#: The score of a preference, from the side of ``system``.
+WIN, TIE, LOSS = 1.0, 0.5, 0.0
+#: What ``check`` holds on a row that tests the rater; it is blank on an ordinary row.
+DEGRADED, REPEAT = "degraded", "repeat"
+#: In ``check``, a rating that counts towards no score, but may be the original of a check.
+FILLER = "filler"
+#: A repeat may differ from the first rating by this share of the range of all ratings.
+REPEAT_TOLERANCE = 0.25
+#: With fewer checks of a kind than this, nobody fails on that kind.
+MIN_CHECKS = 3
+RULE = (
+    "A degraded output must be rated worse than its original, unless that has the worst score already, "
+    "and a repeat within a quarter of the scale (a preference must not be reversed). A rater fails who "
+    "passes under two thirds of the checks of either kind, given three or more."
+)
+
+
+class Names(Coded):
+    """A column of names."""
+
+    @property
+    def numbers(self) -> Ints:
+        return self.codes.astype(np.int64)
+
+    def where(self, rows: NDArray[np.bool_]) -> Self:
+        """Some rows, without the names that they don't use."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return type(self)([self.names[at] for at in used.tolist()], codes.astype(np.int32))
+
+    def equals(self, name: str) -> NDArray[np.bool_]:
+        return np.asarray(self.codes == (self.names.index(name) if name in self.names else -1))
+
+
+@frozen
+class Ratings:
+    """The columns of the long table. One that the file lacks is blank throughout."""
+
+    system: Names
+    item: Names
+    rater: Names
+    score: Floats
+    doc: Names
+    criterion: Names
+    output: Names
+    opponent: Names
+    check: Names
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def where(self, rows: NDArray[np.bool_]) -> Self:
+        if rows.all():
+            return self
+        names = {column: getattr(self, column).where(rows) for column in COLUMNS if column != "score"}
+        return type(self)(score=self.score[rows], **names)
+
+
+@frozen
+class Attention:
+    """One rater's attention checks, as (passed, judged) for each kind."""
+
+    rater: str
+    degraded: tuple[int, int]
+    repeat: tuple[int, int]
+
+    @property
+    def failed(self) -> bool:
+        kinds = (self.degraded, self.repeat)
+        return any(judged >= MIN_CHECKS and 3 * passed < 2 * judged for passed, judged in kinds)
+
+
+def read_ratings(table: Table, notices: Notices) -> Ratings:
+    """The table's ratings. Rows without a score are left out, with a warning."""
+    places = {column: _place(table, column) for column in COLUMNS}
+    if absent := [column for column in REQUIRED if places[column] is None]:
+        raise InputError(
+            f"The table has no column {listing(map(quoted, absent))}.",
+            "Give it a header row with system, item, rater and score, and a row for each rating.",
+            file=table.name,
+        )
+    blank = Names([""], np.zeros(len(table), dtype=np.int32))
+    spellings: dict[str, str] = {}
+    columns = {
+        column: blank if at is None else Names.of(table.columns[at], _cleaner(column, spellings))
+        for column, at in places.items()
+        if column != "score"
+    }
+    if "" not in columns["item"].names:
+        table.ids(places["item"] or 0)  # Refuses ids that a spreadsheet has rounded.
+    numbers = table.numbers(places["score"] or 0)
+    ratings = Ratings(score=np.array(numbers, dtype=np.float64), **columns)
+    rated = ~np.isnan(ratings.score)
+    _check_rows(table, ratings, rated)
+    warn_of_twins(dict.fromkeys([*ratings.system.names, *ratings.opponent.names]), "systems", notices)
+    for column, what in (("item", "items"), ("rater", "raters"), ("doc", "docs"), ("criterion", "criteria")):
+        warn_of_twins(columns[column].names, what, notices)
+    if rated.all():
+        return ratings
+    notices.add(
+        "missing-ratings",
+        f"{table.name}: left out {plural(int((~rated).sum()), 'row')} without a score "
+        f"(the first is row {int(rated.argmin()) + 1:,}).",
+    )
+    return ratings.where(rated)
+
+
+def attention(ratings: Ratings, *, lower_is_better: bool = False) -> list[Attention]:
+    """Each rater's checks. A check whose original the rater hasn't rated isn't judged.
+
+    Nor is a degraded copy of an original with the worst score, unless that is all the rater ever gives.
+    """
+    ordinary = ratings.check.equals("")
+    originals = ordinary | ratings.check.equals(FILLER)
+    if originals.all():
+        return []
+    parts = (ratings.rater, ratings.criterion, ratings.doc, ratings.item, ratings.system, ratings.opponent)
+    keys = list(zip(*parts, strict=True))
+    scores = ratings.score.tolist()
+    sign = -1 if lower_is_better else 1
+    last_wins = [*np.flatnonzero(originals & ~ordinary), *np.flatnonzero(ordinary)[::-1]]
+    first = {keys[at]: scores[at] for at in last_wins}
+    merits = {name: sign * ratings.score[ratings.criterion.equals(name)] for name in ratings.criterion.names}
+    ranges = {name: float(np.ptp(own)) for name, own in merits.items()}
+    worst = {name: sign * float(own.min()) for name, own in merits.items()}
+    discerning = {key[:2] for key, score in zip(keys, scores, strict=True) if score != worst[key[1]]}
+    results: dict[tuple[str, str], list[bool]] = {}
+    for at in np.flatnonzero(~originals).tolist():
+        kind, score, original = ratings.check.names[ratings.check.codes[at]], scores[at], first.get(keys[at])
+        rater, criterion, *_, system, opponent = keys[at]
+        if original is None and (mirrored := first.get((*keys[at][:-2], opponent, system))) is not None:
+            original = WIN - mirrored
+        if opponent and kind == DEGRADED:
+            passed = score == WIN
+        elif original is None:
+            continue
+        elif kind == DEGRADED:
+            if original == worst[criterion] and (rater, criterion) in discerning:
+                continue
+            passed = sign * score < sign * original
+        else:
+            passed = abs(score - original) <= (TIE if opponent else REPEAT_TOLERANCE * ranges[criterion])
+        results.setdefault((rater, kind), []).append(passed)
+    return [
+        Attention(rater, *(_tally(results.get((rater, kind), ())) for kind in (DEGRADED, REPEAT)))
+        for rater in ratings.rater.names
+        if rater
+    ]
+
+
+def _tally(marks: Sequence[bool]) -> tuple[int, int]:
+    return sum(marks), len(marks)
+
+
+def _cleaner(column: str, spellings: dict[str, str]) -> Callable[[str], str]:
+    """Spreadsheets write the rater 45 as 45.0 on some rows; a system's name stays as first written."""
+    if column in ("system", "opponent"):
+        return lambda name: spellings.setdefault(unicodedata.normalize("NFC", name), name)
+    return str.casefold if column == "check" else canonical_label
+
+
+def _place(table: Table, column: str) -> int | None:
+    for name in (column, *SYNONYMS.get(column, ())):
+        if found := table.find([name]):
+            return found[0]
+    return None
+
+
+def _check_rows(table: Table, ratings: Ratings, rated: NDArray[np.bool_]) -> None:
+    if not rated.any():
+        raise InputError("There are no ratings yet.", "Give a row for each rating.", file=table.name)
+    score, check, paired = ratings.score, ratings.check, ~ratings.opponent.equals("")
+    opponents = ratings.opponent.codes_in({name: at for at, name in enumerate(ratings.system.names)})
+    mixed = np.isin(ratings.criterion.codes, ratings.criterion.codes[paired & rated]) & ~paired
+    faults = [
+        (ratings.system.equals(""), "The system is blank.", "Name the system that was rated."),
+        (ratings.item.equals(""), "The item is blank.", "Give the id of the item that was rated."),
+        (
+            ratings.rater.equals("") & ~(paired & (score == TIE) & check.equals("")),
+            "The rater is blank.",
+            "Name the rater; only a tie between identical outputs needs none.",
+        ),
+        (
+            ratings.doc.equals("") & (len(ratings.doc.names) > 1),
+            "The doc is blank here, and not on other rows.",
+            "Give every row its document.",
+        ),
+        (np.abs(score) > MAX_SCORE, "The score is infinite or far too large.", "Correct it."),
+        (
+            ~np.isin(check.names, ("", DEGRADED, REPEAT, FILLER))[check.codes],
+            "The column 'check' holds an unknown kind of attention check.",
+            f"Write {DEGRADED}, {REPEAT} or {FILLER}, or leave it blank.",
+        ),
+        (
+            paired & ~np.isin(score, (WIN, TIE, LOSS)),
+            "A row with an opponent is a preference, and this score isn't 1, 0.5 or 0.",
+            "Write 1 if the system was preferred, 0 if the opponent was, and 0.5 for a tie.",
+        ),
+        (
+            check.equals("") & (opponents == ratings.system.codes),
+            "The system is its own opponent.",
+            "Name the other system.",
+        ),
+        (
+            mixed,
+            "This row has no opponent, and others of its criterion do.",
+            "Give preferences a criterion of their own.",
+        ),
+    ]
+    for rows, cause, cure in faults:
+        if (rows & rated).any():
+            raise table.error(int((rows & rated).argmax()), cause, cure)
+
+
+# The headerless CSV that Appraise exports for WMT, turned into the long table of ratings.
+
+_RATER, _SYSTEM, _ITEM, _KIND, _SOURCE, _TARGET, _SCORE, _DOC, _WHOLE_DOC = range(9)
+#: Without documents, with them, and with error spans as well. The last column is the end time.
+_WIDTHS = (9, 11, 12)
+_CHECKS = {"TGT": "", "BAD": DEGRADED, "CHK": REPEAT, "REF": None}
+_MARKS = re.compile(r"(#(bad|dup|incomplete))+$")
+
+
+def is_appraise(table: Table) -> bool:
+    return len(table.columns) in _WIDTHS and table.columns[_KIND][0] in _CHECKS
+
+
+def from_appraise(table: Table, language_pair: str | None) -> tuple[Table, dict[str, int]]:
+    """The rows that WMT's organisers keep, and the count of all others by reason.
+
+    Control and filler rows count among the others, but stay in the table for the attention checks.
+    """
+    dropped = dict.fromkeys(("control", "tutorial", FILLER, "document-level", "superseded"), 0)
+    times = table.numbers(len(table.columns) - 1)
+    latest: dict[tuple[str, ...], int] = {}
+    for at in sorted(_rows_of_pair(table, language_pair), key=lambda row: times[row] or 0.0):
+        reason = _reason(table, at)
+        check = FILLER if reason == FILLER else _CHECKS[table.columns[_KIND][at]]
+        if reason in (None, "control", FILLER) and check is not None:
+            key = (*_identity(table, at), check)
+            reason = reason or ("superseded" if key in latest else None)
+            latest[key] = at
+        if reason:
+            dropped[reason] += 1
+    kept = sorted(latest, key=latest.__getitem__)
+    rows = [latest[key] for key in kept]
+    cells = [(*key, table.columns[_SCORE][latest[key]]) for key in kept]
+    headers = ["rater", "system", "item", "doc", "check", "score"]
+    columns = [[row[column] for row in cells] for column in range(len(headers))]
+    return Table(
+        table.name, headers, columns, [table.lines[at] for at in rows], table.sha256, table.format
+    ), dropped
+
+
+def _doc(table: Table, at: int) -> str:
+    return table.columns[_DOC][at] if len(table.columns) > _WIDTHS[0] else ""
+
+
+def _identity(table: Table, at: int) -> tuple[str, ...]:
+    return *(table.columns[column][at] for column in (_RATER, _SYSTEM, _ITEM)), _MARKS.sub(
+        "", _doc(table, at)
+    )
+
+
+def _reason(table: Table, at: int) -> str | None:
+    """Why a row is no rating of a system, if it isn't."""
+    kind, doc = table.columns[_KIND][at], _doc(table, at)
+    if kind not in _CHECKS:
+        raise table.error(
+            at, f"The item type {quoted(kind)} is unknown.", f"Appraise writes {listing(_CHECKS)}."
+        )
+    if "tutorial" in table.columns[_SYSTEM][at]:
+        return "tutorial"
+    if doc and table.columns[_WHOLE_DOC][at].casefold() == "true":
+        return "document-level"
+    if kind != "TGT":
+        return "control"
+    return FILLER if _MARKS.search(doc) or doc == "canary" else None
+
+
+def _rows_of_pair(table: Table, wanted: str | None) -> list[int]:
+    pairs = [f"{a}-{b}" for a, b in zip(table.columns[_SOURCE], table.columns[_TARGET], strict=True)]
+    choices = list(dict.fromkeys(pairs))
+    if wanted is None and len(choices) > 1:
+        raise InputError(
+            f"The ratings are of several language pairs: {listing(choices, 20)}.",
+            f"Choose one, such as --language-pair {choices[0]}.",
+            file=table.name,
+        )
+    if wanted is not None and wanted not in choices:
+        raise unknown_choice("language pair", wanted, choices, file=table.name)
+    return [at for at, pair in enumerate(pairs) if wanted in (None, pair)]

@@ -1,0 +1,86 @@
+"""What each kind of error costs: rows of gold, predicted and cost, or a matrix with gold in its rows."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from goldline.data import Data, as_path
+from goldline.errors import InputError, quoted
+from goldline.formats.columns import GOLD_NAMES, PREDICTION_NAMES, is_named
+from goldline.formats.numerals import is_number
+from goldline.formats.tables.table import Table, read_table, table_of
+from goldline.formats.text_file import TextFile, open_file
+from goldline.frozen import frozen
+from goldline.text.labels import canonical_label
+
+_COST_NAMES = frozenset({"cost", "costs", "penalty", "weight"})
+_GOLD_NAMES = GOLD_NAMES | {"true", "actual", "reference", "label"}
+_SHAPES = "Write rows of gold,predicted,cost, or a matrix with gold labels down and predicted ones across."
+
+
+@frozen
+class Costs:
+    name: str
+    pairs: Mapping[tuple[str, str], Any]
+    sha256: str | None = None
+
+
+def read_costs(data: Data, labels: Collection[str], encoding: str | None) -> Costs:
+    """The gold ``labels`` tell a matrix's header from a first row of data."""
+    if isinstance(data, Mapping):
+        return Costs("costs", dict(_in_memory(data)))
+    path = as_path(data)
+    table = table_of("costs", data) if path is None else _table(open_file(path, encoding), labels)
+    pairs: dict[tuple[str, str], float] = {}
+    for row, gold, predicted, cost in _cells(table):
+        if pairs.setdefault((canonical_label(gold), canonical_label(predicted)), cost) != cost:
+            raise table.error(row, f"{quoted(predicted)} for {quoted(gold)} has a cost already.", "Keep one.")
+    return Costs(table.name, pairs, table.sha256)
+
+
+def _in_memory(costs: Mapping[Any, Any]) -> Iterator[tuple[tuple[str, str], Any]]:
+    for key, value in costs.items():
+        if isinstance(value, Mapping):
+            yield from (((canonical_label(key), canonical_label(to)), cost) for to, cost in value.items())
+        elif isinstance(key, tuple) and len(key) == 2:
+            yield (canonical_label(key[0]), canonical_label(key[1])), value
+        else:
+            raise InputError(f"The costs have the key {key!r}.", "Pass {(gold, predicted): cost}.")
+
+
+def _table(source: TextFile, labels: Collection[str]) -> Table:
+    table = read_table(source, known=_COST_NAMES | _GOLD_NAMES | PREDICTION_NAMES)
+    first = [column[0] for column in table.columns]
+    if table.headers is not None or (
+        len(first) == 3 and canonical_label(first[0]) in labels and is_number(first[2])
+    ):
+        return table
+    return read_table(source, header=True)
+
+
+def _cells(table: Table) -> Iterator[tuple[int, str, str, float]]:
+    """The row, the gold label, the predicted label and the cost of each entry."""
+    headers = table.headers or ()
+    down = set(map(canonical_label, table.columns[0]))
+    cost = table.only(_COST_NAMES - down, "costs", "a single header 'cost'")
+    if cost is None and down & set(map(canonical_label, headers[1:])):
+        # A corner such as 'predicted \ gold' names the rows first.
+        turned = is_named(re.split(r"[\\/|]", headers[0])[0].strip(), PREDICTION_NAMES)
+        for at, across in enumerate(headers[1:], 1):
+            for row, (label, value) in enumerate(zip(table.columns[0], table.numbers(at), strict=True)):
+                if value is not None:
+                    yield (row, across, label, value) if turned else (row, label, across, value)
+        return
+    gold, given = table.find(_GOLD_NAMES), table.find(PREDICTION_NAMES)
+    if cost is not None and len(gold) == len(given) == 1:
+        sides = gold + given
+    elif len(table.columns) == 3 and (cost is not None or not any(map(is_number, headers))):
+        cost = 2 if cost is None else cost
+        sides = [at for at in range(3) if at != cost]
+        sides = sides[::-1] if sides[0] in given or sides[1] in gold else sides
+    else:
+        raise InputError("This isn't a table of costs for the gold labels.", _SHAPES, file=table.name)
+    for row, value in enumerate(table.numbers(cost)):
+        if value is None:
+            raise table.error(row, "The cost is missing.", "Give a number.")
+        yield row, table.columns[sides[0]][row], table.columns[sides[1]][row], value

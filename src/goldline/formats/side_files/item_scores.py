@@ -1,0 +1,128 @@
+"""Per-item scores from another tool: a number a line, a column a system, or a row a score."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from goldline.counts import Floats
+from goldline.data import Data, as_list, as_path, is_missing
+from goldline.errors import InputError, listing, quoted
+from goldline.files import spreadsheet_safe
+from goldline.formats.columns import ID_NAMES, folded
+from goldline.formats.items import Items, pair
+from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
+from goldline.formats.tables.table import Table, read_table
+from goldline.formats.text_file import open_file
+from goldline.report import Notices
+
+_SCORE_NAMES = frozenset({"score", "value"})
+_KNOWN = ID_NAMES | _SCORE_NAMES | {"system", "metric", "run"}
+
+Column = Items[float | None]
+
+
+def read_one_system(data: Data, metric: str, encoding: str | None) -> Column:
+    """One system's scores: numbers in memory, a number a line, or a table with one column of them."""
+    if (path := as_path(data)) is None:
+        cells = ["" if is_missing(value) else str(value) for value in as_list(data, metric)]
+        return _numbers(Items(metric, cells))
+    source = open_file(path, encoding)
+    lines = [] if source.is_workbook else [line.strip() for line in source.unix_text.rstrip().split("\n")]
+    if lines and is_number(lines[0]):
+        return _numbers(Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256))
+    table = read_table(source, known=_KNOWN | {folded(metric)})
+    key = table.only(ID_NAMES, "ids", "a file that has one of them") if table.headers else 0
+    named = table.find({folded(metric)}) or table.find(_SCORE_NAMES)
+    rest = named or [at for at in range(len(table.columns)) if at != key]
+    if len(rest) != 1:
+        raise source.error("No single column holds the scores.", f"Name it 'score' or {quoted(metric)}.")
+    return _column(table, rest[0], None if key is None else table.ids(key), range(len(table)))
+
+
+def read_many_systems(
+    path: Path, metric: str, names: Collection[str], encoding: str | None
+) -> dict[str, list[Column]]:
+    """For each of ``names`` that the table has, a column for each of its runs."""
+    source = open_file(path, encoding)
+    if len(names) == 1 and not source.is_workbook and is_number(source.unix_text.partition("\n")[0].strip()):
+        return {name: [read_one_system(path, metric, encoding)] for name in names}
+    table = read_table(source, known=_KNOWN | set(map(folded, names)))
+    key = table.only(ID_NAMES, "ids", "a file that has one of them")
+    keys = None if key is None else table.ids(key)
+    spelt = {form: name for name in names for form in (spreadsheet_safe(name), name)}
+    if table.find({"system"}):
+        found = _long(table, metric, keys)
+    else:
+        found = {
+            name: [_column(table, at, keys, range(len(table)))] for name, at in _wide(table, spelt).items()
+        }
+    if not spelt.keys() & found.keys():
+        raise source.error(
+            f"The file names none of the systems ({listing(names)}).",
+            f"Give a column for each system, or the columns system, item and score, or one system's file "
+            f"as --item-scores {metric}:SYSTEM=FILE.",
+        )
+    return {spelt[name]: columns for name, columns in found.items() if name in spelt}
+
+
+def in_gold_order(column: Column, test: Items[Any], notices: Notices) -> Floats:
+    """Where the gold items have no ids, whole numbers that count up from 0 or 1 give their order."""
+    if test.ids is None and column.ids is not None and all(map(str.isdecimal, column.ids)):
+        first = 0 if "0" in column.ids else 1
+        test = replace(test, ids=[str(first + at) for at in range(len(test))])
+    order = pair(test, column, notices)
+    for at in order:
+        if column.values[at] is None:
+            raise column.error(at, "This item has no score.", "Give every item one.")
+    return np.array([column.values[at] for at in order], dtype=np.float64)
+
+
+def _wide(table: Table, names: Collection[str]) -> dict[str, int]:
+    """Each system's column: under its exact name, or else in any case if no other system then claims it."""
+    loose = Counter(map(folded, names))
+    return {
+        name: table.index(name)
+        for name in names
+        if name in (table.headers or ()) or (loose[folded(name)] == 1 and table.find({folded(name)}))
+    }
+
+
+def _long(table: Table, metric: str, keys: Sequence[str] | None) -> dict[str, list[Column]]:
+    scores = table.find({folded(metric)}) or [table.index("score")]
+    rows: Sequence[int] = range(len(table))
+    for at in table.find({"metric"}):
+        if len(held := dict.fromkeys(table.columns[at])) > 1:
+            if metric not in held:
+                raise InputError(
+                    f"The file holds {listing(held)}, but not {quoted(metric)}.",
+                    "Import one of those by its name.",
+                    file=table.name,
+                )
+            rows = [row for row in rows if table.columns[at][row] == metric]
+    systems = table.columns[table.index("system")]
+    runs = next((table.columns[at] for at in table.find({"run"})), [""] * len(table))
+    grouped: dict[str, dict[str, list[int]]] = {}
+    for row in rows:
+        grouped.setdefault(systems[row], {}).setdefault(runs[row], []).append(row)
+    return {
+        name: [_column(table, scores[0], keys, own) for own in by_run.values()]
+        for name, by_run in grouped.items()
+    }
+
+
+def _column(table: Table, at: int, keys: Sequence[str] | None, rows: Sequence[int]) -> Column:
+    ids = None if keys is None else [keys[row] for row in rows]
+    cells = [table.columns[at][row] for row in rows]
+    return _numbers(Items(table.name, cells, [table.lines[row] for row in rows], ids, sha256=table.sha256))
+
+
+def _numbers(cells: Items[str]) -> Column:
+    values = parse_numbers(cells.values, cells.error)
+    for row, value in enumerate(values):
+        if value and abs(value) > MAX_SCORE:
+            raise cells.error(row, "The score is far too large.", "Correct it.")
+    return Items(cells.name, values, cells.lines, cells.ids, sha256=cells.sha256)

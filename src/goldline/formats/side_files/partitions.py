@@ -1,0 +1,147 @@
+"""A name for each test item: its document or speaker (``--groups``), or its domain (``--slice``)."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from goldline.data import Data, as_list, as_path, is_missing
+from goldline.errors import InputError, listing, plural, quoted
+from goldline.formats.columns import ID_NAMES, folded
+from goldline.formats.items import Items, check_same_length, pair
+from goldline.formats.tables.table import Table, is_table, read_table
+from goldline.formats.text_file import TextFile, open_file
+from goldline.report import Notices
+
+#: A file, one of its columns, a gold column's name, a name for each item, or names by item id.
+Partition: TypeAlias = Data | tuple[Path, str | int] | str | Mapping[Any, Any]
+
+_USUAL_HEADERS = ID_NAMES | {
+    "group",
+    "doc",
+    "doc_id",
+    "document",
+    "speaker",
+    "domain",
+    "dialect",
+    "genre",
+    "slice",
+}
+
+
+def read_partition(
+    given: Partition, option: str, test: Items[Any], encoding: str | None = None, *, whose: str = "gold"
+) -> Items[str]:
+    """One name for each item of ``test``, in its order. ``option`` and ``whose`` are for messages."""
+    if isinstance(given, str):
+        found = _own_column(given, option, test, whose)
+    elif (path := as_path(given)) is not None:
+        found = _whole_file(open_file(path, encoding), option, test)
+    elif isinstance(given, tuple) and len(given) == 2 and (path := as_path(given[0])) is not None:
+        found = _file_column(open_file(path, encoding), str(given[1]), test)
+    elif isinstance(given, Mapping):
+        if test.ids is None:
+            raise InputError(
+                f"{option} maps ids, but the {whose} items have none.", "Pass a list, in their order."
+            )
+        found = Items(option, _names(given.values()), ids=_names(given))
+    else:
+        found = Items(option, _names(as_list(given, option)))
+    order = pair(test, found, Notices(), cure=f"Give every {whose} id an entry for {option}.", whose=whose)
+    tidy = {name: unicodedata.normalize("NFC", name.strip()) for name in set(found.values)}
+    values = [tidy[found.values[at]] for at in order]
+    if "" in values:
+        raise found.error(order[values.index("")], f"This item has no value for {option}.", "Give it one.")
+    return Items(found.name, values, sha256=found.sha256)
+
+
+def _names(values: Any) -> list[str]:
+    return ["" if is_missing(value) else str(value) for value in values]
+
+
+def _own_column(name: str, option: str, test: Items[Any], whose: str) -> Items[str]:
+    matches = [name] if name in test.columns else [key for key in test.columns if folded(key) == folded(name)]
+    if len(matches) != 1:
+        columns = f"It has {listing(map(quoted, test.columns), 12)}. " if test.columns else ""
+        raise InputError(
+            f"{option} {quoted(name, 200)} is neither a file nor a column of the {whose} data.",
+            f"{columns}In Python, a file is a pathlib.Path.",
+        )
+    return Items(test.name, test.columns[matches[0]], test.lines)
+
+
+def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
+    if source.is_workbook or source.suffix in (".json", ".jsonl") or _has_header(source, test):
+        table = read_table(source, known=_USUAL_HEADERS)
+        key = _id_column(table, test)
+        rest = [at for at in range(len(table.columns)) if at != key and at not in table.find(ID_NAMES)]
+        if len(rest) != 1:
+            raise source.error(
+                f"The table has {plural(len(table.columns), 'column')}.",
+                f"Name one, as in {option} {source.name}:{(table.headers or ['1'])[-1]}.",
+            )
+        return _column(table, rest[0], key)
+    lines = source.lines()
+    if test.ids is not None and (pairs := _pairs(source, lines, test.ids)) is not None:
+        return pairs
+    while len(lines) > len(test) and not lines[-1].strip():
+        lines.pop()
+    found = Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256)
+    check_same_length(test, found)
+    return found
+
+
+def _has_header(source: TextFile, test: Items[Any]) -> bool:
+    """A file with a line for each item has none, whatever its first line says."""
+    rows = sum(1 for line in source.lines() if line.strip())
+    return (
+        rows > len(test)
+        and is_table(source, known=_USUAL_HEADERS)
+        and read_table(source, known=_USUAL_HEADERS).headers is not None
+    )
+
+
+def _pairs(source: TextFile, lines: Sequence[str], ids: Sequence[str]) -> Items[str] | None:
+    """The file as 'item group' pairs, if most gold ids open a line of it."""
+    wanted = {item_id.lower() for item_id in ids}
+    for separator in ("\t", None, ",", ";", "|"):
+        rows = [(at, line.split(separator, 1)) for at, line in enumerate(lines, 1) if line.strip()]
+        if 2 * len(wanted.intersection(row[0].strip().lower() for _, row in rows if len(row) == 2)) > len(
+            wanted
+        ):
+            return Items(
+                source.name,
+                ["".join(row[1:]) for _, row in rows],
+                [at for at, _ in rows],
+                [row[0].strip() for _, row in rows],
+                sha256=source.sha256,
+            )
+    return None
+
+
+def _file_column(source: TextFile, column: str, test: Items[Any]) -> Items[str]:
+    if column.isdecimal():
+        table = read_table(source, header=False)
+        cells = table.columns[table.index(column)]
+        # A first row whose name comes again is an item too many, and no header.
+        extra = len(table) > len(test) and cells[0] not in cells[1:]
+        if extra and (test.ids is None or len(table) == len(test) + 1):
+            headed = read_table(source, header=True)
+            table = headed if _id_column(headed, test) == _id_column(table, test) else table
+    else:
+        table = read_table(source, header=True, known={folded(column)})
+    at = table.index(column)
+    key = _id_column(table, test)
+    return _column(table, at, None if key == at else key)
+
+
+def _id_column(table: Table, test: Items[Any]) -> int | None:
+    """The column that holds most gold ids."""
+    wanted = set(test.ids or ())
+    shared = [len(wanted.intersection(column)) for column in table.columns]
+    return shared.index(max(shared)) if 2 * max(shared) > len(wanted) else None
+
+
+def _column(table: Table, at: int, key: int | None) -> Items[str]:
+    ids = None if key is None else table.ids(key)
+    return Items(table.name, table.columns[at], table.lines, ids, sha256=table.sha256)

@@ -1,0 +1,1 @@
+"""Tables: CSV, TSV, spreadsheets and JSON records."""

@@ -1,0 +1,60 @@
+"""Spreadsheets: xlsx, and also xls and ods."""
+
+import io
+from collections.abc import Collection
+from typing import Any
+
+from goldline.errors import listing, quoted
+from goldline.formats.columns import count_named
+from goldline.formats.tables.grid import HEAD, Grid, cell_text
+from goldline.formats.text_file import TextFile
+
+#: Spreadsheets keep 15 digits of a number.
+_ROUNDED = 1e15
+
+
+def read_workbook(source: TextFile, known: Collection[str]) -> Grid:
+    """The only visible sheet with content, or else the only one with a ``known`` header."""
+    sheets = _sheets(source)
+    headed = [
+        name
+        for name, (_, rows) in sheets.items()
+        if any(count_named(map(cell_text, row), known) for row in rows[:HEAD])
+    ]
+    names = headed or list(sheets)
+    if not names:
+        raise source.error("The workbook is empty.", "Check that it was saved with its data.")
+    if len(names) > 1:
+        raise source.error(
+            f"The sheets {listing(map(quoted, names))} could each be the table.",
+            "Save the one to read as a file of its own.",
+        )
+    first, rows = sheets[names[0]]
+    for line, row in enumerate(rows, first):
+        if any(isinstance(cell, int | float) and abs(cell) >= _ROUNDED for cell in row):
+            raise source.error(
+                "A number here has more than 15 digits, so the spreadsheet may have rounded it.",
+                "Format long ids as text before pasting them in, or use the original CSV file.",
+                line,
+            )
+    return Grid.of_rows([list(map(cell_text, row)) for row in rows], range(first, first + len(rows)))
+
+
+def _sheets(source: TextFile) -> dict[str, tuple[int, list[list[Any]]]]:
+    """The number of the first row, and the rows, of each visible sheet that has any."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    sheets = {}
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as book:
+            for entry in book.sheets_metadata:
+                if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
+                    sheet = book.get_sheet_by_name(entry.name)
+                    if sheet.start is not None:
+                        sheets[entry.name] = (sheet.start[0] + 1, sheet.to_python())
+    except (CalamineError, OSError) as error:
+        raise source.error(
+            f"This can't be read as a spreadsheet: {error}.",
+            "Save it again as xlsx or CSV, without a password.",
+        ) from None
+    return sheets

@@ -1,0 +1,1 @@
+"""Files with a text for each item."""

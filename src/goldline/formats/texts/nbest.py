@@ -1,0 +1,116 @@
+"""N-best lists of texts: Moses, JSON Lines, repeated ids, or lists in memory."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from goldline.data import Data, as_list, as_path
+from goldline.errors import InputError
+from goldline.formats.items import Items
+from goldline.formats.json_records import looks_like_records, read_records
+from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.formats.texts.segments import segments_of, texts_in_memory
+from goldline.formats.texts.tables import ID_NAMES
+
+_OPENS_LIST = re.compile(r'\s*\[\s*(\[\s*)?"(?:[^"\\\n]|\\.)*+"\s*[,\]]')
+
+
+def read_nbest(data: Data, options: ReadOptions, gold: Items[str]) -> Items[list[str]]:
+    """Each item's candidates, best first. An ordinary output is a list of one for each item."""
+    path = as_path(data)
+    if path is None:
+        entries = enumerate(as_list(data, "candidates"))
+        lists = [[x] if isinstance(x, str) else texts_in_memory(x, f"candidates[{at}]") for at, x in entries]
+        return Items("candidates", lists)
+    source = open_file(path, options.encoding)
+    if not source.is_workbook and options.input_format != "lines":
+        rows = [(number, line) for number, line in enumerate(source.lines(), 1) if line.strip()]
+        if 2 * sum(" ||| " in line for _, line in rows) > len(rows):
+            return _numbered(_grouped(_moses(source, rows)), gold)
+        if looks_like_records(source) or _OPENS_LIST.match(source.text):
+            records = read_records(source)
+            if len(gold) == 1 and all(isinstance(value, str) for _, value in records):
+                records = [(records[0][0], [value for _, value in records])]
+            if _json_entry(records[0][1], options) is not None:
+                return _json_lists(source, records, options, gold)
+    return _numbered(_grouped(segments_of(source, options, side="output", gold=gold)), gold)
+
+
+def _moses(source: TextFile, rows: Sequence[tuple[int, str]]) -> Items[str]:
+    ids, texts = [], []
+    for number, line in rows:
+        fields = line.split("|||", 2)
+        if len(fields) < 2:
+            raise source.error("The line lacks '|||'.", "Write each candidate as 'id ||| text'.", number)
+        ids.append(fields[0].strip())
+        texts.append(fields[1].strip())
+    return Items(source.name, texts, [number for number, _ in rows], ids, sha256=source.sha256)
+
+
+def _grouped(items: Items[str]) -> Items[list[str]]:
+    if items.ids is None or items.lines is None:
+        return Items(items.name, [[text] for text in items.values], items.lines, sha256=items.sha256)
+    lists: dict[str, list[str]] = {}
+    lines: dict[str, int] = {}
+    for item_id, text, line in zip(items.ids, items.values, items.lines, strict=True):
+        lists.setdefault(item_id, []).append(text)
+        lines.setdefault(item_id, line)
+    return Items(items.name, list(lists.values()), list(lines.values()), list(lists), sha256=items.sha256)
+
+
+def _numbered(lists: Items[list[str]], gold: Items[str]) -> Items[list[str]]:
+    """Decoders number their inputs, from 0 or 1: unless those are the gold ids, they give the order."""
+    ids, lines = lists.ids, lists.lines
+    if ids is None or lines is None or not all(item_id.isdecimal() and len(item_id) < 19 for item_id in ids):
+        return lists
+    if gold.ids is not None and any(map(str.isdecimal, gold.ids)):
+        return lists
+    order = sorted(range(len(ids)), key=lambda at: int(ids[at]))
+    for expected, at in enumerate(order, min(1, int(ids[order[0]]))):
+        if int(ids[at]) != expected:
+            raise lists.error(at, f"No candidate has the number {expected}.", "Give every item at least one.")
+    return replace(
+        lists, values=[lists.values[at] for at in order], lines=[lines[at] for at in order], ids=None
+    )
+
+
+def _json_lists(
+    source: TextFile, rows: Sequence[tuple[int, Any]], options: ReadOptions, gold: Items[str]
+) -> Items[list[str]]:
+    ids: list[Any] = []
+    lists = []
+    for number, record in rows:
+        entry = _json_entry(record, options)
+        if entry is None or (ids and (entry[0] is None) != (ids[0] is None)):
+            raise source.error(
+                "This isn't an n-best list like the first.",
+                'Write each as {"id": "u1", "candidates": ["best", "next"]}, or as a bare list of texts.',
+                number,
+            )
+        ids.append(entry[0])
+        lists.append(entry[1])
+    keys = None if ids[0] is None else [str(item_id) for item_id in ids]
+    return _numbered(Items(source.name, lists, [n for n, _ in rows], keys, sha256=source.sha256), gold)
+
+
+def _json_entry(value: Any, options: ReadOptions) -> tuple[Any, list[str]] | None:
+    """The id and the texts of a record that holds one list of texts, bare or in an object."""
+    fields = value if isinstance(value, dict) else {"candidates": value}
+    lists = {
+        key: entry
+        for key, entry in fields.items()
+        if isinstance(entry, list) and entry and all(isinstance(text, str) for text in entry)
+    }
+    if not lists:
+        return None
+    name = next((key for key in ("candidates", "nbest", options.column) if key in lists), None)
+    if name is None and len(lists) > 1:
+        raise InputError(
+            "The candidates' file has several lists of texts.", "Call the n-best list 'candidates'."
+        )
+    id_names = {options.id_column.casefold()} if options.id_column else ID_NAMES
+    id_keys = sorted(
+        (key for key in fields if key.casefold() in id_names), key=lambda key: key.casefold() != "id"
+    )
+    return (fields[id_keys[0]] if id_keys else None), lists[name or next(iter(lists))]

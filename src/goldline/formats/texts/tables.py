@@ -1,0 +1,320 @@
+"""Texts in a table: whether a file is one, which of its columns to take, and what to warn of."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from statistics import median
+from typing import Literal, TypeAlias
+
+from goldline.errors import InputError, listing, quoted
+from goldline.formats.columns import folded
+from goldline.formats.items import Items
+from goldline.formats.json_records import looks_like_records
+from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
+from goldline.formats.text_file import ReadOptions, TextFile
+from goldline.formats.texts.keyed import are_ids, evident_format, heads_ids
+from goldline.frozen import frozen
+
+# What may be wrong with texts that were taken from a table without ids, or by a vague header.
+
+_SAMPLE = 200
+
+
+def rival_columns(table: Table, text_at: int, taken: Collection[int], option: str, name: str) -> list[str]:
+    """'sentence' beside 'whisper' may be the reference, and 'text' beside 'yoruba' the source."""
+    size = sum(map(len, table.columns[text_at][:_SAMPLE]))
+    spaced = any(" " in cell for cell in table.columns[text_at][:_SAMPLE])
+
+    def is_alike(cells: Sequence[str]) -> bool:
+        worded = [cell for cell in cells if " " in cell or not cell.isascii() or cell.isalpha()]
+        length = sum(map(len, worded))
+        alike = size < 3 * length < 9 * size and (not spaced or any(not cell.isalnum() for cell in worded))
+        return alike and 2 * len(set(worded)) > len(cells)
+
+    others = (at for at in range(len(table.columns)) if at != text_at and at not in taken)
+    rivals = [table.title(at) for at in others if is_alike(table.columns[at][:_SAMPLE])]
+    if not rivals:
+        return []
+    return [
+        f"In {table.name}, the column {table.title(text_at)} was read, but {listing(rivals)} could be the "
+        f"text too. Name the right one with {option}, or give it the header '{name}'."
+    ]
+
+
+def header_as_text(name: str, texts: Sequence[str]) -> list[str]:
+    """A header of unknown name gives itself away only by being a word or two above sentences."""
+    first, *others = texts[:_SAMPLE]
+    if not others or not first[-1:].isalnum() or len(first.split()) > 2:
+        return []
+    if 2 * len(first) > median(map(len, others)) or any(len(text) <= len(first) for text in others if text):
+        return []
+    return [
+        f"{name} has no known header, so its first row, {quoted(first)}, was read as a text. "
+        "If it is a header, name it with --column, or change it to 'text'."
+    ]
+
+
+def empty_rows(table: Table) -> list[int]:
+    """The items of a single column that follow an empty row, which may have been an empty text."""
+    if len(table.columns) > 1:
+        return []
+    ends = [table.header_span.stop, *(table.span(row).stop for row in range(len(table) - 1))]
+    return [row for row, end in enumerate(ends) if table.lines[row] > end]
+
+
+def refuse_other_order(gold: Items[str], other: Items[str]) -> None:
+    """Rows that pair by position, though a column shows that they were sorted differently."""
+    ours = {frozenset(cells): list(cells) for cells in _keys(gold).values()}
+    for header, cells in _keys(other).items():
+        if (order := ours.get(frozenset(cells), list(cells))) != list(cells):
+            at = next(at for at, cell in enumerate(cells) if cell != order[at])
+            column = f"The column {quoted(header)}" if header else "The unnamed column"
+            raise other.error(
+                at,
+                f"{column} has the same values as one in {gold.name}, in another order: "
+                f"{quoted(cells[at])} here, {quoted(order[at])} there.",
+                "Name it with --id-column to pair the rows by it, or give it the header 'id' in both files.",
+            )
+
+
+def _keys(items: Items[str]) -> dict[str, Sequence[str]]:
+    columns = {"id": items.ids or (), **items.columns}
+    return {header: cells for header, cells in columns.items() if len(set(cells)) == len(items)}
+
+
+# Texts in a table: whether a file is one, and which of its columns to take.
+
+Side: TypeAlias = Literal["gold", "output", "source"]
+
+_SUFFIXES = (".csv", ".xlsx", ".json", ".jsonl", ".ndjson")
+#: A title and a few notes may stand above the header.
+_HEADER_LINES = 6
+
+_REFERENCES = (
+    *("reference", "references", "ref", "gold", "target", "tgt", "truth", "ground_truth"),
+    *("reference_text", "ref_text", "target_text", "tgt_text"),
+)
+_OUTPUTS = (
+    *("hypothesis", "hypotheses", "hyp", "prediction", "predictions", "predicted", "pred", "output", "mt"),
+    *("candidate", "pred_text", "predicted_text", "generated_text", "model_output", "system_output"),
+)
+_TARGETS = ("translation", "transcript", "transcription")
+_ANY_TEXT = ("text", "sentence")
+_SOURCES = ("source", "src", "source_text", "input")
+#: The headers of each side's text, the surest first.
+_TEXT_HEADERS: dict[Side, tuple[tuple[str, ...], ...]] = {
+    "gold": (_REFERENCES, _TARGETS, _ANY_TEXT),
+    "output": (_OUTPUTS, _TARGETS, _ANY_TEXT),
+    "source": (_SOURCES, _ANY_TEXT),
+}
+_ID_HEADERS = (
+    ("id",),
+    ("utt_id", "utterance_id", "utt", "segment_id", "seg_id", "sentence_id", "sent_id", "item_id", "key"),
+    ("path", "file", "filename", "file_name", "audio", "audio_filepath", "wav"),
+)
+#: Columns that describe an item, and are never its text even if nothing else is left.
+_ABOUT = (
+    "doc",
+    "doc_id",
+    "document",
+    "speaker",
+    "group",
+    "domain",
+    "dialect",
+    "genre",
+    "language",
+    "lang",
+    "duration",
+)
+#: An id and the mark after it, as a spreadsheet saves a table without a header.
+_FIRST_CELL = re.compile(r'"([^"\s]+)"[\t,;]|([^"\s,;]+)[,;](?! )')
+TEXT_NAMES = frozenset({*_REFERENCES, *_OUTPUTS, *_TARGETS, *_ANY_TEXT, *_SOURCES})
+ID_NAMES = frozenset(name for names in _ID_HEADERS for name in names)
+_NO_RIVALS = ID_NAMES | {*_REFERENCES, *_OUTPUTS, *_SOURCES, *_ANY_TEXT, *_ABOUT, "note", "notes", "comment"}
+_JSON = ("json", "jsonl")
+_OPENS_LIST = re.compile(r'\s*\[\s*"')
+
+
+@frozen
+class Segments(Items[str]):
+    """``format`` is 'lines', 'kaldi', 'tab', 'bar', 'trn', 'table' or 'memory'.
+
+    ``doubts`` are warnings about how the file was read. ``gaps`` are the items of a table without
+    ids that follow an empty row.
+    """
+
+    format: str = "memory"
+    doubts: Sequence[str] = ()
+    gaps: Sequence[int] = ()
+
+
+def is_table(source: TextFile, options: ReadOptions, side: Side) -> bool:
+    """Stricter than for labels, since running text is full of commas and of words like 'text'.
+
+    Without a header, 'id<TAB>text' is no table either: its quotes and padding are text.
+    """
+    if source.is_workbook or looks_like_records(source) or _is_json_list(source.text):
+        return True
+    head = [line for line in source.text[:20_000].split(source.newline) if line.strip()][:_HEADER_LINES]
+    if source.suffix in _SUFFIXES:
+        # Speech corpora keep 'id|text' in a file named metadata.csv.
+        barred = source.suffix == ".csv" and head and all("|" in line for line in head)
+        return not (barred and evident_format(head[1:] or head) == "bar")
+    column = _named_column(options, side)
+    if column is not None and column.isdecimal() and head and all("\t" in line for line in head):
+        return True
+    known = _known(options)
+    for at, line in enumerate(head):
+        tabs = "\t" in line or source.suffix == ".tsv"
+        cells = [folded(cell.strip().strip('"')) for cell in re.split(r"[\t,;]", line)]
+        named = sum(cell in known for cell in cells)
+        if named >= 2 and (tabs or named == len(cells) or " " not in line.strip()):
+            return True
+        if named and tabs and at == 0 and not re.search(r"\d", cells[0]):
+            return True
+    firsts = [found[1] or found[2] for line in head if (found := _FIRST_CELL.match(line))]
+    if len(firsts) < max(2, len(head)):
+        return False
+    if all('"\t' in line for line in head):
+        return are_ids(firsts, "tab")
+    # Unless the ids give it away, '1,5 million' and 'Yes,sir' are sentences.
+    return are_ids(firsts, "kaldi") and all(map(re.compile(r"\d").search, firsts))
+
+
+def table_segments(source: TextFile, options: ReadOptions, side: Side) -> Segments:
+    """The text column of a table, with its ids, its source column and all other columns."""
+    format = options.input_format if options.input_format in TABLE_FORMATS else None
+    if format is None and source.suffix == ".tsv" and not source.is_workbook and _saved_as_csv(source):
+        format = "csv"
+    if format is None and not source.is_workbook and _is_json_list(source.text):
+        format = "json"
+    table = read_table(source, input_format=format, known=_known(options))
+    doubts = []
+    if _has_unknown_header(table):
+        doubts = (
+            [header_doubt(table.name, table.lines[0], table.columns[0][0])] if table.columns[0][0] else []
+        )
+        table = table.below(0)
+        id_at = 0 if options.id_column is None else _id_column(table, options)
+    else:
+        id_at = _id_column(table, options)
+    text_at = _text_column(table, _named_column(options, side), side, id_at)
+    source_at = _source_column(table, options) if side == "gold" else None
+    if id_at == text_at:
+        id_at = None
+    _refuse_nested(table, text_at)
+    headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
+    if table.headers is None and id_at is None and table.format not in _JSON:
+        doubts += header_as_text(table.name, table.columns[text_at])
+    elif _named_column(options, side) is None and text_at not in table.find(_TEXT_HEADERS[side][0]):
+        taken = [at for at, header in enumerate(headers) if at == id_at or folded(header) in _NO_RIVALS]
+        doubts += rival_columns(table, text_at, taken, _option(side), _TEXT_HEADERS[side][0][0])
+    return Segments(
+        table.name,
+        list(table.columns[text_at]),
+        lines=table.lines,
+        ids=None if id_at is None else table.ids(id_at),
+        texts=None if source_at in (None, text_at) else table.columns[source_at or 0],
+        columns={header: table.columns[at] for at, header in enumerate(headers) if at != text_at},
+        sha256=table.sha256,
+        format="table",
+        doubts=doubts,
+        gaps=() if table.format in _JSON else empty_rows(table),
+    )
+
+
+def header_doubt(name: str, line: int, key: str) -> str:
+    return (
+        f"Line {line} of {name} was taken for a header, since {quoted(key)} is the only id without a digit. "
+        "If it is an item, add a header above it, such as 'id' and 'text'."
+    )
+
+
+def _has_unknown_header(table: Table) -> bool:
+    keys = table.columns[0]
+    wide = table.headers is None and len(table.columns) > 1 and table.format not in _JSON
+    return wide and heads_ids(keys) and are_ids(keys[1:], "tab")
+
+
+def _is_json_list(text: str) -> bool:
+    if not _OPENS_LIST.match(text):
+        return False
+    try:
+        return all(isinstance(entry, str) for entry in json.loads(text))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _option(side: Side) -> str:
+    return "--text-column" if side == "source" else "--column"
+
+
+def _saved_as_csv(source: TextFile) -> bool:
+    return "\t" not in source.text and _FIRST_CELL.match(source.text) is not None
+
+
+def _refuse_nested(table: Table, at: int) -> None:
+    """A list or an object in JSON comes as its JSON text, which must not be scored."""
+    cells = table.columns[at]
+    if table.format not in _JSON:
+        return
+    for row in (row for row, cell in enumerate(cells) if cell.startswith(('["', '{"', "[{", "[["))):
+        try:
+            json.loads(cells[row])
+        except (ValueError, RecursionError):
+            return
+        raise table.error(
+            row,
+            f"The field {table.title(at)} holds {quoted(cells[row])}: a list or an object, not a text.",
+            "Give each record one string. Several references go in a file each, and n-best lists in "
+            "--candidates. If it is text, pass the texts as plain lines.",
+        )
+
+
+def _known(options: ReadOptions) -> frozenset[str]:
+    given = (options.column, options.text_column, options.id_column)
+    return TEXT_NAMES | ID_NAMES | {name.casefold() for name in given if name and not name.isdecimal()}
+
+
+def _named_column(options: ReadOptions, side: Side) -> str | None:
+    return options.text_column if side == "source" else options.column
+
+
+def _id_column(table: Table, options: ReadOptions) -> int | None:
+    if options.id_column is not None:
+        return table.index(options.id_column)
+    if table.headers is None:
+        return 0 if len(table.columns) > 1 and are_ids(table.columns[0], "tab") else None
+    if found := table.find(_ID_HEADERS[0]):
+        return found[0]
+    # Under the looser names, a column with repeats is something else: a recording with many segments.
+    for at in (at for names in _ID_HEADERS[1:] for at in table.find(names)):
+        if len(set(table.columns[at])) == len(table) or at in table.find(_ID_HEADERS[1]):
+            return at
+    return None
+
+
+def _text_column(table: Table, named: str | None, side: Side, id_at: int | None) -> int:
+    if named is not None:
+        return table.index(named)
+    likely: Sequence[int] = next(filter(None, map(table.find, _TEXT_HEADERS[side])), ())
+    if not likely:
+        others = [names[0] for other, names in _TEXT_HEADERS.items() if other != side]
+        taken = {id_at, *(at for names in (*others, _ABOUT) for at in table.find(names))}
+        likely = [at for at in range(len(table.columns)) if at not in taken]
+    if len(likely) == 1:
+        return likely[0]
+    names = [quoted(table.headers[at]) if table.headers else str(at + 1) for at in likely]
+    raise InputError(
+        f"The text could be in any of the columns {listing(names, 8)}." if names else "No column holds text.",
+        f"Name one with {_option(side)}, or pass --input-format lines if each whole line is one text.",
+        file=table.name,
+    )
+
+
+def _source_column(table: Table, options: ReadOptions) -> int | None:
+    if options.text_column is not None:
+        return table.index(options.text_column)
+    found = table.find(_SOURCES)
+    # A 'source' column with a handful of values says where the rows came from.
+    return found[0] if found and 2 * len(set(table.columns[found[0]])) > len(table) else None

@@ -1,0 +1,136 @@
+"""Which columns of a file hold the words, and which the tags."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from goldline.errors import InputError, listing, quoted, unknown_choice
+from goldline.formats.text_file import ReadOptions
+from goldline.frozen import frozen
+from goldline.text.sequences import Sequences, ranges
+from goldline.text.spans import OUTSIDE, entity_types
+
+WORD_NAMES = frozenset({"word", "words", "token", "tokens", "form", "forms"})
+GOLD_NAMES = frozenset({"gold", "gold_tag", "gold_tags", "gold_label", "true", "reference", "y_true"})
+OUTPUT_NAMES = frozenset(
+    {"pred", "preds", "pred_tag", "pred_tags", "predicted", "prediction", "predictions", "output", "y_pred"}
+)
+TAG_NAMES = GOLD_NAMES.union(
+    OUTPUT_NAMES,
+    {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "chunk", "chunk_tags"},
+    {"pos", "pos_tag", "pos_tags", "upos", "xpos"},
+)
+SENTENCE_NAMES = frozenset({"sentence", "sentence_id", "sentence id", "sentence #", "sent", "sent_id"})
+
+
+@frozen
+class Choice:
+    """The words, the tags to score, and all tag columns of their kind, by index and by name."""
+
+    words: Sequences | None
+    tags: Sequences
+    columns: Sequence[int]
+    layers: dict[str, Sequences]
+
+    @property
+    def placeholder(self) -> str:
+        """What stands for a tag in a copy without answers."""
+        return OUTSIDE if entity_types(self.tags.names) else "_"
+
+
+@frozen
+class TokenColumns:
+    """Columns with a cell for each token. Without a header row, ``names`` are numbers from 1."""
+
+    file: str
+    names: Sequence[str]
+    cells: Callable[[int], Sequences]
+
+    def find(self, names: frozenset[str]) -> list[int]:
+        return [at for at, name in enumerate(self.names) if name.casefold() in names]
+
+    def index(self, column: str) -> int:
+        """The column that a user named, by header or by number from 1."""
+        if found := self.find(frozenset([column.casefold()])):
+            return found[0]
+        if column.isdecimal() and 1 <= int(column) <= len(self.names):
+            return int(column) - 1
+        raise unknown_choice("column", column, self.names, file=self.file)
+
+    def choose(self, reading: ReadOptions) -> Choice:
+        """By default the words come first, after any running number, and the tags last."""
+        asked = None if reading.column is None else self.index(reading.column)
+        words = self._word_column(reading.text_column, asked)
+        skipped = [words, *self.find(SENTENCE_NAMES | {"id"})]
+        others = [at for at in range(len(self.names)) if at not in skipped]
+        columns = self.tag_columns(others, asked)
+        names = [self.names[at] for at in columns]
+        if len(set(names)) < len(names):
+            names = [str(at + 1) for at in columns]
+        return Choice(
+            None if words is None else self.cells(words),
+            self.cells(columns[-1] if asked is None else asked),
+            columns,
+            dict(zip(names, map(self.cells, columns), strict=True)),
+        )
+
+    def tag_columns(self, others: Sequence[int], asked: int | None) -> list[int]:
+        """Of these columns, the one to score and those with its tag set; gold first, output last."""
+        named = [at for at in self.find(TAG_NAMES) if at in others]
+        if asked is None and not others:
+            raise InputError("No column holds tags.", "Name it with --column.", file=self.file)
+        anchor = (named or others)[-1] if asked is None else asked
+        columns = [at for at in sorted({*others, anchor}) if at == anchor or self._alike(at, anchor)]
+        rivals = named or [at for at in others if not self.names[at].isdecimal()]
+        if asked is None and not set(rivals) <= set(columns):
+            raise InputError(
+                f"The tags could be in {listing(quoted(self.names[at]) for at in rivals)}.",
+                "Choose one with --column.",
+                file=self.file,
+            )
+        columns.sort(key=lambda at: (at in self.find(OUTPUT_NAMES)) - (at in self.find(GOLD_NAMES)))
+        return columns
+
+    def _word_column(self, asked: str | None, tags: int | None) -> int | None:
+        if asked is not None:
+            return self.index(asked)
+        if named := self.find(WORD_NAMES):
+            return named[0]
+        last = len(self.names) - 1
+        free = [at for at in range(last + 1) if at not in self.find(SENTENCE_NAMES | TAG_NAMES)]
+        if len(free) > 1 and _counts_tokens(self.cells(free[0])):
+            free.pop(0)
+        if not free or free[0] == (last if tags is None else tags):
+            return None
+        # A file of gold and predicted tags may have no words at all.
+        first, final = self.cells(free[0]), self.cells(last)
+        alike = free[0] != last and _share_in(final, first) > 0.8 and _share_in(first, final) > 0.8
+        return None if alike else free[0]
+
+    def _alike(self, column: int, anchor: int) -> bool:
+        """Whether two columns draw on one tag set."""
+        other, tags = self.cells(column), self.cells(anchor)
+        if {column, anchor} <= set(self.find(GOLD_NAMES | OUTPUT_NAMES)):
+            return True
+        types, other_types = entity_types(tags.names), entity_types(other.names)
+        if types is not None and other_types is not None:
+            # Chunks and names share O and the prefixes, so only the types tell them apart.
+            return bool(types & other_types) or not (types if column < anchor else other_types)
+        return _share_in(tags, other) > 0.5
+
+
+def _share_in(column: Sequences, other: Sequences) -> float:
+    """The share of a column's cells whose text also occurs in the other."""
+    names = set(column.names).intersection(other.names)
+    if not names:
+        return 0.0
+    shared = np.array([name in names for name in column.names], dtype=bool)
+    return float(column.frequencies[shared].sum() / max(1, len(column.codes)))
+
+
+def _counts_tokens(column: Sequences) -> bool:
+    """Whether a column numbers the tokens, within each sentence or through the file."""
+    if len(column.codes) < 2 or not all(name.isdecimal() and len(name) < 10 for name in column.names):
+        return False
+    numbers = np.array(list(map(int, column.names)))[column.codes]
+    return bool((numbers == ranges(numbers[column.offsets[:-1]], column.lengths)).all())

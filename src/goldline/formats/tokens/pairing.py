@@ -1,0 +1,111 @@
+"""Pairs an output's sentences with the gold data's, and checks that they hold the same words."""
+
+import unicodedata
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from goldline.counts import Ints
+from goldline.errors import InputError, plural, quoted
+from goldline.formats.items import pair
+from goldline.formats.tokens.tagged import Sentences
+from goldline.report import Notices
+from goldline.text.sequences import Sequences
+
+nfc = partial(unicodedata.normalize, "NFC")
+
+
+def paired(gold: Sentences, output: Sentences, notices: Notices) -> Sentences:
+    """The output in gold order. Refuses sentences of another length, or mostly other words."""
+    if _pairs_by_id(gold, output):
+        output = _reordered(output, np.array(pair(gold, output, notices), dtype=np.int64))
+    _check_lengths(gold, output)
+    if gold.words is None or output.words is None:
+        return output
+    differing = _differing(gold.words, output.words)
+    if not len(differing):
+        return output
+    at, words = int(differing[0]), len(gold.words.codes)
+    found, wanted = quoted(output.words.token(at)), quoted(gold.words.token(at))
+    if 2 * len(differing) > words:
+        raise output.token_error(
+            at,
+            f"The token is {found}, but {gold.token_place(at)} has {wanted}; {len(differing):,} of "
+            f"{words:,} tokens differ, so these tags belong to other words.",
+            "Check that this is the output for this test set, in its order; "
+            "if the words are in another column, pass --text-column.",
+        )
+    notices.add(
+        "tokens-differ",
+        f"{output.name}: {len(differing):,} of {words:,} tokens differ from the gold data's, and their tags "
+        f"were paired by position. The first is {found} for {wanted} ({output.token_place(at)}).",
+    )
+    return output
+
+
+def _pairs_by_id(gold: Sentences, output: Sentences) -> bool:
+    """Taggers often number sentences afresh, so the words count for more than the ids."""
+    if (
+        gold.ids is None
+        or output.ids is None
+        or gold.ids == output.ids
+        or set(gold.ids).isdisjoint(output.ids)
+    ):
+        return False
+    if (
+        gold.words is None
+        or output.words is None
+        or not np.array_equal(gold.words.offsets, output.words.offsets)
+    ):
+        return True
+    return set(gold.ids) == set(output.ids) and len(_differing(gold.words, output.words)) > 0
+
+
+def _reordered(output: Sentences, order: Ints) -> Sentences:
+    tokens, lines = output.values.tokens_of(order), output.lines
+    return replace(
+        output,
+        values=output.values.take(order),
+        words=None if output.words is None else output.words.take(order),
+        layers={name: tags.take(order) for name, tags in output.layers.items()},
+        lines=None if lines is None else [lines[at] for at in order.tolist()],
+        token_lines=None if output.token_lines is None else output.token_lines[tokens],
+    )
+
+
+def _differing(gold: Sequences, output: Sequences) -> Ints:
+    """The tokens that differ by more than their Unicode form."""
+    if np.array_equal(gold.codes, output.codes) and gold.names == output.names:
+        return np.zeros(0, dtype=np.int64)
+    gold = gold.renamed(nfc)
+    return np.flatnonzero(output.renamed(nfc).codes_in(gold.names) != gold.codes)
+
+
+def _check_lengths(gold: Sentences, output: Sentences) -> None:
+    shared = min(len(gold), len(output))
+    differs = np.flatnonzero(gold.values.lengths[:shared] != output.values.lengths[:shared])
+    totals = f"{gold.name} has {plural(len(gold), 'sentence')}, and {output.name} has {len(output):,}"
+    if len(differs):
+        at = int(differs[0])
+        raise output.error(
+            at,
+            f"Sentence {at + 1:,} has {plural(int(output.values.lengths[at]), 'token')}, but at "
+            f"{gold.place(at)} it has {gold.values.lengths[at]:,}.{_parting(gold, output, at)}"
+            + ("" if len(gold) == len(output) else f" In all, {totals}."),
+            "Tag the gold data's own tokens and sentences: none may be split, merged or cut off.",
+        )
+    if len(gold) != len(output):
+        raise InputError(
+            f"{totals}; nothing pairs with {max(gold, output, key=len).place(shared)}.",
+            "Give one tagged sentence for each of the gold data's, in its order.",
+        )
+
+
+def _parting(gold: Sentences, output: Sentences, sentence: int) -> str:
+    if gold.words is None or output.words is None:
+        return ""
+    for at, (wanted, found) in enumerate(zip(gold.words[sentence], output.words[sentence], strict=False)):
+        if nfc(wanted) != nfc(found):
+            return f" Its token {at + 1:,} is {quoted(found)} here and {quoted(wanted)} there."
+    return ""

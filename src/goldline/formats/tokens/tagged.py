@@ -1,0 +1,84 @@
+"""What every reader of tagged sentences returns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, overload
+
+import numpy as np
+
+from goldline.counts import Indices, Ints
+from goldline.errors import InputError, place
+from goldline.formats.items import Items
+from goldline.formats.text_file import TextFile
+from goldline.text.sequences import Sequences
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences(Items[list[str]]):
+    """An item is a sentence, and its value is its tags.
+
+    ``layers`` holds the file's tag columns that stand side by side, by name: gold and predicted
+    tags, or one column an annotator. ``values`` is one of them. Sentence i, with its comments and
+    any document mark before it, fills the lines ``extents[i, 0]`` to ``extents[i, 1]``, counted
+    from 1 with both included. ``without_answers()`` is the file's text with the tags taken out.
+    """
+
+    values: Sequences
+    words: Sequences | None = None
+    layers: Mapping[str, Sequences] = field(default_factory=dict)
+    format: str = "memory"
+    #: The line of every token, where sentences span several.
+    token_lines: Indices | None = None
+    extents: Ints | None = None
+    without_answers: Callable[[], str] | None = None
+    #: Whether the file marks whole entities, which the reader turned into IOB2 tags.
+    from_spans: bool = False
+    #: Whether the tokens are characters, as for entities given by character offsets.
+    by_character: bool = False
+
+    def token_place(self, token: int) -> str:
+        """Where a token stands: 'gold.conll, line 7', or 'gold[2][0]' in memory."""
+        return place(*self._locate(token))
+
+    def token_error(self, token: int, cause: str, cure: str) -> InputError:
+        file, line = self._locate(token)
+        return InputError(cause, cure, file=file, line=line)
+
+    def _locate(self, token: int) -> tuple[str, int | None]:
+        if self.token_lines is not None:
+            return self.name, int(self.token_lines[token])
+        sentence = self.values.sentence_of(token)
+        if self.lines is not None:
+            return self.name, int(self.lines[sentence])
+        return f"{self.name}[{sentence}][{token - self.values.offsets[sentence]}]", None
+
+
+@dataclass(frozen=True, eq=False)
+class Joined(Sequence[str]):
+    """Each sentence's words as one text, made only when asked for."""
+
+    words: Sequences
+    joint: str = " "
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Joined": ...
+    def __getitem__(self, index: int | slice) -> "str | Joined":
+        if isinstance(index, slice):
+            return Joined(self.words[index], self.joint)
+        return self.joint.join(self.words[index])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.joint.join, self.words)
+
+
+def one_a_line(source: TextFile, lines: Sequence[int] | Indices, tags: Sequences, **fields: Any) -> Sentences:
+    """The sentences of a file that gives each a line; ``lines`` count from 1."""
+    numbers = np.asarray(lines, dtype=np.int64)
+    return Sentences(
+        source.name, tags, numbers.tolist(), extents=np.stack([numbers, numbers], axis=1), **fields
+    )

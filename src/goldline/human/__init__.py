@@ -1,0 +1,1 @@
+"""Human evaluation: agreement between annotators, ratings, and campaigns that collect ratings."""

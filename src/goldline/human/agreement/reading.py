@@ -1,0 +1,354 @@
+"""From whatever a caller gave to ``Annotations``: one table, or a file for each annotator."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from goldline.data import as_list, as_path
+from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.columns import is_named
+from goldline.formats.items import Items, check_same_length
+from goldline.formats.labels import LabelReader
+from goldline.formats.tables.table import Table, is_table, read_table, table_of
+from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.tokens.columns import WORD_NAMES
+from goldline.formats.tokens.pairing import paired
+from goldline.formats.tokens.sentences import read_sentences, sentences_of
+from goldline.formats.tokens.tagged import Sentences
+from goldline.human.agreement.annotations import Annotations, Column, Layout, OneAnnotatorError, by_one
+from goldline.human.agreement.tables import KNOWN, is_long, read_long, read_sheet, read_sheet_table
+from goldline.report import Input, Notices
+from goldline.text.labels import Coded, canonical_label
+from goldline.text.sequences import Sequences, all_names
+from goldline.text.spans import Chunks, entity_types, read_chunks
+
+# Annotators' tags: a file for each, or their columns side by side. An item is a token.
+
+_TASKS = ("tagging", "entities")
+_FORMATS = ("conll", "conllu", "word-tag", "brackets", "tags")
+_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes", ".ner", ".pos")
+_JSON_FIELDS = ('"tokens"', '"ner_tags"', '"pos_tags"', '"spans"', '"entities"')
+_SAMPLE = 20_000
+
+
+def is_nested(entries: list[Any]) -> bool:
+    return any(isinstance(entry, Iterable) and not isinstance(entry, str | bytes) for entry in entries[:100])
+
+
+def applies(first: Any, layout: Layout) -> bool:
+    """Whether the first file or sequence holds tagged sentences, if no task says."""
+    if layout.task is not None:
+        return layout.task in _TASKS
+    if not isinstance(first, TextFile):
+        return isinstance(first, list) and is_nested(first)
+    if layout.reading.input_format is not None:
+        return layout.reading.input_format in _FORMATS
+    if first.suffix in _SUFFIXES:
+        return True
+    if first.is_workbook or first.suffix == ".csv":
+        return _is_sheet_of_entities(first)
+    sample = first.unix_text[:_SAMPLE].strip()
+    if sample.startswith(("{", "[")):
+        return (
+            any(name in sample[:1000] for name in _JSON_FIELDS) and '"label"' not in sample.partition("[")[0]
+        )
+    rows = [line.split() for line in sample.split("\n")[:-1] or [sample]]
+    filled = [row for row in rows if row and row[0] != "#"]
+    if not filled or min(map(len, filled)) < 2:
+        return False
+    # Labels of several words may have blank lines too, but then their first words recur as well.
+    has_breaks = [] in rows and len({row[0] for row in filled}) > len({row[-1] for row in filled})
+    has_ids = len({row[0] for row in filled[1:]}) == len(filled) - 1 and filled[-1][0][-1].isdecimal()
+    return (has_breaks and not has_ids) or _has_entities([row[-1] for row in filled[1:]])
+
+
+def _is_sheet_of_entities(source: TextFile) -> bool:
+    """A row a token: a column of words, and last two or more with an entity tag for every word."""
+    try:
+        table = read_table(source, known=WORD_NAMES)
+    except InputError:
+        return False
+    if not (words := table.find(WORD_NAMES)) or len(table.columns) < 3:
+        return False
+    tags = [
+        tag
+        for tags in table.columns[-2:]
+        for word, tag in zip(table.columns[words[0]], tags, strict=True)
+        if word
+    ]
+    return all(tags) and _has_entities(tags)
+
+
+def _has_entities(tags: list[str]) -> bool:
+    return bool(entity_types(list(set(tags)))) and any(tag[1:2] in ("-", "_") for tag in tags)
+
+
+def marks_entities(sentences: Sentences, task: str | None) -> bool:
+    return task == "entities" or (task is None and _has_entities(all_names(sentences.layers.values())))
+
+
+def read_tagged(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+    files: list[Sentences] = []
+    for name, entry in loaded.items():
+        first = files[0] if files else None
+        if isinstance(entry, TextFile):
+            file = sentences_of(entry, layout.reading, first)
+        else:
+            file = read_sentences(entry, name, layout.reading, first)
+        files.append(file if first is None else paired(first, file, notices))
+    if len(files) > 1:
+        owned = {name: (file, file.values) for name, file in zip(loaded, files, strict=True)}
+    else:
+        layers = _columns(next(iter(loaded.values())), files[0], layout, notices)
+        owned = {name: (files[0], tags) for name, tags in layers.items()}
+    if len(owned) < 2:
+        raise OneAnnotatorError(
+            "This holds one column of tags.",
+            "Give a file for each annotator, or their columns side by side.",
+            file=files[0].name,
+        )
+    if unknown := [name for name in layout.annotators if name not in owned]:
+        raise unknown_choice("annotator", unknown[0], list(owned))
+    numbered = len(files) == 1
+    owned = {f"column {n}" if numbered and n.isdecimal() else n: owned[n] for n in layout.annotators or owned}
+    sentences = replace(files[0], layers={name: tags for name, (_, tags) in owned.items()})
+    if marks_entities(sentences, layout.task):
+        chunks = {name: read_chunks(tags, file.token_error) for name, (file, tags) in owned.items()}
+        sentences = replace(sentences, layers=_in_one_scheme(chunks, notices))
+    tokens = np.arange(len(sentences.values.codes))
+    columns = [
+        Column(tokens, by_one(name, len(tokens)), Coded(tags.names, tags.codes), owned[name][0].token_error)
+        for name, tags in sentences.layers.items()
+    ]
+    return Annotations(columns, len(tokens), sentences=sentences, selected=True)
+
+
+def _columns(entry: Any, file: Sentences, layout: Layout, notices: Notices) -> Mapping[str, Sequences]:
+    """The reader takes columns with another tag set for something else, such as parts of speech."""
+    if not isinstance(entry, TextFile):
+        return file.layers
+    if layout.annotators:
+        return {
+            name: sentences_of(entry, replace(layout.reading, column=name), None).values
+            for name in layout.annotators
+        }
+    numbers = [int(name) for name in file.layers if name.isdecimal()]
+    if len(numbers) > 1 and (skipped := [str(at) for at in range(2, max(numbers)) if at not in numbers]):
+        notices.add(
+            "unknown-label",
+            f"Column {listing(skipped)} of {file.name} isn't taken for an annotator, since its tags differ "
+            "from the last column's. To choose the columns, give their numbers to --annotators.",
+        )
+    return file.layers
+
+
+def _in_one_scheme(chunks: Mapping[str, Chunks], notices: Notices) -> Mapping[str, Sequences]:
+    """The same entities in different schemes would count as disputed tokens."""
+    schemes = sorted({tags.scheme() for tags in chunks.values() if len(tags.spans)})
+    if len(schemes) < 2:
+        return chunks
+    notices.add(
+        "tags-repaired", f"The annotators' tags are in {listing(schemes)}; all were rewritten in IOB2."
+    )
+    return {name: Chunks.of_spans(tags.spans, tags.offsets) for name, tags in chunks.items()}
+
+
+TEXT_TASKS = ("translation", "transcription")
+
+
+def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations:
+    if isinstance(data, Iterator):
+        data = list(data)
+    elif isinstance(data, Mapping):
+        _check_indexes(data)
+        data = {str(name): _listed(entry, f"annotations[{name!r}]") for name, entry in data.items()}
+    given = _by_annotator(data, layout)
+    if given is None:
+        table = table_of("annotations", data)
+        if isinstance(data, Mapping) and not any(is_named(name, KNOWN) for name in table.headers or ()):
+            layout = replace(layout, annotators=layout.annotators or table.headers or ())
+        return read_sheet(table, layout, notices)
+    if layout.task in TEXT_TASKS:
+        return _texts(given, layout, notices)
+    loaded = {
+        name: entry if (path := as_path(entry)) is None else open_file(path, layout.reading.encoding)
+        for name, entry in given.items()
+    }
+    sources = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
+    if applies(next(iter(loaded.values())), layout):
+        found = read_tagged(loaded, layout, notices)
+    else:
+        found = _labels(loaded, layout, notices)
+    return replace(found, inputs=[Input("annotations", source.name, source.sha256) for source in sources])
+
+
+def _by_annotator(data: Any, layout: Layout) -> dict[str, Any] | None:
+    """Each file or each annotator's data by name; None for a table in memory."""
+    if as_path(data) is not None:
+        data = [data]
+    if hasattr(data, "columns"):
+        return None
+    if isinstance(data, Mapping):
+        if not data:
+            raise InputError("There are no annotators.", "Pass a dict from each one's name to their labels.")
+        flat = all(isinstance(entry, list) and not is_nested(entry) for entry in data.values())
+        return None if flat and layout.task in (None, "classification") else dict(data)
+    entries = as_list(data, "annotations")
+    if entries and all(isinstance(entry, Mapping) for entry in entries):
+        return None
+    paths = [path for entry in entries if (path := as_path(entry)) is not None]
+    if not paths or len(paths) < len(entries):
+        raise InputError(
+            "annotations is a list, but not of pathlib.Path: its entries could be items or annotators.",
+            "Pass paths, a DataFrame, or a dict from each annotator's name to their labels.",
+        )
+    return dict(zip(_names(paths), paths, strict=True))
+
+
+def _check_indexes(data: Mapping[Any, Any]) -> None:
+    """pandas would pair these by their indexes, and we pair sequences by position."""
+    places: dict[Any, int] = {}
+    for name, entry in data.items():
+        indexed = hasattr(entry, "iloc") and not hasattr(entry, "columns") and entry.index.is_unique
+        if indexed and any(places.setdefault(key, at) != at for at, key in enumerate(entry.index)):
+            raise InputError(
+                f"The index of annotations[{name!r}] is in another order than those before it.",
+                "Pass each one's .to_dict() to pair by index, or .tolist() to pair by position.",
+            )
+
+
+def _listed(entry: Any, name: str) -> Any:
+    is_whole = as_path(entry) is not None or isinstance(entry, Mapping) or hasattr(entry, "columns")
+    return entry if is_whole else as_list(entry, name)
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
+        raise InputError("A file is given twice, and would agree with itself.", "Give each file once.")
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    return stems if len(set(stems)) == len(stems) else [path.as_posix() for path in paths]
+
+
+def _labels(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+    reader = LabelReader(layout.reading, notices, layout.separator)
+    first = next(iter(loaded.values()))
+    if len(loaded) == 1:
+        if isinstance(first, TextFile) and (_is_table(first, layout) or reader.table(first) is not None):
+            return read_sheet(read_sheet_table(first, layout, notices), layout, notices)
+        raise _alone(first)
+    tables = [_long_table(entry, layout) for entry in loaded.values()]
+    if all(tables):
+        return _stacked(read_long([table for table in tables if table], layout), notices)
+
+    def read(size: int) -> dict[str, Items[str]]:
+        return {name: _one(reader, name, entry, size) for name, entry in loaded.items()}
+
+    files = read(0)
+    # Blank lines at the end are missing ratings, if they make the files equally long.
+    sizes = {len(file) for file in files.values() if file.ids is None}
+    return _side_by_side(read(max(sizes)) if len(sizes) > 1 else files, notices)
+
+
+def _is_table(source: TextFile, layout: Layout) -> bool:
+    """A single file can only be a table of several annotators, so any separator will do."""
+    if is_table(source, input_format=layout.reading.input_format, known=KNOWN):
+        return True
+    return all(any(mark in line for mark in "\t,;") for line in source.lines()[:20] if line.strip())
+
+
+def _long_table(entry: Any, layout: Layout) -> Table | None:
+    if isinstance(entry, TextFile) and is_table(entry, input_format=layout.reading.input_format, known=KNOWN):
+        table = read_sheet_table(entry, layout, Notices())
+        return table if is_long(table, layout) else None
+    return None
+
+
+def _alone(entry: Any) -> OneAnnotatorError:
+    return OneAnnotatorError(
+        "This holds one annotator's labels.",
+        "Give a file for each annotator, or one table of all; for columns of tags add --task tagging.",
+        file=entry.name if isinstance(entry, TextFile) else None,
+    )
+
+
+def _one(reader: LabelReader, name: str, entry: Any, size: int) -> Items[str]:
+    if isinstance(entry, TextFile):
+        return reader.of_source(entry, "train", size)
+    if isinstance(entry, Mapping):
+        labels = reader.read(list(entry.values()), name, "train")
+        return replace(labels, ids=list(map(canonical_label, entry)))
+    return reader.read(entry, name, "train")
+
+
+def _texts(given: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+    from goldline.formats.texts.segments import read_segments
+
+    if len(given) < 2:
+        raise OneAnnotatorError("Texts are compared between files.", "Give a file for each person's texts.")
+    files: dict[str, Items[str]] = {}
+    for name, entry in given.items():
+        first = next(iter(files.values()), None)
+        file = read_segments(entry, name, layout.reading, gold=first, allow_missing=True)
+        files[name] = replace(file, values=[text.strip() for text in file.values])
+    inputs = [Input("annotations", file.name, file.sha256) for file in files.values() if file.sha256]
+    return replace(_side_by_side(files, notices), inputs=inputs)
+
+
+def _side_by_side(files: Mapping[str, Items[str]], notices: Notices) -> Annotations:
+    """Items pair by id where every file has ids, and by position otherwise."""
+    first, *others = files.values()
+    by_id = all(file.ids is not None for file in files.values())
+    if not by_id:
+        for other in others:
+            check_same_length(first, other)
+        known = [file for file in files.values() if file.ids is not None]
+        if any(list(file.ids or ()) != list(known[0].ids or ()) for file in known):
+            raise InputError("Some files have no ids, and the others' ids differ.", "Give every file ids.")
+    sheets = []
+    for name, file in files.items():
+        labels = file.values if isinstance(file.values, Coded) else Coded.of(file.values)
+        column = Column(np.arange(len(file)), by_one(name, len(file)), labels, file.error)
+        sheets.append(Annotations([column], len(file), file.ids, file.texts))
+    if by_id:
+        return _stacked(sheets, notices)
+    texts = [file for file in files.values() if file.texts is not None]
+    for file in texts[1:]:
+        pairs = zip(texts[0].texts or (), file.texts or (), strict=True)
+        if differing := [at for at, (ours, theirs) in enumerate(pairs) if ours != theirs]:
+            notices.add(
+                "ids-differ",
+                f"Items pair by position, and {plural(len(differing), 'text')} in {file.name} differ "
+                f"from those in {texts[0].name} (first at {file.place(differing[0])}). If rows were sorted, "
+                "add --id-column.",
+            )
+    ids = next((sheet.ids for sheet in sheets if sheet.ids is not None), None)
+    return Annotations([s.columns[0] for s in sheets], len(first), ids, texts[0].texts if texts else None)
+
+
+def _stacked(sheets: Sequence[Annotations], notices: Notices) -> Annotations:
+    """Several files' ratings over the union of their ids. An id that a file lacks is a missing rating."""
+    index: dict[str, int] = {}
+    texts: dict[str, str] = {}
+    columns: list[Column] = []
+    differing: dict[str, None] = {}
+    for sheet in sheets:
+        keys = sheet.texts if sheet.ids is None else sheet.ids
+        places = Coded.of(keys or ()).codes_in(index).astype(np.int64)
+        columns += [replace(column, items=places[column.items]) for column in sheet.columns]
+        if sheet.texts is not None:
+            own = dict(zip(keys or (), sheet.texts, strict=True))
+            differing |= {key: None for key, text in own.items() if text and (texts.get(key) or text) != text}
+            texts = own | texts
+    if differing:
+        notices.add(
+            "ids-differ",
+            f"Items pair by id, and the files give {plural(len(differing), 'id')} different texts: "
+            f"{listing(map(quoted, differing), 3)}. Check that every file numbers the items alike.",
+        )
+    return Annotations(
+        columns, len(index), list(index), [texts.get(key, "") for key in index] if texts else None
+    )

@@ -1,0 +1,343 @@
+"""``goldline rate create``: from the source and the systems' outputs to a campaign's folder."""
+
+import base64
+import json
+import secrets
+import sqlite3
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+from goldline import overwrites
+from goldline.data import Data, Runs, as_path
+from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.files import all_or_none
+from goldline.formats.items import pair, positions
+from goldline.formats.side_files.partitions import Partition, read_partition
+from goldline.formats.text_file import ReadOptions
+from goldline.formats.texts.segments import Segments, check_columns, check_formats, read_segments
+from goldline.formats.texts.tables import Side
+from goldline.frozen import frozen
+from goldline.human.campaigns import store, wording
+from goldline.human.campaigns.design import CampaignDesign, assign
+from goldline.human.campaigns.model import (
+    PROTOCOLS,
+    Assignment,
+    CampaignSettings,
+    Item,
+    Output,
+    main_direction,
+)
+from goldline.human.campaigns.status import status
+from goldline.human.campaigns.wording import ENGLISH, language_tag, read_wording
+from goldline.progress import step
+from goldline.report import Input, Notices, Report, to_json
+
+# Reads the source, the systems' outputs and the reference into items to rate.
+
+
+@frozen
+class Texts:
+    """The files, or data in memory, that a campaign is made from."""
+
+    source: Data
+    systems: Mapping[str, Data | Runs]
+    reference: Data | None = None
+    groups: Partition | None = None
+
+
+def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[list[Item], list[Input]]:
+    """The items whose source isn't blank, and the files that were read."""
+    if not texts.systems:
+        raise InputError("There are no outputs to rate.", "Give at least one system.")
+    source = read_segments(texts.source, "source", options, side="source")
+    positions(source)
+    check_columns(source, notices)
+    inputs = [Input("source", source.name, source.sha256)] if as_path(texts.source) else []
+
+    def aligned(data: Data, name: str, role: str, side: Side) -> list[str]:
+        segments = read_segments(data, name, options, side=side, gold=source)
+        check_formats(source, segments, notices)
+        check_columns(segments, notices)
+        if as_path(data):
+            inputs.append(Input(role, segments.name, segments.sha256))
+        order = pair(
+            source, segments, notices, cure="Give it a line for every id of the source.", whose="source"
+        )
+        return [segments.values[at].strip() for at in order]
+
+    outputs = {
+        name: aligned(_one_run(name, data), name, "system", "output") for name, data in texts.systems.items()
+    }
+    references = (
+        None if texts.reference is None else aligned(texts.reference, "reference", "reference", "gold")
+    )
+    docs = source.groups
+    if texts.groups is not None:
+        partition = read_partition(texts.groups, "--groups", source, options.encoding, whose="source")
+        docs = partition.values
+        if partition.sha256:
+            inputs.append(Input("groups", partition.name, partition.sha256))
+    kept = _with_source(source, notices)
+    _note_empty(outputs, kept, notices)
+    items = [
+        Item(
+            source.ids[at] if source.ids else str(at + 1),
+            source.values[at].strip(),
+            _distinct({name: lines[at] for name, lines in outputs.items()}),
+            references[at] if references else None,
+            docs[at] if docs else None,
+        )
+        for at in kept
+    ]
+    return items, inputs
+
+
+def _one_run(name: str, data: Data | Runs) -> Data:
+    if isinstance(data, Runs):
+        raise InputError(
+            f"The system {quoted(name)} has several runs, and judges rate one output of each system.",
+            "Keep one run, or give each a name of its own.",
+        )
+    return data
+
+
+def _with_source(source: Segments, notices: Notices) -> list[int]:
+    kept = [at for at, text in enumerate(source.values) if text.strip()]
+    if not kept:
+        raise InputError("Every item is blank.", "Give the texts that the systems read.", file=source.name)
+    if blank := sorted(set(range(len(source))).difference(kept)):
+        notices.add(
+            "empty-source",
+            f"{plural(len(blank), 'item')} with a blank source won't be rated; the first is at "
+            f"{source.place(blank[0])}.",
+        )
+    return kept
+
+
+def _note_empty(outputs: Mapping[str, Sequence[str]], kept: Sequence[int], notices: Notices) -> None:
+    counts = {name: sum(not lines[at] for at in kept) for name, lines in outputs.items()}
+    if empty := [f"{count:,} of {name}" for name, count in counts.items() if count]:
+        notices.add("empty-output", f"Some outputs are blank, and judges will see them so: {listing(empty)}.")
+
+
+def _distinct(texts: Mapping[str, str]) -> tuple[Output, ...]:
+    """Texts that differ only in Unicode form look the same, and so count as one."""
+    writers: dict[str, list[str]] = {}
+    for name, text in texts.items():
+        writers.setdefault(unicodedata.normalize("NFC", text), []).append(name)
+    return tuple(Output(texts[names[0]], tuple(names)) for names in writers.values())
+
+
+# Writes a new campaign's folder, whole or not at all.
+
+_SCHEMA = Path(__file__).with_name("schema.sql")
+
+
+def check_vacant(folder: Path) -> None:
+    if (folder / store.FILE_NAME).exists():
+        cause = "A campaign exists here already, and is never overwritten."
+    elif folder.exists() and not folder.is_dir():
+        cause = "This is a file, and a campaign needs a folder."
+    elif folder.exists() and any(folder.iterdir()):
+        cause = "This folder isn't empty."
+    else:
+        return
+    raise InputError(cause, "Name a new folder.", file=str(folder))
+
+
+def write_campaign(
+    folder: Path,
+    settings: CampaignSettings,
+    wording_text: str,
+    items: Sequence[Item],
+    work: Sequence[Assignment],
+) -> None:
+    check_vacant(folder)
+    with all_or_none([folder]):
+        folder.mkdir(parents=True, exist_ok=True)
+        _write_files(folder, settings, wording_text, items, work)
+
+
+def _write_files(
+    folder: Path,
+    settings: CampaignSettings,
+    wording_text: str,
+    items: Sequence[Item],
+    work: Sequence[Assignment],
+) -> None:
+    overwrites.claim(folder / wording.FILE_NAME, folder / store.FILE_NAME)
+    claim, draft = folder / wording.FILE_NAME, folder / f"{store.FILE_NAME}.draft"
+    # Creating this file can succeed only once, so of two commands racing for a folder one fails.
+    stream = claim.open("xb")
+    try:
+        with stream:
+            stream.write(wording_text.encode())
+        draft.touch(mode=0o600)  # It holds the judges' links.
+        with store.store_errors(draft), closing(sqlite3.connect(draft)) as connection:
+            _fill(connection, settings, items, work)
+        draft.replace(folder / store.FILE_NAME)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        claim.unlink()
+        raise
+
+
+def _fill(
+    connection: sqlite3.Connection,
+    settings: CampaignSettings,
+    items: Sequence[Item],
+    work: Sequence[Assignment],
+) -> None:
+    # 64 MiB: with less, a large campaign's indexes are written out and read back again and again.
+    connection.execute("PRAGMA cache_size = -65536")
+    connection.executescript(
+        f"BEGIN; PRAGMA application_id = {store.APPLICATION_ID}; "
+        f"PRAGMA user_version = {store.FORMAT_VERSION};\n{_SCHEMA.read_text('utf-8')}"
+    )
+    connection.execute("INSERT INTO campaign VALUES (?)", [json.dumps(to_json(settings))])
+    rows = _Rows(connection, items)
+    with step("Writing the campaign", len(work)) as advance:
+        for judge, assignment in enumerate(work, 1):
+            rows.add_judge(judge, assignment)
+            advance(1)
+    connection.commit()
+
+
+class _Rows:
+    """Inserts items and judges, and each output when it is first needed."""
+
+    def __init__(self, connection: sqlite3.Connection, items: Sequence[Item]) -> None:
+        self._connection = connection
+        self._items = {item: number for number, item in enumerate(items, 1)}
+        self._outputs: dict[tuple[Item, Output], int] = {}
+        for item, number in self._items.items():
+            self._insert("items", number, item.name, item.source, item.reference, item.doc)
+
+    def add_judge(self, judge: int, assignment: Assignment) -> None:
+        self._insert("judges", judge, assignment.judge, _secret(), _secret())
+        for position, screen in enumerate(assignment.screens, 1):
+            first, *others = (self._output(screen.item, output) for output in screen.outputs)
+            second = others[0] if others else None
+            self._insert("screens", judge, position, screen.criterion, first, second, screen.check)
+        for tie in assignment.ties:
+            self._insert("ties", judge, self._output(tie.item, tie.output), tie.after)
+
+    def _output(self, item: Item, output: Output) -> int:
+        if (item, output) not in self._outputs:
+            original = self._output(item, output.original) if output.original else None
+            number = self._outputs[item, output] = len(self._outputs) + 1
+            self._insert(
+                "outputs", number, self._items[item], output.text, json.dumps(output.systems), original
+            )
+        return self._outputs[item, output]
+
+    def _insert(self, table: str, *values: object) -> None:
+        try:
+            self._connection.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"The text {quoted(error.object)} holds half of a surrogate pair, which is no character.",
+                "Correct it where it was written.",
+            ) from None
+
+
+def _secret() -> str:
+    """128 random bits, never from the seed, in letters and digits that no chat app takes for markup."""
+    return base64.b32encode(secrets.token_bytes(16)).decode().rstrip("=").lower()
+
+
+MAX_JUDGES = 10_000
+
+# Some hours' work, at twenty seconds a screen.
+_MANY_SCREENS = 1000
+
+
+def create(
+    folder: Path,
+    texts: Texts,
+    *,
+    protocol: str,
+    judges: int | Sequence[str],
+    items: int | None = None,
+    judges_per_item: float | None = None,
+    checks: bool = True,
+    wording: Path | None = None,
+    language: str | None = None,
+    source_language: str | None = None,
+    seed: int = 0,
+    options: ReadOptions | None = None,
+) -> Report:
+    """Make a campaign in a new folder, and report it with each judge's link."""
+    if protocol not in PROTOCOLS:
+        raise unknown_choice("protocol", protocol, list(PROTOCOLS))
+    if seed < 0:
+        raise InputError(f"The seed is {seed}.", "Give a whole number, 0 or more.")
+    check_vacant(folder)
+    notices, random = Notices(), Random(seed)
+    design = CampaignDesign(protocol, _names(judges), judges_per_item, checks)
+    words = read_wording(wording or ENGLISH, protocol, notices)
+    everything, inputs = read_items(texts, options or ReadOptions(), notices)
+    chosen = _sample(everything, items, random)
+    settings = CampaignSettings(
+        protocol,
+        tuple(texts.systems),
+        seed,
+        language_tag(language) if language else "",
+        main_direction(_in_target_language(chosen)),
+        language_tag(source_language) if source_language else "",
+        main_direction(item.source for item in chosen),
+    )
+    work = assign(chosen, design, random)
+    _review(work, design, notices)
+    write_campaign(folder, settings, words.text, chosen, work)
+    report = status(folder, links=True)
+    return replace(report, warnings=(*notices, *report.warnings), inputs=(*inputs, *report.inputs))
+
+
+def _names(judges: int | Sequence[str]) -> list[str]:
+    count = judges if isinstance(judges, int) else len(judges)
+    if not 1 <= count <= MAX_JUDGES:
+        raise InputError(f"A campaign can't have {count:,} judges.", f"Give from 1 to {MAX_JUDGES:,}.")
+    if isinstance(judges, int):
+        return [f"judge-{number:0{len(str(count))}}" for number in range(1, count + 1)]
+    if repeated := [name for name, times in Counter(judges).items() if times > 1]:
+        raise InputError(f"Two judges are named {quoted(repeated[0])}.", "Give each a name of their own.")
+    return list(judges)
+
+
+def _sample(items: Sequence[Item], count: int | None, random: Random) -> Sequence[Item]:
+    if count is None:
+        return items
+    if not 1 <= count <= len(items):
+        raise InputError(
+            f"A sample of {count:,} items can't be drawn.", f"Give --items a number from 1 to {len(items)}."
+        )
+    return [items[at] for at in sorted(random.sample(range(len(items)), count))]
+
+
+def _in_target_language(items: Sequence[Item]) -> list[str]:
+    """The references, which are surer than outputs that may copy the source; else the outputs."""
+    references = [item.reference for item in items if item.reference]
+    return references or [output.text for item in items for output in item.outputs]
+
+
+def _review(work: Sequence[Assignment], design: CampaignDesign, notices: Notices) -> None:
+    """Warn of what the researcher would otherwise learn only after the judges' time is spent."""
+    if (most := max(len(assignment.screens) for assignment in work)) > _MANY_SCREENS:
+        notices.add(
+            "long-campaign",
+            f"A judge has up to {most:,} screens. For fewer, add --judges or rate a sample with --items.",
+        )
+    if len(work) == 1 or design.judges_per_item == 1:
+        notices.add("no-overlap", "No item has two judges, so agreement can't be measured.")
+    unchecked = [a.judge for a in work if not any(screen.check == "degraded" for screen in a.screens)]
+    if design.checks and unchecked:
+        notices.add(
+            "few-checks",
+            f"The texts are too few or too short to degrade, so {listing(unchecked)} will go unchecked.",
+        )

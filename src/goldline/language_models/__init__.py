@@ -1,1 +1,0 @@
-"""Language models and their perplexity: n-grams, ARPA files, log probabilities and causal models."""

@@ -1,0 +1,214 @@
+"""Scores text with a causal model of Hugging Face."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from goldline import progress
+from goldline.errors import InputError, plural
+from goldline.formats.items import Items
+from goldline.frozen import frozen
+from goldline.models import huggingface
+from goldline.models.predictions import UNKNOWN, Predictions, spells
+from goldline.report import Notices
+from goldline.text.sequences import Sequences, offsets_of
+
+# Cuts lines of any length into windows for a model, so that each token is scored exactly once.
+
+
+class Window(NamedTuple):
+    """The model reads places ``start:end`` of a line, and predicts the token after each.
+
+    Place 0 holds the start mark, so place i predicts token i. Only those from ``first`` on count:
+    the earlier ones were scored by the window before.
+    """
+
+    line: int
+    start: int
+    first: int
+    end: int
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+
+def windows_of(lengths: Sequence[int], size: int, stride: int) -> Iterator[Window]:
+    for line, length in enumerate(lengths):
+        start = first = 0
+        while first < length:
+            end = min(length, start + size)
+            yield Window(line, start, first, end)
+            start, first = start + stride, end
+
+
+def batches_of(windows: Sequence[Window], rows: int | None, places: int) -> Iterator[Sequence[Window]]:
+    """Windows of like size together: ``rows`` of them, or else as many as fill ``places``.
+
+    The longest come first, so that a lack of memory shows at once.
+    """
+    ordered, at = sorted(windows, key=lambda window: -window.size), 0
+    while at < len(ordered):
+        count = rows or max(1, places // ordered[at].size)
+        yield ordered[at : at + count]
+        at += count
+
+
+_PURPOSE = "A neural language model"
+#: The default window of a model that could read more; memory grows with it.
+USUAL_WINDOW = 2048
+#: Logits in one batch by default: 256 MB of them.
+_LOGITS = 1 << 26
+_CAUSAL_TOLERANCE = 1e-3
+
+
+@frozen
+class Windowing:
+    """None leaves a setting to the model's size."""
+
+    window: int | None = None
+    stride: int | None = None
+    batch_size: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and (not isinstance(value, int | np.integer) or value < 1):
+                raise InputError(
+                    f"--{name.replace('_', '-')} is {value!r}.", "Give a whole number, 1 or more."
+                )
+
+    def within(self, limit: int | None, name: str) -> tuple[int, int]:
+        """The window and the stride for a model that reads at most ``limit`` tokens."""
+        window = self.window or min(limit or USUAL_WINDOW, USUAL_WINDOW)
+        if limit and window > limit:
+            raise InputError(f"{name} reads at most {limit:,} tokens.", "Give a --window no larger.")
+        stride = self.stride or max(1, window // 2)
+        if stride > window:
+            raise InputError(
+                f"A stride of {stride:,} would skip tokens, since the window is {window:,}.",
+                "Give a --stride no larger.",
+            )
+        return window, stride
+
+
+def predict(name: str, text: Items[str], windowing: Windowing, notices: Notices) -> Predictions:
+    """Each line is a text of its own, after a start mark and without an end mark."""
+    config = huggingface.load_config(name, _PURPOSE)
+    if getattr(config, "is_encoder_decoder", False):
+        raise _not_causal(name)
+    limit = getattr(config.get_text_config(), "max_position_embeddings", None)
+    window, stride = windowing.within(limit if limit and limit > 0 else None, name)
+    tokenizer = huggingface.load_tokenizer(name, _PURPOSE)
+    model = huggingface.load_model(name, "AutoModelForCausalLM", _PURPOSE)
+    with huggingface.quiet(_PURPOSE), huggingface.within_memory():
+        # Text that looks like a special token is still text.
+        lines = tokenizer(list(text.values), add_special_tokens=False, split_special_tokens=True)["input_ids"]
+        start = _start_mark(tokenizer, name)
+        ids = np.fromiter((code for line in lines for code in line), np.int64)
+        if not len(ids) or max(start, ids.max()) >= model.get_input_embeddings().weight.shape[0]:
+            raise InputError(f"The tokenizer of {name} doesn't fit its model.", "Save the two together.")
+        scorer = _Scorer(model, name, start, lines)
+        logprobs = scorer.logprobs(window, stride, windowing.batch_size)
+    distinct, codes = np.unique(ids, return_inverse=True)
+    unknown = distinct == tokenizer.unk_token_id
+    names = [
+        UNKNOWN if flag else tokenizer.convert_ids_to_tokens(code)
+        for code, flag in zip(distinct.tolist(), unknown, strict=True)
+    ]
+    tokens = Sequences(names, codes.astype(np.int32), scorer.offsets)
+    changed = [
+        at
+        for at, (line, pieces) in enumerate(zip(text.values, tokens, strict=True))
+        if not spells(pieces, line) and not spells([tokenizer.decode(lines[at])], line)
+    ]
+    if changed:
+        notices.add(
+            "text-differs",
+            f"The tokenizer of {name} changes {plural(len(changed), 'line')}, the first at "
+            f"{text.place(changed[0])}, perhaps in case or Unicode form. Its scores are those of the changed "
+            "text. Give every model text that is already in that form.",
+        )
+    return Predictions(
+        tokens,
+        logprobs,
+        unknown=unknown[codes],
+        ends=np.zeros(len(ids), np.bool_),
+        unit="subword",
+        choices=len(tokenizer),
+        vocabulary=hash(frozenset(tokenizer.get_vocab())),
+        whole=not changed,
+        definition=f"The causal model {name}, with a window of {plural(window, 'token')} and a stride of "
+        f"{stride:,}. Each line starts afresh after {tokenizer.convert_ids_to_tokens(start)}.",
+        details={"window": window, "stride": stride, "revision": getattr(config, "_commit_hash", None)},
+    )
+
+
+class _Scorer:
+    def __init__(self, model: Any, name: str, start: int, lines: Sequence[Sequence[int]]) -> None:
+        self.torch = huggingface.require("torch", _PURPOSE)
+        self.model, self.name = model, name
+        self.lines = [[start, *line] for line in lines]
+        self.offsets = offsets_of([len(line) for line in lines])
+        self.width = model.get_input_embeddings().weight.shape[0]
+
+    def logprobs(self, window: int, stride: int, batch_size: int | None) -> np.ndarray:
+        found = np.full(self.offsets[-1], np.nan)
+        windows = list(windows_of(np.diff(self.offsets).tolist(), window, stride))
+        label = f"Scoring with {self.name}"
+        with self.torch.inference_mode(), progress.step(label, len(found)) as advance:
+            self._check_causal()
+            for batch in batches_of(windows, batch_size, _LOGITS // self.width):
+                logits = self._logits([self.lines[part.line][part.start : part.end] for part in batch])
+                for part, row in zip(batch, logits, strict=True):
+                    offset = self.offsets[part.line]
+                    found[offset + part.first : offset + part.end] = self._of_targets(part, row)
+                    advance(part.end - part.first)
+        if np.isnan(found).any():
+            raise InputError(
+                f"The model {self.name} gives NaN.", "Its weights may be damaged: save it again."
+            )
+        return found
+
+    def _logits(self, rows: Sequence[Sequence[int]]) -> Any:
+        """Rows are padded on the right, where a causal model can't see the padding."""
+        size = max(map(len, rows))
+        ids = [[*row, *[row[0]] * (size - len(row))] for row in rows]
+        mask = [[1] * len(row) + [0] * (size - len(row)) for row in rows]
+        ids, mask = (self.torch.tensor(table, device=self.model.device) for table in (ids, mask))
+        return self.model(input_ids=ids, attention_mask=mask, use_cache=False).logits
+
+    def _of_targets(self, part: Window, logits: Any) -> np.ndarray:
+        targets = self.torch.tensor(
+            self.lines[part.line][part.first + 1 : part.end + 1], device=logits.device
+        )
+        scores = logits[part.first - part.start : part.size].float().log_softmax(-1)
+        return np.asarray(scores.gather(-1, targets[:, None])[:, 0].cpu().numpy())
+
+    def _check_causal(self) -> None:
+        """Transformers loads a masked model as a causal one too, and it then sees the answers."""
+        opening = self.lines[0][0]
+        one, other = self._logits([[opening, self.width // 2], [opening, self.width // 3]])[:, 0].log_softmax(
+            -1
+        )
+        if (one - other).abs().nan_to_num().max() > _CAUSAL_TOLERANCE:
+            raise _not_causal(self.name)
+
+
+def _start_mark(tokenizer: Any, name: str) -> int:
+    """What the first token is predicted from. Models without a start mark part texts by the end mark."""
+    for code in (tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.cls_token_id):
+        if code is not None:
+            return int(code)
+    raise InputError(
+        f"The tokenizer of {name} has no start or end token, so a line's first token can't be scored.",
+        "Set bos_token in its tokenizer_config.json.",
+    )
+
+
+def _not_causal(name: str) -> InputError:
+    return InputError(
+        f"The model {name} sees the tokens that it predicts, as masked and encoder-decoder models do, so it "
+        "has no perplexity.",
+        "Choose a causal model, such as distilbert/distilgpt2.",
+    )

@@ -1,0 +1,1 @@
+"""Instruction-following models for zero-shot baselines: behind an endpoint, or in this process."""

@@ -1,0 +1,122 @@
+"""A Hugging Face model in this process, decoding greedily."""
+
+import hashlib
+from collections.abc import Generator, Sequence
+from functools import cached_property
+from typing import Any
+
+from goldline.cache import digest
+from goldline.errors import InputError
+from goldline.models import huggingface
+from goldline.models.chat.replies import Question, Reply
+from goldline.models.huggingface import by_length
+
+PURPOSE = "A local zero-shot model"
+#: What transformers reads from a model's folder.
+_MODEL_FILES = (".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".jinja", ".tiktoken")
+#: For models with relative positions, which state no limit but need memory by the square of the length.
+_DEFAULT_CONTEXT = 4096
+_BATCH = {"cpu": (2048, 8), "mps": (4096, 8), "cuda": (16384, 32)}
+
+
+class LocalModel:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.device = huggingface.device(PURPOSE)
+        self._dtype = "float32" if self.device == "cpu" else "auto"
+        self._config = huggingface.load_config(name, PURPOSE)
+        self._causal = not self._config.is_encoder_decoder
+        if any(kind.endswith(("ForMaskedLM", "Classification")) for kind in self._config.architectures or ()):
+            raise InputError(
+                f"The model {name} is a {self._config.architectures[0]}, which writes no text.",
+                "Choose an instruction-tuned model, such as google/flan-t5-small.",
+            )
+
+    @cached_property
+    def revision(self) -> str:
+        """The hub's commit, or a hash of a folder's files."""
+        if (folder := huggingface.local_folder(self.name)) is None:
+            return huggingface.download(self.name, "config.json", PURPOSE).parent.name
+        hashes = {}
+        for path in folder.iterdir():
+            if path.suffix in _MODEL_FILES and path.is_file():
+                with path.open("rb") as stream:
+                    hashes[path.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+        return digest(hashes).hex()
+
+    @property
+    def identity(self) -> bytes:
+        return digest("local", self.revision, self._dtype)
+
+    def answer(self, questions: Sequence[Question]) -> Generator[dict[Question, Reply], None, None]:
+        tokenizer = huggingface.load_tokenizer(self.name, PURPOSE)
+        kind = "AutoModelForCausalLM" if self._causal else "AutoModelForSeq2SeqLM"
+        model = huggingface.load_model(self.name, kind, PURPOSE, dtype=self._dtype)
+        return self._answers(model, tokenizer, questions)
+
+    def _answers(
+        self, model: Any, tokenizer: Any, questions: Sequence[Question]
+    ) -> Generator[dict[Question, Reply], None, None]:
+        context = getattr(self._config.get_text_config(), "max_position_embeddings", None) or _DEFAULT_CONTEXT
+        prompts = {question: self._tokens(tokenizer, question.prompt) for question in questions}
+        room = {key: context - len(tokens) * self._causal for key, tokens in prompts.items()}
+        fitting = [key for key, tokens in prompts.items() if len(tokens) < context]
+        refusal = Reply(refusal=f"the prompt is longer than the model's {context:,} tokens")
+        yield dict.fromkeys(prompts.keys() - set(fitting), refusal)
+        limits = {key: min(key.max_tokens, room[key]) for key in fitting}
+        for indices in by_length([len(prompts[key]) for key in fitting], *_BATCH[self.device]):
+            batch = [fitting[at] for at in indices]
+            # Near the end of the context, one question's answer would push another past it.
+            together = max(limits[key] for key in batch) <= min(room[key] for key in batch)
+            for part in [batch] if together else [[key] for key in batch]:
+                rows = self._generate(
+                    model, tokenizer, [prompts[key] for key in part], [limits[key] for key in part]
+                )
+                yield dict(zip(part, rows, strict=True))
+
+    def _tokens(self, tokenizer: Any, prompt: str) -> list[int]:
+        chat = bool(tokenizer.chat_template)
+        if chat:
+            prompt = tokenizer.apply_chat_template(
+                [{"role": "user", "content": prompt}],
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+            )
+        tokens: list[int] = tokenizer(prompt, add_special_tokens=not chat, verbose=False)["input_ids"]
+        return tokens
+
+    def _generate(
+        self, model: Any, tokenizer: Any, prompts: Sequence[list[int]], limits: Sequence[int]
+    ) -> list[Reply]:
+        torch = huggingface.require("torch", PURPOSE)
+        own = model.generation_config.eos_token_id
+        ends = {*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id} - {None}
+        pad = min(ends, default=0) if tokenizer.pad_token_id is None else tokenizer.pad_token_id
+        width = max(map(len, prompts))
+
+        def padded(row: list[int], filler: int) -> list[int]:
+            gap = [filler] * (width - len(row))
+            return gap + row if self._causal else row + gap
+
+        start = width if self._causal else 1
+        stops = torch.tensor(limits, device=self.device) + start
+        with huggingface.quiet(PURPOSE), huggingface.within_memory(), torch.inference_mode():
+            written = model.generate(
+                input_ids=torch.tensor([padded(row, pad) for row in prompts], device=self.device),
+                attention_mask=torch.tensor(
+                    [padded([1] * len(row), 0) for row in prompts], device=self.device
+                ),
+                do_sample=False,
+                num_beams=1,
+                num_return_sequences=1,
+                max_new_tokens=max(limits),
+                stopping_criteria=[lambda ids, _scores, **_: stops <= ids.shape[1]],
+                eos_token_id=sorted(ends) or None,
+                pad_token_id=pad,
+            )
+        replies = []
+        for row, limit in zip(written[:, start:].tolist(), limits, strict=True):
+            end = next((at for at, token in enumerate(row[:limit]) if token in ends), limit)
+            replies.append(Reply(tokenizer.decode(row[:end], skip_special_tokens=True), cut=end == limit))
+        return replies

@@ -1,0 +1,1 @@
+"""COMET, the neural translation metric (Rei et al. 2020)."""

@@ -1,0 +1,277 @@
+"""COMET as a metric: the mean of a network's segment scores, with warnings where it means little."""
+
+import hashlib
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from goldline import progress
+from goldline.cache import Cache
+from goldline.counts import Counts, Floats, ratio
+from goldline.errors import InputError, plural, quoted
+from goldline.frozen import frozen
+from goldline.metrics.base import FullMetric
+from goldline.metrics.texts import aligned_texts
+from goldline.models.comet.network import Network, Vectors, read_checkpoint
+from goldline.models.huggingface import by_length
+from goldline.report import Notices
+
+# Where COMET means little: languages that its encoder never saw, and outputs unlike any it was shown.
+
+#: XLM-R's training languages (Conneau et al. 2020, appendix A), each with its other ISO 639 codes.
+#: Of a macrolanguage only the standard variety counts: Cantonese isn't 'zh', nor Darija 'ar'.
+_LANGUAGES = """
+af afr, am amh, ar ara arb, as asm, az aze azj, be bel, bg bul, bn ben, br bre, bs bos, ca cat,
+cs ces cze, cy cym wel, da dan, de deu ger, el ell gre, en eng, eo epo, es spa, et est ekk, eu eus baq,
+fa fas per pes, fi fin, fr fra fre, fy fry, ga gle, gd gla, gl glg, gu guj, ha hau, he heb iw, hi hin,
+hr hrv, hu hun, hy hye arm, id ind in, is isl ice, it ita, ja jpn, jv jav, ka kat geo, kk kaz, km khm,
+kn kan, ko kor, ku kur kmr, ky kir, la lat, lo lao, lt lit, lv lav lvs, mg mlg plt, mk mkd mac, ml mal,
+mn mon khk, mr mar, ms msa may zsm, my mya bur, ne nep npi, nl nld dut, no nor nb nob, om orm gaz,
+or ori ory, pa pan, pl pol, ps pus pbt pbu, pt por, ro ron rum, ru rus, sa san, sd snd, si sin,
+sk slk slo, sl slv, so som, sq sqi alb als, sr srp, su sun, sv swe, sw swa swh, ta tam, te tel, th tha,
+tl tgl fil, tr tur, ug uig, uk ukr, ur urd, uz uzb uzn, vi vie, xh xho, yi yid ydd, zh zho chi cmn
+"""
+_KNOWN = frozenset(re.findall(r"\w+", _LANGUAGES))
+#: The share of unknown tokens from which a script is taken to be outside the vocabulary.
+_UNKNOWN_SHARE = 0.02
+#: A reference with fewer tokens may well be translated in half as many.
+_LONG_ENOUGH = 6
+
+
+def check_language(language: str | None, notices: Notices) -> None:
+    if language is None:
+        notices.add(
+            "comet-language-unchecked",
+            "COMET is unreliable outside the 100 languages that its encoder was trained on. "
+            "Give --language CODE to check the outputs' language.",
+        )
+    elif re.split("[-_]", language.strip().lower())[0] not in _KNOWN:
+        notices.add(
+            "comet-language",
+            f"The language {quoted(language)} isn't among the 100 that COMET's encoder, XLM-R, was trained "
+            "on, so its scores are unreliable here. Trust chrF, or a model that was adapted to the language.",
+        )
+
+
+@frozen
+class Checks:
+    """``references`` holds each item's; ``tokens`` counts a text's, between its start and end marks."""
+
+    sources: Sequence[str]
+    references: Sequence[Sequence[str]]
+    tokens: Callable[[str], int]
+    limit: int
+    notices: Notices
+
+    def too_long(self, name: str, texts: Sequence[str]) -> None:
+        if cut := sum(self.tokens(text) + 2 > self.limit for text in texts):
+            self.notices.add(
+                "comet-cut",
+                f"COMET reads {self.limit} tokens of a text, so {plural(cut, 'segment')} of {name} "
+                f"{'was' if cut == 1 else 'were'} cut, and the rest not judged. Split long segments.",
+            )
+
+    def unknown(self, name: str, unknown: int, tokens: int) -> None:
+        if unknown > _UNKNOWN_SHARE * tokens:
+            self.notices.add(
+                "comet-language",
+                f"COMET's encoder has no token for {unknown / tokens:.0%} of {name}: it reads all such "
+                "characters alike, so its scores are unreliable here. Trust chrF.",
+            )
+
+    def output(self, name: str, texts: Sequence[str], written: Sequence[str]) -> None:
+        empty, short, copied = [], [], []
+        for at, (text, source, references) in enumerate(
+            zip(texts, self.sources, self.references, strict=True)
+        ):
+            own, expected = {text.strip(), written[at].strip()}, min(map(self.tokens, references))
+            if not own.isdisjoint(map(str.strip, references)):
+                continue  # A name or an address is rightly copied, and a blank rightly left blank.
+            if not text.strip():
+                empty.append(at)
+            elif source.strip() in own:
+                copied.append(at)
+            elif expected >= _LONG_ENOUGH and 2 * self.tokens(text) < expected:
+                short.append(at)
+        for code, items, what, effect in (
+            ("comet-empty", empty, "is empty", "gives an empty text no lowest score"),
+            ("comet-cut", short, "seems cut short, under half the reference,", "often misses an omission"),
+            ("comet-copy", copied, "is a copy of the source", "can rate a copy like a translation"),
+        ):
+            if items:
+                self.notices.add(
+                    code,
+                    f"{name} {what} for {len(items):,} of {plural(len(texts), 'segment')} (the first is "
+                    f"number {items[0] + 1:,}). COMET {effect}, so it may flatter this system: compare chrF.",
+                )
+
+
+# COMET as a metric: the mean of a network's segment scores, with each distinct text encoded once.
+
+DEFAULT_MODEL = "Unbabel/wmt22-comet-da"
+
+#: Tokens in a batch. On a CPU a batch should end within seconds, so that Ctrl-C acts.
+_BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 8192}
+_CHUNK = 512
+#: The keys of a source, an output and a reference, if the model reads one.
+_Triple: TypeAlias = tuple[bytes, bytes, bytes | None]
+
+
+@dataclass(frozen=True, slots=True)
+class _Text:
+    """``key`` hashes the tokens that the encoder reads; the counts are of the whole text's."""
+
+    key: bytes
+    tokens: int
+    unknown: int
+
+
+def comet_metric(
+    sources: Sequence[str], model: str | None, language: str | None, notices: Notices
+) -> "Comet":
+    """COMET for the test set with these source texts."""
+    network = Network(read_checkpoint(DEFAULT_MODEL if model is None else os.fspath(model)))
+    check_language(language, notices)
+    return Comet(network, sources, notices)
+
+
+class Comet(FullMetric):
+    bounds = (-math.inf, math.inf)
+    decomposes = True
+
+    def __init__(self, network: Network, sources: Sequence[str], notices: Notices) -> None:
+        self._network, self._sources, self._notices = network, sources, notices
+        self._texts: dict[str, _Text] = {}
+        self._vectors: dict[bytes, Vectors] = {}
+        # Kept so that equal outputs get the very same score, which rounding in other batches would spoil.
+        self._scores: dict[_Triple, float] = {}
+
+    @property
+    def title(self) -> str:
+        return "COMET"
+
+    @property
+    def signature(self) -> str:
+        checkpoint = self._network.checkpoint
+        path = Path(checkpoint.name).expanduser()
+        name = path.resolve().name if path.exists() else checkpoint.name
+        free = "" if checkpoint.settings.uses_reference else "|reference-free"
+        return f"comet|model:{name}|weights:{checkpoint.sha256[:12]}{free}"
+
+    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        """With several references, a segment's score is its mean over those that it has."""
+        sets, checked = aligned_texts(gold, outputs)
+        items = len(self._sources)
+        if len(sets[0]) != items:
+            raise InputError(
+                f"COMET has {plural(items, 'source text')} but {plural(len(sets[0]), 'reference')}.",
+                "Give one source for each item.",
+            )
+        pairs = self._pairs(sets)
+        self._encode(chain(self._sources, *checked, (text for _, text in pairs if text is not None)))
+        owners = np.array([at for at, _ in pairs])
+        shares = 1 / np.bincount(owners)[owners]
+        sides = [
+            (at, self._key(self._sources[at]), None if text is None else self._key(text))
+            for at, text in pairs
+        ]
+        wanted = [[(source, self._key(out[at]), ref) for at, source, ref in sides] for out in checked]
+        self._estimate(chain(*wanted))
+        means = (np.bincount(owners, shares * [self._scores[key] for key in keys]) for keys in wanted)
+        return [np.column_stack([scores, np.ones(items)]) for scores in means]
+
+    def score(self, sums: Floats) -> Floats:
+        return ratio(sums[..., 0], sums[..., 1])
+
+    def check(self, gold: Any, outputs: Iterable[tuple[str, Sequence[str], Sequence[str]]]) -> None:
+        """Warn about what COMET judges badly. An output is its name, its texts, and those as written."""
+        sets, _ = aligned_texts(gold, [])
+        references = [[text for text in texts if text is not None] for texts in zip(*sets, strict=True)]
+        self._measure(chain(self._sources, *references))
+        checks = Checks(
+            self._sources,
+            references,
+            lambda text: self._texts[text].tokens - 2,
+            self._network.limit,
+            self._notices,
+        )
+        sides = {"the source": self._sources}
+        if self._network.settings.uses_reference:
+            sides["the reference"] = list(chain(*references))
+        for name, texts in sides.items():
+            checks.too_long(name, texts)
+            known = [self._texts[text] for text in texts]
+            checks.unknown(name, sum(text.unknown for text in known), sum(text.tokens - 2 for text in known))
+        for name, texts, written in outputs:
+            self._measure(texts)
+            checks.too_long(name, texts)
+            checks.output(name, texts, written)
+
+    def _pairs(self, sets: Sequence[Sequence[str | None]]) -> list[tuple[int, str | None]]:
+        """Each item with each reference that it has."""
+        if not self._network.settings.uses_reference:
+            return [(at, None) for at in range(len(self._sources))]
+        return [(at, text) for texts in sets for at, text in enumerate(texts) if text is not None]
+
+    def _key(self, text: str) -> bytes:
+        return self._texts[text].key
+
+    def _measure(self, texts: Iterable[str]) -> None:
+        new = [text for text in dict.fromkeys(texts) if text not in self._texts]
+        unknown = self._network.checkpoint.tokenizer.unk_token_id
+        with progress.step("Tokenizing for COMET", len(new)) as advance:
+            for start in range(0, len(new), _CHUNK):
+                chunk = new[start : start + _CHUNK]
+                for text, tokens in zip(chunk, self._network.tokens(chunk), strict=True):
+                    key = hashlib.sha256(np.array(self._network.cut(tokens), "<i4").tobytes()).digest()
+                    self._texts[text] = _Text(key, len(tokens), tokens.count(unknown))
+                advance(len(chunk))
+
+    def _encode(self, given: Iterable[str]) -> None:
+        """Give every text its vector: from memory, from the disk, or else from the encoder."""
+        network, distinct = self._network, list(dict.fromkeys(given))
+        self._measure(distinct)
+        texts = {self._key(text): text for text in distinct if self._key(text) not in self._vectors}
+        with Cache("comet", network.identity, self._notices) as cache:
+            stored = cache.get(texts)
+            self._vectors.update({key: np.frombuffer(value, "<f4") for key, value in stored.items()})
+            new = [text for key, text in texts.items() if key not in stored]
+            lengths = [min(self._texts[text].tokens, network.limit) for text in new]
+            with progress.step(f"Encoding {plural(len(new), 'text')} for COMET", sum(lengths)) as advance:
+                for batch in by_length(lengths, _BATCH_TOKENS[network.device]):
+                    # Tokenizing again costs next to nothing, and keeping every token would cost memory.
+                    tokens = list(map(network.cut, network.tokens([new[at] for at in batch])))
+                    vectors = self._finite(network.encode(tokens))
+                    found = dict(zip((self._key(new[at]) for at in batch), vectors, strict=True))
+                    self._vectors.update(found)
+                    cache.put({key: vector.astype("<f4").tobytes() for key, vector in found.items()})
+                    advance(sum(map(len, tokens)))
+
+    def _estimate(self, triples: Iterable[_Triple]) -> None:
+        new = [triple for triple in dict.fromkeys(triples) if triple not in self._scores]
+        with progress.step("Scoring with COMET", len(new)) as advance:
+            for start in range(0, len(new), _CHUNK):
+                chunk = new[start : start + _CHUNK]
+                sources, outputs, *references = (
+                    np.stack([self._vectors[key] for key in keys])
+                    for keys in zip(*chunk, strict=True)
+                    if keys[0] is not None
+                )
+                scores = self._network.estimate(sources, outputs, references[0] if references else None)
+                self._scores.update(zip(chunk, self._finite(scores).tolist(), strict=True))
+                advance(len(chunk))
+
+    def _finite(self, values: Vectors) -> Vectors:
+        if not np.isfinite(values).all():
+            raise InputError(
+                f"The model {self._network.checkpoint.name} gives NaN or infinity.",
+                "Its weights are damaged: fetch it again.",
+            )
+        return values

@@ -1,0 +1,372 @@
+"""COMET's network (Rei et al. 2020), and the checkpoints that it is loaded from."""
+
+import copy
+import dataclasses
+import hashlib
+import os
+import re
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldline import progress
+from goldline.cache import digest
+from goldline.errors import InputError, listing, quoted
+from goldline.frozen import frozen
+from goldline.models import huggingface
+from goldline.overwrites import protect
+
+# Finds and reads Unbabel's checkpoints: ``hparams.yaml`` and ``checkpoints/model.ckpt``.
+
+PURPOSE = "COMET"
+_HPARAMS, _WEIGHTS = "hparams.yaml", "checkpoints/model.ckpt"
+#: Whether each class of model reads a reference.
+_CLASSES = {"regression_metric": True, "referenceless_regression_metric": False}
+_OTHER_CLASSES = {
+    "unified_metric": "a unified model, like CometKiwi",
+    "xcomet_metric": "an XCOMET model",
+    "ranking_metric": "a ranking model",
+}
+_ELSEWHERE = "Score with unbabel-comet, and bring its segment scores in with --item-scores."
+#: Each encoder's class in transformers, and the tokenizer that it takes in place of its own.
+_ENCODERS = {"XLM-RoBERTa": ("XLMRobertaModel", None), "MiniLM": ("BertModel", "xlm-roberta-base")}
+_ACTIVATIONS = ("Tanh", "Sigmoid", "Softplus", "Softsign", "Hardtanh", "Mish", "Identity")
+
+
+@frozen
+class CometSettings:
+    """``layer`` is None for a mix of all layers."""
+
+    uses_reference: bool
+    encoder: str
+    layer: int | None
+    sparsemax: bool
+    layer_norm: bool
+    pool: str
+    activation: str
+    final_activation: str | None
+
+
+@frozen
+class Checkpoint:
+    name: str
+    sha256: str
+    settings: CometSettings
+    weights: Mapping[str, Any]
+    config: Any
+    tokenizer: Any
+
+
+def read_checkpoint(name: str) -> Checkpoint:
+    """``name`` is a hub name, a model's folder, or a checkpoint file inside such a folder."""
+    file = Path(os.path.expanduser(name))  # noqa: PTH111
+    in_folder = file.suffix == ".ckpt" and file.is_file()
+    folder = file.absolute().parent.parent if in_folder else huggingface.local_folder(name)
+    hparams = _file(name, folder, _HPARAMS)
+    declared = _declared(hparams)  # Before the weights, so that a refusal costs no download.
+    path = file if in_folder else _file(name, folder, _WEIGHTS)
+    protect(hparams, path)
+    with progress.step(f"Loading {name}"):
+        with path.open("rb") as stream:
+            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        stored, weights = _unpickled(path)
+    settings = _settings(declared, stored, path)
+    config, tokenizer = _encoder_files(stored, hparams.parent, name)
+    return Checkpoint(name, sha256, settings, weights, config, tokenizer)
+
+
+def _file(name: str, folder: Path | None, file: str) -> Path:
+    if folder is None:
+        return huggingface.download(name, file, PURPOSE)
+    if not (folder / file).is_file():
+        raise InputError(
+            f"There is no {file} here.",
+            f"A COMET model's folder holds {_HPARAMS} and {_WEIGHTS}.",
+            file=str(folder),
+        )
+    return folder / file
+
+
+def _declared(path: Path) -> Mapping[str, Any]:
+    yaml = huggingface.require("yaml", PURPOSE)
+    try:
+        declared = yaml.load(path.read_bytes(), yaml.BaseLoader)  # Builds only strings, whatever the tags.
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError("This isn't valid YAML.", "Fetch the model again.", file=str(path)) from error
+    kind = declared.get("class_identifier") if isinstance(declared, dict) else None
+    if not isinstance(kind, str):
+        raise InputError("There is no class_identifier.", "Check that this is a COMET model.", file=str(path))
+    if kind not in _CLASSES:
+        raise InputError(
+            f"This is {_OTHER_CLASSES.get(kind, f'a model of the class {quoted(kind)}')}, and goldline "
+            "runs only COMET's regression models, with or without a reference.",
+            _ELSEWHERE,
+            file=str(path),
+        )
+    return dict(declared)
+
+
+def _unpickled(path: Path) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+    """The settings and the tensors, by torch's restricted reader, which calls nothing that a file names."""
+    torch = huggingface.require("torch", PURPOSE)
+    try:
+        # Lightning names its own classes in the trainer's state, which we don't need: a dict stands in.
+        named = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+        trainers = [name for name in named if name.startswith(("pytorch_lightning.", "lightning_fabric."))]
+        if others := sorted(set(named) - set(trainers)):
+            raise InputError(
+                f"This checkpoint holds more than numbers ({listing(others, 2)}), so loading it could "
+                "run code.",
+                "If you trust it, save only its state_dict and hyper_parameters to a new file.",
+                file=str(path),
+            )
+        with torch.serialization.safe_globals([(OrderedDict, name) for name in trainers]):
+            content = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        weights = content["state_dict"]
+        return dict(content["hyper_parameters"]), {
+            key: tensor.float() for key, tensor in weights.items() if tensor.is_floating_point()
+        }
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # A damaged pickle can raise anything.
+        raise InputError(
+            "This is no COMET checkpoint, or it is damaged.",
+            "Fetch it again; a Git clone without LFS holds only a pointer to it.",
+            file=str(path),
+        ) from error
+
+
+def _settings(declared: Mapping[str, Any], stored: Mapping[str, Any], path: Path) -> CometSettings:
+    """The checkpoint's own settings win over the YAML's, and the defaults are unbabel-comet's."""
+
+    def choice(key: str, default: str | None, choices: tuple[object, ...]) -> Any:
+        value = stored.get(key, default)
+        value = value.title() if "activation" in key and isinstance(value, str) else value
+        if value not in choices:
+            raise InputError(
+                f"The model's {key} is {quoted(str(value))}, and goldline runs only "
+                f"{listing(filter(None, choices), 9)}.",
+                _ELSEWHERE,
+                file=str(path),
+            )
+        return value
+
+    layer = stored.get("layer", "mix")
+    if layer != "mix" and (type(layer) is not int or layer < 0):
+        raise InputError(f"The model's layer is {quoted(str(layer))}.", _ELSEWHERE, file=str(path))
+    # The one setting that the YAML overrides: it marks models that were trained with softmax by mistake.
+    patched = declared.get("layer_transformation") == "sparsemax_patch"
+    return CometSettings(
+        uses_reference=_CLASSES[declared["class_identifier"]],
+        encoder=_ENCODERS[choice("encoder_model", "XLM-RoBERTa", tuple(_ENCODERS))][0],
+        layer=None if layer == "mix" else layer,
+        sparsemax=stored.get("layer_transformation") == "sparsemax" and not patched,
+        layer_norm=bool(stored.get("layer_norm", True)),
+        pool=choice("pool", "avg", ("avg", "max", "cls")),
+        activation=choice("activations", "Tanh", _ACTIVATIONS),
+        final_activation=choice("final_activation", None, (None, *_ACTIVATIONS)),
+    )
+
+
+def _encoder_files(stored: Mapping[str, Any], folder: Path, name: str) -> tuple[Any, Any]:
+    """The encoder's shape and tokenizer, which a checkpoint only names. A folder 'encoder' wins."""
+    source = str(stored.get("pretrained_model", "xlm-roberta-large"))
+    words = _ENCODERS[stored.get("encoder_model", "XLM-RoBERTa")][1] or source
+    if (folder / "encoder").is_dir():
+        source = words = str(folder / "encoder")
+    try:
+        return huggingface.load_config(source, PURPOSE), huggingface.load_tokenizer(words, PURPOSE)
+    except InputError as error:
+        raise InputError(
+            f"{name} needs its encoder's configuration and tokenizer. {error.cause}",
+            f"Put that model's config.json and tokenizer.json in a folder 'encoder' beside {_HPARAMS}.",
+        ) from error
+
+
+# COMET's network (Rei et al. 2020): an encoder gives each text a vector, and a small head scores them.
+
+Vectors: TypeAlias = NDArray[np.float32]
+
+#: Raise it when a change here moves any vector, so that cached ones are left behind.
+_REVISION = 1
+_ENCODER, _MIX = "encoder.model.", "layerwise_attention."
+
+
+class Network:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint, self.settings = checkpoint, checkpoint.settings
+        self.torch = huggingface.require("torch", PURPOSE)
+        self.device = huggingface.device(PURPOSE)
+        config = checkpoint.config
+        try:
+            self.width, self.layers = int(config.hidden_size), int(config.num_hidden_layers) + 1
+            #: The most tokens of a text that are read, as in unbabel-comet.
+            self.limit = int(config.max_position_embeddings) - 4
+        except AttributeError:
+            raise self._misfit("its configuration is of another kind of model") from None
+        if len(checkpoint.tokenizer) > config.vocab_size:
+            raise self._misfit("the tokenizer has more tokens than the encoder")
+        self._head = self._read_head()
+        self._mix = self._read_mix()
+
+    @cached_property
+    def identity(self) -> bytes:
+        """A hash of all that decides the vector of a sequence of token numbers."""
+        config = self.checkpoint.config.to_dict()
+        shape = {key: str(config[key]) for key in config.keys() - {"_name_or_path", "transformers_version"}}
+        settings = dataclasses.asdict(self.settings)
+        return digest(_REVISION, self.checkpoint.sha256, settings, shape, self._pad)
+
+    def tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's token numbers between the start and end marks, not yet cut to the limit."""
+        # A lone surrogate, which only text from Python can hold, is no string to the tokenizer.
+        clean = [text.encode("utf-8", "replace").decode() for text in texts]
+        found: list[list[int]] = self.checkpoint.tokenizer(clean, verbose=False)["input_ids"]
+        return found
+
+    def cut(self, tokens: list[int]) -> list[int]:
+        return tokens if len(tokens) <= self.limit else [*tokens[: self.limit - 1], tokens[-1]]
+
+    def encode(self, batch: Sequence[Sequence[int]]) -> Vectors:
+        torch, longest = self.torch, max(map(len, batch))
+        encoder = self._encoder
+        with self._running():
+            rows = [[*tokens, *[self._pad] * (longest - len(tokens))] for tokens in batch]
+            ids = torch.tensor(rows, device=self.device)
+            lengths = torch.tensor(list(map(len, batch)), device=self.device)[:, None]
+            real = torch.arange(longest, device=self.device) < lengths
+            states = encoder(
+                input_ids=ids, attention_mask=real.long(), output_hidden_states=True
+            ).hidden_states
+            mixed = self._mixed(states, real[..., None])
+            # A literal '<pad>' in a text adds nothing but still counts, as in unbabel-comet.
+            padding = (ids == self._pad)[..., None]
+            if self.settings.pool == "avg":
+                pooled = mixed.masked_fill(padding, 0).sum(1) / lengths
+            elif self.settings.pool == "max":
+                pooled = mixed.masked_fill(padding, -torch.inf).amax(1)
+            else:
+                pooled = mixed[:, 0]
+            return np.array(pooled.cpu().numpy(), dtype=np.float32)
+
+    def estimate(self, sources: Vectors, outputs: Vectors, references: Vectors | None) -> Vectors:
+        """A score for each row."""
+        torch = self.torch
+        with self._running():
+            source, output = (torch.from_numpy(part).to(self.device) for part in (sources, outputs))
+            other = source if references is None else torch.from_numpy(references).to(self.device)
+            features = [output, other, output * other, (output - other).abs()]
+            if references is not None:
+                features += [output * source, (output - source).abs()]
+            values = torch.cat(features, dim=1)
+            for at, (weight, bias) in enumerate(self._head, 1):
+                values = torch.nn.functional.linear(values, weight, bias)
+                last = at == len(self._head)
+                if name := self.settings.final_activation if last else self.settings.activation:
+                    values = getattr(torch.nn, name)()(values)
+            return np.array(values[:, 0].cpu().numpy(), dtype=np.float32)
+
+    def _mixed(self, states: Sequence[Any], real: Any) -> Any:
+        if self.settings.layer is not None:
+            return states[self.settings.layer]
+        total = 0
+        for weight, state in zip(self._mix, states, strict=True):
+            if weight:
+                total = total + weight * (_standardised(state, real) if self.settings.layer_norm else state)
+        return total
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """A caller's mixed precision must reach neither the scores nor the cache."""
+        with (
+            huggingface.within_memory(),
+            self.torch.inference_mode(),
+            self.torch.autocast(self.device, enabled=False),
+        ):
+            yield
+
+    @property
+    def _pad(self) -> int:
+        return int(self.checkpoint.tokenizer.pad_token_id)
+
+    @cached_property
+    def _encoder(self) -> Any:
+        """Built on first use: a run that finds every vector in the cache needs none."""
+        weights = {
+            key.removeprefix(_ENCODER): tensor
+            for key, tensor in self.checkpoint.weights.items()
+            if key.startswith(_ENCODER) and not key.startswith(f"{_ENCODER}pooler.")
+        }
+        with huggingface.quiet(PURPOSE), huggingface.within_memory():
+            model, found = getattr(
+                huggingface.require("transformers", PURPOSE), self.settings.encoder
+            ).from_pretrained(
+                None,
+                config=copy.deepcopy(self.checkpoint.config),
+                state_dict=weights,
+                dtype="float32",
+                add_pooling_layer=False,
+                ignore_mismatched_sizes=True,
+                output_loading_info=True,
+            )
+            resized = [entry[0] for entry in found["mismatched_keys"]]
+            if wrong := sorted({*found["missing_keys"], *found["unexpected_keys"], *resized}):
+                raise self._misfit(f"they differ in {listing(wrong, 2)}")
+            return model.to(self.device).eval()
+
+    def _read_head(self) -> list[tuple[Any, Any]]:
+        weights, layers = self.checkpoint.weights, []
+        names = filter(None, (re.fullmatch(r"estimator\.ff\.(\d+)\.weight", key) for key in weights))
+        width = self.width * (6 if self.settings.uses_reference else 4)
+        for number in sorted(int(name[1]) for name in names):
+            weight, bias = (weights.get(f"estimator.ff.{number}.{part}") for part in ("weight", "bias"))
+            if weight is None or bias is None or weight.shape != (len(bias), width):
+                raise self._misfit(f"estimator.ff.{number} has another shape")
+            layers.append((weight.to(self.device), bias.to(self.device)))
+            width = len(bias)
+        if width != 1:
+            raise self._misfit("no layer gives a single score")
+        return layers
+
+    def _read_mix(self) -> list[float]:
+        """Each layer's share, times the scale of the whole."""
+        if self.settings.layer is not None:
+            if self.settings.layer >= self.layers:
+                raise self._misfit(f"the encoder has no layer {self.settings.layer}")
+            return []
+        keys = [*(f"{_MIX}scalar_parameters.{at}" for at in range(self.layers)), f"{_MIX}gamma"]
+        if missing := [key for key in keys if key not in self.checkpoint.weights]:
+            raise self._misfit(f"there is no {missing[0]}")
+        *scalars, gamma = (float(self.checkpoint.weights[key]) for key in keys)
+        shares = (sparsemax if self.settings.sparsemax else _softmax)(np.array(scalars))
+        return [gamma * float(share) for share in shares]
+
+    def _misfit(self, detail: str) -> InputError:
+        return InputError(
+            f"The weights of {self.checkpoint.name} don't fit its settings or its encoder: {detail}.",
+            "Check that hparams.yaml, the checkpoint and the encoder's files belong to one model.",
+        )
+
+
+def sparsemax(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The nearest point whose entries are at least 0 and add up to 1 (Martins and Astudillo 2016)."""
+    thresholds = (np.cumsum(np.sort(values)[::-1]) - 1) / np.arange(1, len(values) + 1)
+    return np.asarray(np.maximum(values - thresholds.max(), 0))
+
+
+def _softmax(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    powers = np.exp(values - values.max())
+    return np.asarray(powers / powers.sum())
+
+
+def _standardised(state: Any, real: Any) -> Any:
+    """One mean and one variance a text, over all its tokens and dimensions."""
+    size = real.sum((1, 2), keepdim=True) * state.shape[2]
+    centred = state - (state * real).sum((1, 2), keepdim=True) / size
+    return centred / ((centred * real).square().sum((1, 2), keepdim=True) / size + 1e-12).sqrt()

@@ -1,0 +1,220 @@
+"""Loads Hugging Face models by hub name or from a folder, as data: none of their code ever runs."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from goldline import progress
+from goldline.errors import InputError, import_extra, listing, quoted
+from goldline.overwrites import protect
+from goldline.threads import thread_count
+
+# ``purpose`` starts the sentence about a missing extra, as in 'COMET needs the extra ...'.
+
+#: What the libraries may read from a model's folder.
+_MODEL_FILES = (
+    *("*config.json", "*token*", "vocab*", "merges.txt", "*.model", "*.spm", "chat_template*"),
+    *("*.safetensors", "*.bin", "*.index.json", "hparams.yaml", "checkpoints/*.ckpt"),
+)
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+
+
+def require(module: str, purpose: str) -> Any:
+    """A module of the extra. Torch comes first, since transformers imports without it and then fails."""
+    import_extra("torch", "models", purpose)
+    return import_extra(module, "models", purpose)
+
+
+def device(purpose: str) -> str:
+    """A GPU when there is one. On the CPU, torch keeps to the run's number of threads."""
+    torch = require("torch", purpose)
+    if torch.cuda.is_available():
+        return "cuda"
+    if torch.backends.mps.is_available():
+        return "mps"
+    if thread_count() < torch.get_num_threads():
+        torch.set_num_threads(thread_count())
+    return "cpu"
+
+
+@contextmanager
+def quiet(purpose: str) -> Iterator[None]:
+    """Silence the logs and bars of transformers and the hub, and put the caller's settings back."""
+    logs = require("transformers", purpose).utils.logging
+    hub = require("huggingface_hub.utils.logging", purpose)
+    own, hubs, bars = logs.get_verbosity(), hub.get_verbosity(), logs.is_progress_bar_enabled()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        logs.set_verbosity(logs.CRITICAL)
+        hub.set_verbosity(hub.CRITICAL)
+        logs.disable_progress_bar()
+        try:
+            yield
+        finally:
+            logs.set_verbosity(own)
+            hub.set_verbosity(hubs)
+            if bars:
+                logs.enable_progress_bar()
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """Torch reports a full GPU or a failed allocation as a ``RuntimeError``; say what to do about it."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not re.search("out of memory|can't allocate memory|not enough memory", str(error)):
+            raise
+        raise InputError(
+            "The model ran out of memory.",
+            "Close other programs or use a smaller model. CUDA_VISIBLE_DEVICES= keeps it off a small GPU.",
+        ) from error
+
+
+def local_folder(name: str) -> Path | None:
+    """The folder that ``name`` is, or None for a hub name. Anything else is refused."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if name and path.is_dir():
+        protect(*(file for pattern in _MODEL_FILES for file in path.glob(pattern)))
+        return path
+    if name and path.exists():
+        raise InputError("This is a file.", "Give the folder that holds the model.", file=name)
+    if not _HUB_NAME.fullmatch(name):
+        raise InputError(
+            f"The model {quoted(name, 80)} is neither a folder nor a hub name.",
+            "Give a model's folder, or a name such as google/flan-t5-small.",
+        )
+    return None
+
+
+def load_config(name: str, purpose: str) -> Any:
+    return _pretrained("AutoConfig", name, purpose)
+
+
+def load_tokenizer(name: str, purpose: str) -> Any:
+    tokenizer = _pretrained("AutoTokenizer", name, purpose)
+    # Without its files transformers builds an empty tokenizer, which turns every word into one token.
+    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
+        raise InputError(
+            f"The model {name} has no tokenizer files.", "Save its tokenizer in the same folder."
+        )
+    return tokenizer
+
+
+def load_model(name: str, kind: str, purpose: str, *, dtype: str = "float32") -> Any:
+    """The model on ``device``, ready to evaluate. ``kind`` is a class, such as 'AutoModelForCausalLM'."""
+    place = device(purpose)
+    with within_memory():
+        model, found = _pretrained(
+            kind, name, purpose, dtype=dtype, weights_only=True, output_loading_info=True
+        )
+        if missing := sorted(found["missing_keys"]):  # Transformers would fill these at random.
+            raise InputError(
+                f"The model {name} has no weights for {listing(missing, 2)}.",
+                "It is of another kind, or incomplete. Choose a model that was trained for this use.",
+            )
+        return model.to(place).eval()
+
+
+def download(name: str, file: str, purpose: str) -> Path:
+    """One file of a hub model, through the hub's cache."""
+    with quiet(purpose), progress.step(f"Fetching {name}"):
+        hub = require("huggingface_hub", purpose)
+        try:
+            return Path(hub.hf_hub_download(name, file))
+        except Exception as error:  # The hub's client raises its own errors and its HTTP library's.
+            raise download_failed(name, error) from error
+
+
+def download_failed(name: str, error: BaseException) -> InputError:
+    return InputError(
+        f"The model {name} is no folder here, and can't be downloaded: {_download_reason(error)}.",
+        f"Check the name and the connection. Or fetch it elsewhere with `hf download {name} --local-dir "
+        "FOLDER`, copy that folder here and give its path instead of the name.",
+    )
+
+
+def _pretrained(kind: str, name: str, purpose: str, **settings: Any) -> Any:
+    folder = local_folder(name)
+    # Otherwise transformers asks the hub, in a thread, to convert a model that has no safetensors.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    with quiet(purpose), progress.step(f"Loading {name}"):
+        loader = getattr(require("transformers", purpose), kind)
+        try:
+            return loader.from_pretrained(str(folder or name), trust_remote_code=False, **settings)
+        except MemoryError:
+            raise
+        except Exception as error:  # A damaged file can raise nearly anything, in any of four libraries.
+            raise _unloadable(name, kind, error, local=folder is not None) from error
+
+
+def _unloadable(name: str, kind: str, error: Exception, *, local: bool) -> InputError:
+    text = str(error)
+    if "trust_remote_code" in text:
+        return InputError(
+            f"The model {name} needs code of its own, and goldline runs none.",
+            "Choose a model whose architecture is part of transformers.",
+        )
+    if "weights_only" in text or "Weights only" in text:
+        return InputError(
+            f"The weights of {name} are damaged, or a pickle with more than numbers, which can run code.",
+            "Use a copy in the safetensors format.",
+        )
+    if "Unrecognized configuration class" in text:
+        return InputError(f"The model {name} can't be loaded as {kind}.", "Choose a model of that kind.")
+    if not local and any(isinstance(link, OSError) or _from_hub(link) for link in _chain(error)):
+        return download_failed(name, error)
+    return InputError(
+        f"The model {name} can't be loaded: {first_sentence(error)}.",
+        "It needs config.json, weights and tokenizer files, as save_pretrained writes them.",
+    )
+
+
+def first_sentence(error: BaseException) -> str:
+    """The start of another library's message, which often runs to a page."""
+    return re.split(r"\.\s|\n", str(error).strip())[0].rstrip(".:")[:200] or type(error).__name__
+
+
+def _download_reason(error: BaseException) -> str:
+    links = list(_chain(error))
+    for link in links:
+        status = getattr(getattr(link, "response", None), "status_code", None)
+        if status in (401, 403, 404):
+            return f"the hub answered {status}, so it doesn't exist there or needs a login (`hf auth login`)"
+        if status:
+            return f"the hub answered {status}"
+    if any(re.search("Connect|Timeout|Offline|LocalEntry", type(link).__name__) for link in links):
+        return "the hub can't be reached"
+    return first_sentence(error)
+
+
+def _from_hub(error: BaseException) -> bool:
+    return type(error).__module__.startswith(("huggingface_hub", "httpx", "httpcore"))
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(10):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+# Groups sequences of like length, so that little of a batch is padding.
+
+
+def by_length(lengths: Sequence[int], tokens: int, most: int = 256) -> Iterator[list[int]]:
+    """Batches of indices with at most ``tokens`` when padded, or of one sequence that is longer.
+
+    The longest come first, so that too little memory shows at once.
+    """
+    order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
+    start = 0
+    while start < len(order):
+        size = min(most, max(1, tokens // max(1, lengths[order[start]])))
+        yield order[start : start + size]
+        start += size

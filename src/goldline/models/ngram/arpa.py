@@ -1,0 +1,270 @@
+"""ARPA files: read as toolkits really write them, and written so that KenLM and others read them."""
+
+import gzip
+import re
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from goldline import progress
+from goldline.counts import Floats, Ints
+from goldline.errors import InputError, plural, quoted
+from goldline.files import atomic
+from goldline.formats.text_file import TextFile
+from goldline.frozen import frozen
+from goldline.kernels import cells
+from goldline.models.ngram.backoff import END_CODE, MARKS, UNKNOWN_CODE, BackoffModel, NgramIndex
+from goldline.models.predictions import UNKNOWN
+from goldline.report import Notices
+from goldline.text.sequences import Codes
+
+# Reads ARPA files as toolkits really write them.
+
+#: The comment by which a saved model of characters is known again.
+CHARACTERS_NOTE = "# tokens: characters"
+
+_BATCH = 1 << 23
+#: Rounding leaves some toolkits' log probabilities this far above zero.
+_ROUNDING = 0.01
+# Prose before the model may quote the mark, so only one that real counts follow is taken.
+_HEAD = re.compile(rb"(?m)^[ \t]*\\data\\\s*\n((?:\s*ngram[ \t]+\d+[ \t]*=[ \t]*\d+[ \t]*(?:#.*)?\n)+)")
+_COUNT = re.compile(rb"(?m)^\s*ngram[ \t]+(\d+)[ \t]*=[ \t]*(\d+)")
+_MARK = re.compile(rb"\n[ \t]*\\(?:(\d+)-grams:|end\\)[ \t\r]*(?=\n|\Z)")
+_OTHER_FORMATS = {
+    b"mmap lm ": ("This is a KenLM binary file.", "Give the ARPA file that it was built from."),
+    b"Trie Language Model": (
+        "This is a Sphinx binary file.",
+        "Convert it with sphinx_lm_convert -ofmt arpa.",
+    ),
+    b"BZh9": ("This file is packed with bzip2.", "Unpack it, or pack it with gzip."),
+    b"\xfd7zXZ": ("This file is packed with xz.", "Unpack it, or pack it with gzip."),
+}
+
+
+@frozen
+class _Rows:
+    lines: Ints
+    logprobs: Floats
+    backoffs: Floats
+    words: Codes
+
+
+def read_arpa(source: TextFile, notices: Notices, *, characters: bool = False) -> BackoffModel:
+    """With ``characters``, a model whose words are all single characters reads the text as such."""
+    for magic, (cause, cure) in _OTHER_FORMATS.items():
+        if source.data.startswith(magic):
+            raise source.error(cause, cure)
+    return _Reader(source, notices).read(characters)
+
+
+class _Reader:
+    def __init__(self, source: TextFile, notices: Notices) -> None:
+        self.source, self.notices = source, notices
+        # A copy of the source, so that its decoded text isn't kept.
+        self.data = TextFile(source.name, source.data, source.encoding).unix_text.encode()
+        self.vocabulary = {mark: code for code, mark in enumerate(MARKS)}
+        self.indexes: list[NgramIndex] = []
+
+    def read(self, characters: bool) -> BackoffModel:
+        head = _HEAD.search(self.data)
+        if head is None:
+            raise self.source.error(
+                "This isn't an ARPA file: it has no line \\data\\ with counts like 'ngram 1=500' below.",
+                "Give an ARPA file, a model's folder or a hub name. Log probabilities go to --logprobs.",
+            )
+        sections = self._sections(head)
+        with progress.step(f"Reading {self.source.name}", len(self.data)) as advance:
+            read = [self._section(order, *section, advance) for order, section in enumerate(sections, 1)]
+        sizes = [len(self.vocabulary), *map(len, self.indexes)]
+        logprobs, backoffs = [np.full(size, np.nan) for size in sizes], [np.zeros(size) for size in sizes]
+        for order, (numbers, listed, weights) in enumerate(read):
+            # Backwards, so that the first of an n-gram's entries is the one that stays.
+            logprobs[order][numbers[::-1]], backoffs[order][numbers[::-1]] = listed[::-1], weights[::-1]
+            if repeats := len(numbers) - np.count_nonzero(~np.isnan(logprobs[order])):
+                self._warn(
+                    f"lists {plural(int(repeats), f'{order + 1}-gram')} again; the first entry counts."
+                )
+        if np.isnan(logprobs[0][END_CODE]):
+            self._warn("has no end mark </s>, so the ends of lines aren't scored.")
+        characters = CHARACTERS_NOTE.encode() in self.data[: head.start()] or (
+            characters and all(len(word) == 1 or word[0] + word[-1] == "<>" for word in self.vocabulary)
+        )
+        definition = (
+            f"ARPA model of order {len(sizes)} over {'characters' if characters else 'words'}, "
+            f"with {plural(sum(len(numbers) for numbers, _, _ in read), 'n-gram')}."
+        )
+        return BackoffModel(self.vocabulary, self.indexes, logprobs, backoffs[:-1], characters, definition)
+
+    def _sections(self, head: re.Match[bytes]) -> list[tuple[int, int, int]]:
+        """Each order's first byte, its end, and the count that the head promises."""
+        promised = {int(order): int(count) for order, count in _COUNT.findall(head[1])}
+        if list(promised) != list(range(1, len(promised) + 1)) or not promised[1]:
+            raise self._error(head.start(1), "The counts don't start with some 1-grams and go up by one.")
+        sections: list[tuple[int, int, int]] = []
+        marks = _MARK.finditer(self.data, head.end() - 1)
+        mark = next(marks, None)
+        for order, count in promised.items():
+            if mark is not None and mark[1] is not None and int(mark[1]) == order:
+                start, mark = mark.end(), next(marks, None)
+                sections.append((start, len(self.data) if mark is None else mark.start(), count))
+            elif count == 0:
+                sections.append((0, 0, 0))
+            elif mark is not None:
+                raise self._error(mark.end(), f"The section \\{order}-grams: should start here.")
+        if mark is None:
+            raise self._error(len(self.data) - 1, "The file stops before \\end\\, so it may be cut short.")
+        if mark[1] is not None:
+            raise self._error(mark.end(), f"The head promises no {int(mark[1])}-grams here.")
+        return sections
+
+    def _section(
+        self, order: int, start: int, end: int, promised: int, advance: progress.Advance
+    ) -> tuple[Codes, Floats, Floats]:
+        if order > 1:
+            self.indexes.append(NgramIndex())
+        numbers, logprobs, backoffs = [np.zeros(0, np.int32)], [np.zeros(0)], [np.zeros(0)]
+        for line, batch in self._batches(start, end):
+            rows = self._rows(order, batch, line)
+            found = rows.words[:, 0]
+            # Pruning can drop a context and keep its n-gram; adding it here restores the link.
+            for column, index in enumerate(self.indexes, 1):
+                found = index.add(found, rows.words[:, column])
+            numbers.append(found)
+            logprobs.append(self._checked(rows))
+            backoffs.append(rows.backoffs)
+            advance(len(batch))
+        if (count := sum(map(len, numbers))) != promised:
+            raise self._error(
+                start, f"The head promises {plural(promised, f'{order}-gram')}, but there are {count:,}."
+            )
+        return np.concatenate(numbers), np.concatenate(logprobs), np.concatenate(backoffs)
+
+    def _batches(self, start: int, end: int) -> Iterator[tuple[int, bytes]]:
+        line = self.data.count(b"\n", 0, start) + 1
+        while start < end:
+            stop = self.data.find(b"\n", start + _BATCH, end) + 1 or end
+            batch = self.data[start:stop]
+            yield line, batch
+            start, line = stop, line + batch.count(b"\n")
+
+    def _rows(self, order: int, batch: bytes, first_line: int) -> _Rows:
+        widths = cells.scan_lines(batch)[3]
+        lines, widths = np.flatnonzero(widths) + first_line, widths[widths > 0]
+        if (odd := np.flatnonzero((widths <= order) | (widths > order + 2))).size:
+            raise self.source.error(
+                f"The line has {plural(int(widths[odd[0]]), 'field')}.",
+                f"Give a log probability, {plural(order, 'word')} and perhaps a back-off weight.",
+                int(lines[odd[0]]),
+            )
+        codes, names = cells.number_cells(batch, int(widths.sum()))
+        firsts, weighted = np.cumsum(widths) - widths, widths == order + 2
+        backoffs = np.zeros(len(lines))
+        logprobs = self._converted(codes[firsts], names, lines, _number)
+        backoffs[weighted] = self._converted(
+            codes[firsts[weighted] + order + 1], names, lines[weighted], _number
+        )
+        spelled = codes[firsts[:, None] + np.arange(1, order + 1)]
+        words = self._converted(spelled, names, lines, self._new_word if order == 1 else self._known_word)
+        return _Rows(lines, logprobs, backoffs, words.astype(np.int32))
+
+    def _converted(
+        self, codes: Codes, names: list[str], lines: Ints, convert: Callable[[str], float]
+    ) -> Floats:
+        """The value of each cell, converting each distinct text once."""
+        values = np.zeros(len(names))
+        for code in np.flatnonzero(np.bincount(codes.ravel())).tolist():
+            try:
+                values[code] = convert(names[code])
+            except InputError as error:
+                raise self.source.error(
+                    error.cause, error.cure, int(lines[np.nonzero(codes == code)[0][0]])
+                ) from None
+        return values[codes]
+
+    def _new_word(self, word: str) -> int:
+        return (
+            UNKNOWN_CODE
+            if word == UNKNOWN.upper()
+            else self.vocabulary.setdefault(word, len(self.vocabulary))
+        )
+
+    def _known_word(self, word: str) -> int:
+        if word not in self.vocabulary and word != UNKNOWN.upper():
+            raise InputError(f"The word {quoted(word)} isn't among the 1-grams.", "Export the model again.")
+        return self.vocabulary.get(word, UNKNOWN_CODE)
+
+    def _checked(self, rows: _Rows) -> Floats:
+        highest = rows.logprobs.max(initial=0)
+        if highest > _ROUNDING:
+            raise self.source.error(
+                f"The log probability {highest:g} is above zero, so the probability would be above one.",
+                "Export the model again.",
+                int(rows.lines[rows.logprobs.argmax()]),
+            )
+        if highest > 0:
+            self._warn("has log probabilities just above zero, which were read as zero.")
+        return np.minimum(rows.logprobs, 0)
+
+    def _warn(self, what: str) -> None:
+        self.notices.add("odd-model", f"{self.source.name} {what}")
+
+    def _error(self, offset: int, cause: str) -> InputError:
+        return self.source.error(
+            cause, "Copy or export the model again.", self.data.count(b"\n", 0, offset) + 1
+        )
+
+
+def _number(text: str) -> float:
+    try:
+        if (value := float(text)) < np.inf:
+            return value
+    except ValueError:
+        pass
+    raise InputError(
+        f"{quoted(text)} stands where a logarithm should.",
+        "Write it like -2.5, and check the number of words.",
+    )
+
+
+# Saves a model as an ARPA file that KenLM and other toolkits read.
+
+#: The format's way to write the logarithm of zero.
+LOG_ZERO = -99.0
+_WRITE_BATCH = 100_000
+
+
+def write_arpa(model: BackoffModel, path: Path) -> None:
+    """Write a trained model; a name that ends in .gz is packed."""
+    with atomic(path) as file, progress.step(f"Writing {path}", sum(map(len, model.logprobs))) as advance:
+        packed = path.suffix.lower() == ".gz"
+        with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
+            for text in _pieces(model):
+                stream.write(text.encode())
+                advance(text.count("\n"))
+
+
+def _pieces(model: BackoffModel) -> Iterator[str]:
+    if model.characters:
+        yield f"{CHARACTERS_NOTE}\n"
+    yield "\\data\\\n"
+    yield "".join(f"ngram {order}={len(table)}\n" for order, table in enumerate(model.logprobs, 1))
+    names = np.array(list(model.vocabulary), dtype=object)
+    for order, table in enumerate(model.logprobs, 1):
+        yield f"\n\\{order}-grams:\n"
+        for start in range(0, len(table), _WRITE_BATCH):
+            rows = numbers = np.arange(start, min(len(table), start + _WRITE_BATCH), dtype=np.int32)
+            words = []
+            for index in reversed(model.indexes[: order - 1]):
+                words.append(names[index.words[numbers]])
+                numbers = index.contexts[numbers]
+            columns = [_written(table[rows]), map(" ".join, zip(names[numbers], *words[::-1], strict=True))]
+            if order < model.order:
+                columns.append(_written(model.backoffs[order - 1][rows]))
+            yield "\n".join(map("\t".join, zip(*columns, strict=True))) + "\n"
+    yield "\n\\end\\\n"
+
+
+def _written(logs: Floats) -> Iterator[str]:
+    return map("{:z.8g}".format, np.maximum(logs, LOG_ZERO).tolist())

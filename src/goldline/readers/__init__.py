@@ -1,1 +1,0 @@
-"""Files into items, a module a format. Reading never changes text."""

@@ -1,0 +1,117 @@
+"""Tidy CSV files with a row a score, unrounded: a whole report, or its per-item scores."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+from goldline.errors import InputError
+from goldline.files import spreadsheet_safe
+from goldline.report import Json, Report, Score, System
+from goldline.reporting.blocks import Figure, Heading, Table
+from goldline.reporting.layout import printable
+from goldline.reporting.views import blocks_of
+
+# A report as a tidy CSV file: a row a score, unrounded.
+
+_SCORES = (
+    "system role metric value low high rank_best rank_worst runs sd items slice_by slice verdict signature"
+)
+_COUNTS = "section row column value low high"
+
+
+def draw(report: Report) -> str:
+    """A report without scores, such as a leak search, gives a row for each count and table cell."""
+    scores = list(_scores(report))
+    for entry in report.details.get("sets", ()):
+        scores += _scores(Report.from_dict(entry["report"]), "set", entry["name"])
+    if alone := report.details.get("intrinsic"):
+        scores += _scores(Report.from_dict(alone), "stage", report.details["stage"])
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow((_SCORES if scores else _COUNTS).split())
+    for row in scores or _cells(report):
+        writer.writerow(spreadsheet_safe(printable(cell)) if isinstance(cell, str) else cell for cell in row)
+    return text.getvalue()
+
+
+def _scores(report: Report, part_of: str = "", part_name: str = "") -> Iterator[Sequence[object]]:
+    """A report within an experiment is written as a slice of it."""
+
+    def row(
+        metric: str, score: Score, part: Iterable[object], verdict: str | None = None
+    ) -> Iterator[object]:
+        yield from (metric, score.value, score.low, score.high, *(score.rank or (None, None)))
+        yield from (len(score.runs) or None, score.spread, *part, verdict, report.metrics[metric].signature)
+
+    whole, primary = (report.items, part_of, part_name), next(iter(report.metrics), None)
+    for metric, score in report.scores.items():
+        yield [None, None, *row(metric, score, whole)]
+    for system in report.systems:
+        for metric, score in system.scores.items():
+            verdict = system.verdict.code if system.verdict and metric == primary else None
+            yield [system.name, system.role, *row(metric, score, whole, verdict)]
+    for system in report.systems:
+        for metric in report.metrics:
+            for by, name, items, score in _parts(report, system, metric):
+                names = (" / ".join(filter(None, pair)) for pair in ((part_of, by), (part_name, name)))
+                yield [system.name, system.role, *row(metric, score, (items, *names))]
+
+
+def _parts(report: Report, system: System, metric: str) -> Iterator[tuple[str, str, int, Score]]:
+    """A score in each fold or run, slice and band of lengths: the division, the part, and its size."""
+    details = report.details
+    runs = system.scores[metric].runs if metric in system.scores else ()
+    for at, value in enumerate(runs):
+        if report.kind == "crossval":
+            yield "fold", str(at + 1), details["folds"][at]["items"], Score(value)
+        else:
+            yield "run", str(at + 1), report.items, Score(value)
+    for breakdown in details.get("slices", ()):
+        for part in breakdown["parts"]:
+            if found := part["scores"].get(system.name, {}).get(metric):
+                yield breakdown["name"], part["name"], part["items"], _stored(found)
+    if "errors" in details and metric == next(iter(report.metrics)):
+        for band in details["errors"]["length"]["bands"]:
+            if found := band["scores"].get(system.name):
+                yield "length", band["name"], band["count"], _stored(found)
+
+
+def _stored(found: Json) -> Score:
+    return Score(found["value"], found["low"], found["high"])
+
+
+def _cells(report: Report) -> Iterator[Sequence[object]]:
+    yield from (["counts", name, "count", count, None, None] for name, count in sorted(report.counts.items()))
+    section = ""
+    for block in blocks_of(report):
+        if isinstance(block, Heading):
+            section = block.text
+        elif isinstance(block, Table):
+            for row in block.rows:
+                name = " / ".join(str(cell) for cell in row[: block.keys] if cell is not None)
+                for header, cell in list(zip(block.headers, row, strict=True))[block.keys :]:
+                    if isinstance(cell, Figure):
+                        yield [section, name, header, cell.value, cell.low, cell.high]
+                    elif cell not in (None, ""):
+                        yield [section, name, header, cell, None, None]
+
+
+# Per-item scores as a tidy CSV file, a row a score, which ``--item-scores`` reads back.
+
+
+def item_scores_csv(report: Report) -> str:
+    """Undefined scores are blank. A system with several runs has the mean over them."""
+    if not any(system.details.get("item_scores") for system in report.systems):
+        raise InputError(
+            "None of these metrics has a score for a single item.",
+            "Add one that does, such as accuracy: an average over labels doesn't.",
+        )
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["item", "system", "metric", "score"])
+    ids = [spreadsheet_safe(item) for item in report.details["item_ids"]]
+    for system in report.systems:
+        for metric, scores in system.details.get("item_scores", {}).items():
+            names = spreadsheet_safe(system.name), spreadsheet_safe(metric)
+            writer.writerows((item, *names, score) for item, score in zip(ids, scores, strict=True))
+    return text.getvalue()

@@ -1,0 +1,74 @@
+"""A view's blocks as a document that stands alone, for the page, Markdown and LaTeX."""
+
+from dataclasses import replace
+
+from goldline.frozen import frozen
+from goldline.report import Report
+from goldline.reporting import uncertainty
+from goldline.reporting.blocks import Block, Definitions, Heading, Paragraph, Sectioned, Table, Verdicts
+from goldline.reporting.layout import figures, has_interval
+from goldline.reporting.views import blocks_of, leaderboard
+
+
+@frozen
+class Document:
+    """``opening`` is what a reader should see first: the findings and the verdicts."""
+
+    title: str
+    opening: list[Block]
+    body: list[Block]
+
+
+def document(report: Report) -> Document:
+    blocks = blocks_of(report)
+    title = report.kind.capitalize()
+    if blocks and isinstance(blocks[0], Heading):
+        title, blocks = blocks[0].text, blocks[1:]
+    opening = [block for block in blocks if _opens(block)]
+    body = [block for block in blocks if not _opens(block)]
+    if report.kind == "experiment":  # Its conclusions are the first definitions, under their heading.
+        at = next(at for at, block in enumerate(body) if isinstance(block, Definitions))
+        opening[:0], body[at - 1 : at + 1] = body[at - 1 : at + 1], []
+    if not any(isinstance(block, Paragraph) for block in opening):
+        opening[:0] = leaderboard.winner(report)
+    main = main_table(body)
+    for at, block in enumerate(body):
+        if isinstance(block, Table) and (at == main or isinstance(block, Sectioned)):
+            body[at] = replace(block, caption=f"{block.caption} {_reading_aid(report, block)}".strip())
+    if main is not None:
+        body[main + 1 : main + 1] = leaderboard.coefficients(report)
+    return Document(title, opening, body)
+
+
+def main_table(blocks: list[Block]) -> int | None:
+    """Where the first table of scores is."""
+    return next((at for at, block in enumerate(blocks) if isinstance(block, Table) and figures(block)), None)
+
+
+def _opens(block: Block) -> bool:
+    return isinstance(block, Verdicts) or (isinstance(block, Paragraph) and block.tone == "lead")
+
+
+def _reading_aid(report: Report, table: Table) -> str:
+    """What the brackets, the bold type, the ranks and the arrows mean."""
+    sentences = []
+    if report.method is not None and any(map(has_interval, figures(table))):
+        # A pipeline's first table also holds the component's scores, on data of their own.
+        mixed = report.details.get("intrinsic") and not isinstance(table, Sectioned)
+        over = f" over {uncertainty.units(report)}" if report.unit and not mixed else ""
+        sentences.append(f"Brackets give {uncertainty.level(report.method)} confidence intervals{over}.")
+    if any(figure.bold for figure in figures(table)):
+        if report.method is not None and report.method.test and report.systems:
+            sentences.append(
+                "Bold marks the best system and each that is not significantly worse "
+                f"({uncertainty.test_in_brief(report, report.method)})."
+            )
+        elif report.scores:
+            sentences.append("Bold marks the coefficient that suits this design.")
+    if any(header.lower() == "rank" for header in table.headers):
+        sentences.append("A rank's range is what the tests leave open.")
+    if "s.d." in table.headers:
+        sentences.append(f"The s.d. is over {'folds' if report.kind == 'crossval' else 'runs'}.")
+    if any("↓" in header for header in table.headers):
+        sentences.append("↓ means that lower is better.")
+    return " ".join(sentences)

@@ -1,0 +1,261 @@
+"""A report as LaTeX to paste into a paper: the main table, the methods paragraph, then the other tables."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Self
+
+import regex
+
+from goldline.frozen import frozen
+from goldline.report import Report
+from goldline.reporting import methods
+from goldline.reporting.blocks import (
+    Block,
+    Cell,
+    Definitions,
+    Examples,
+    Figure,
+    Heading,
+    Matrix,
+    Paragraph,
+    Table,
+    Verdicts,
+)
+from goldline.reporting.document import document
+from goldline.reporting.latex_text import OTHER_SCRIPTS, Escaper
+from goldline.reporting.layout import (
+    bracketed,
+    interval_columns,
+    legend,
+    matrix_table,
+    numeric_columns,
+    printable,
+    section_titles,
+)
+from goldline.reporting.numbers import cell_text, parts, with_digits
+
+# How a table fits a paper's page. Lengths are in ems of its small type, estimated letter by letter.
+
+#: One column of an ACL paper, its whole width, and the gap beside a table's column.
+_COLUMN, _PAGE, _GAP = 21.9, 45.5, 0.8
+#: A cell wraps beyond this, and several long names in one row share the second figure.
+_CELL, _NAMES = 13, 22
+_LINES_PER_FLOAT = 44
+_NARROW, _WIDE = frozenset(" fijlrtI.,:;'()[]-/"), frozenset("mwMW@%&→")
+_OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
+
+
+@frozen
+class TableLayout:
+    """``cell`` is the width at which text wraps, and ``widths`` has each column's, with its gap."""
+
+    table: Table
+    cell: int
+    widths: Sequence[float]
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        natural = [max(map(_cell_ems, column)) for column in zip(table.headers, *table.rows, strict=True)]
+        long_keys = sum(width > _NAMES / 3 for width in natural[: table.keys])
+        cell = min(_CELL, _NAMES // max(1, long_keys))
+        widths = [
+            max(_cell_ems(it) if isinstance(it, Figure) else min(cell, _cell_ems(it)) for it in column) + _GAP
+            for column in zip(table.headers, *table.rows, strict=True)
+        ]
+        return cls(table, cell, widths)
+
+    def fits_a_column(self, panel: Sequence[int]) -> bool:
+        return self._width(panel) <= _COLUMN
+
+    def panels(self) -> list[list[int]]:
+        """The columns of each float. All repeat those that name the rows."""
+        keys = list(range(min(self.table.keys, len(self.widths))))
+        panels = [list(keys)]
+        for column in range(len(keys), len(self.widths)):
+            if len(panels[-1]) > len(keys) and self._width([*panels[-1], column]) > _PAGE:
+                panels.append(list(keys))
+            panels[-1].append(column)
+        return panels
+
+    def pages(self) -> Iterator[list[int]]:
+        """The rows of each float."""
+        rows: list[int] = []
+        used = 0
+        for at, row in enumerate(self.table.rows):
+            share = max(ems(cell) if isinstance(cell, str) else 0 for cell in row) / self.cell
+            lines = 1 if share <= 1 else math.ceil(1.4 * share)  # Wrapped lines are seldom full.
+            if rows and used + lines > _LINES_PER_FLOAT:
+                yield rows
+                rows, used = [], 0
+            rows.append(at)
+            used += lines
+        yield rows
+
+    def _width(self, panel: Sequence[int]) -> float:
+        return sum(self.widths[at] for at in panel)
+
+
+def ems(text: str) -> float:
+    """Another script counts for at least its stand-in."""
+    letters = [char for char in printable(text) if not unicodedata.category(char).startswith("M")]
+    stand_ins = sum(1 for word in text.split() if _OTHER_SCRIPT.search(word)) * 6.5
+    return max(stand_ins, sum(map(_letter_ems, letters)))
+
+
+def breakable(text: str, widest: int) -> Iterator[str]:
+    """The text in pieces that a line may end after. A word is cut only if no line would hold it."""
+    for piece in regex.split(r"(?<=[/_-])(?=\w)", printable(text)):
+        if _OTHER_SCRIPT.search(piece) or all(ems(word) <= widest for word in piece.split()):
+            yield piece
+        else:
+            yield from regex.findall(r"\X{1,4}", piece)
+
+
+def _letter_ems(char: str) -> float:
+    if char in _NARROW:
+        return 0.33
+    if char in _WIDE or unicodedata.east_asian_width(char) == "W":
+        return 0.8 if char.islower() else 1.0
+    return 0.72 if char.isupper() else 0.5
+
+
+def _cell_ems(cell: Cell) -> float:
+    if not isinstance(cell, Figure):
+        return ems(cell_text(cell))
+    value, interval = (part.replace("-", "M").replace("+", "m") for part in parts(cell))  # Signs are wide.
+    return ems(value) + 0.8 * ems(interval)
+
+
+#: LaTeX holds only so many floats that are waiting for a place.
+_FLOATS_PER_PAGE_BREAK = 16
+
+
+def draw(report: Report) -> str:
+    page, writer = document(report), _Writer(report.kind)
+    escape = writer.escape
+    remarks = [f"Warning ({notice.code}): {notice.message}" for notice in report.warnings]
+    for block in page.opening:
+        if isinstance(block, Verdicts):
+            remarks += [f"Verdict on {', '.join(each.names)}: {each.text}" for each in block.rulings]
+    # Where there are scores, the prose is advice to the author and not for the paper.
+    prose = not report.metrics
+    blocks = [*page.opening, *page.body] if prose else page.body
+    chunks = list(writer.chunks(page.title, blocks, prose=prose))
+    paragraph = methods.paragraph(report)
+    if paragraph:
+        text = methods.written(paragraph, escape, writer.signature, lambda work: f"~\\cite{{{work.key}}}")
+        chunks.insert(len(chunks) if prose else 1, f"% The methods paragraph.\n{{\\sloppy {text}\\par}}")
+    if built := [(f"{row.name}:", row.definition) for row in report.systems if row.definition]:
+        chunks.insert(2, f"% The rows that goldline built.\n{writer.definitions(built)}")
+    if bibtex := methods.bibtex(paragraph):
+        chunks.append(f"% Copy these entries to your .bib file. LaTeX skips them.\n\\iffalse\n{bibtex}\n\\fi")
+    opening = [f"% Made by goldline {escape(report.goldline)}. It needs \\usepackage{{booktabs}}."]
+    opening += [OTHER_SCRIPTS] if escape.stand_ins else []
+    opening += [f"% {Escaper()(remark)}" for remark in remarks]
+    return "\n\n".join(["\n".join(opening), *chunks]) + "\n"
+
+
+class _Writer:
+    def __init__(self, kind: str) -> None:
+        self.escape = Escaper()
+        self.kind = kind
+        self.floats = 0
+
+    def signature(self, text: str) -> str:
+        return "\\texttt{" + "|\\allowbreak{}".join(map(self.escape, text.split("|"))) + "}"
+
+    def chunks(self, heading: str, blocks: Sequence[Block], *, prose: bool) -> Iterator[str]:
+        """A table's caption takes in the heading above it and the note below it."""
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+            note = following.text if isinstance(following, Paragraph) and following.tone == "note" else ""
+            match block:
+                case Heading():
+                    heading = block.text
+                    if prose:
+                        yield f"\\paragraph{{{self.escape(heading)}}}\\leavevmode"
+                case Table() | Matrix() if block.rows:
+                    table = block if isinstance(block, Table) else matrix_table(block)
+                    said = (text.strip() for text in (heading, table.caption, "" if prose else note))
+                    caption = " ".join(text.removesuffix(".") + "." for text in said if text)
+                    yield "\n\n".join(
+                        self.table(replace(table, rows=with_digits(table.rows), caption=caption))
+                    )
+                case Paragraph() if prose:
+                    yield f"{{\\sloppy {self.escape(block.text)}\\par}}"
+                case Definitions() if prose and block.entries:
+                    yield self.definitions(block.entries)
+                case Examples() if block.examples:
+                    yield from self.examples(heading, block)
+
+    def definitions(self, entries: Sequence[tuple[str, str]]) -> str:
+        items = [f"\\item\\emph{{{self.escape(term.strip())}}} {self.escape(text)}" for term, text in entries]
+        return "\n".join(
+            ["\\begin{description}\\sloppy\\setlength{\\itemsep}{0pt}", *items, "\\end{description}"]
+        )
+
+    def examples(self, heading: str, block: Examples) -> Iterator[str]:
+        yield f"\\paragraph{{{self.escape(heading)}}} {self.escape(f'{block.caption} {legend(block)}')}"
+        for example in block.examples:
+            lines = [
+                (f"{line.name} {cell_text(line.score)}".strip() + ":", bracketed(line))
+                for line in example.lines
+            ]
+            yield self.definitions([(example.title, ""), *lines])
+
+    def table(self, table: Table) -> Iterator[str]:
+        """A table too wide or too long for a page continues in further floats."""
+        layout = TableLayout.of(table)
+        caption = table.caption
+        for panel in layout.panels():
+            kind = "table" if layout.fits_a_column(panel) else "table*"
+            for rows in layout.pages():
+                self.floats += 1
+                label = [f"\\label{{tab:goldline-{self.kind}}}"] if self.floats == 1 else []
+                yield "\n".join(
+                    [
+                        f"\\begin{{{kind}}}[tp]",
+                        "\\centering\\small\\setlength{\\tabcolsep}{4pt}",
+                        *self.tabular(table, panel, rows, layout.cell),
+                        f"\\caption{{{self.escape(caption)}}}",
+                        *label,
+                        f"\\end{{{kind}}}" + ("" if self.floats % _FLOATS_PER_PAGE_BREAK else "\\clearpage"),
+                    ]
+                )
+                caption = "The previous table, continued."
+
+    def tabular(self, table: Table, panel: Sequence[int], rows: Sequence[int], widest: int) -> Iterator[str]:
+        """An interval has a column of its own, so that the values line up."""
+        numeric, split, titles = numeric_columns(table), interval_columns(table), section_titles(table)
+        layout = "".join("r@{\\,}l" if split[at] else "r" if numeric[at] else "l" for at in panel)
+        yield f"\\begin{{tabular}}{{{layout}}}\n\\toprule"
+        headers = ((self.text(table.headers[at], widest), split[at]) for at in panel)
+        yield (
+            " & ".join(f"\\multicolumn{{2}}{{c}}{{{text}}}" if two else text for text, two in headers)
+            + " \\\\"
+        )
+        for row in rows:
+            if row == rows[0] or row in table.breaks:
+                yield "\\midrule"
+            if row in titles:
+                span = sum(1 + split[at] for at in panel)
+                yield f"\\multicolumn{{{span}}}{{l}}{{\\emph{{{self.escape(titles[row])}}}}} \\\\"
+            # booktabs' rules would take a bracket that opens a row for their own argument.
+            line = " & ".join(self.cell(table.rows[row][at], widest, split=split[at]) for at in panel)
+            yield ("{}" if line.lstrip().startswith("(") else "") + line + " \\\\"
+        yield "\\bottomrule\n\\end{tabular}"
+
+    def text(self, text: str, widest: int) -> str:
+        if ems(text) <= widest:
+            return self.escape(text)
+        wrapped = "\\allowbreak{}".join(map(self.escape, breakable(text, widest)))
+        return f"\\parbox[t]{{{widest}em}}{{\\raggedright {wrapped}\\strut}}"
+
+    def cell(self, cell: Cell, widest: int, *, split: bool) -> str:
+        if not isinstance(cell, Figure):
+            return self.text(cell_text(cell), widest) + (" &" if split else "")
+        value, interval = (re.sub(r"(?<!e)-", "$-$", part) for part in parts(cell))
+        value = f"\\textbf{{{value}}}" if cell.bold else value
+        return value + ("" if not split else f" & {{\\scriptsize {interval}}}" if interval else " &")

@@ -1,0 +1,206 @@
+"""The methods paragraph of a paper, made from a report."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from goldline.errors import listing, plural
+from goldline.report import Report
+from goldline.reporting import uncertainty
+from goldline.reporting.uncertainty import (
+    Citation,
+    Part,
+    Signature,
+    described,
+    in_a_sentence,
+    interval_methods,
+    interval_sentence,
+    level,
+    runs_of,
+    test_sentences,
+    tests_used,
+    units,
+)
+
+_INCOMPLETE = "Some files could not be read in full, so there may be more. "
+
+
+def paragraph(report: Report) -> list[Part]:
+    """Empty for a kind of report that a paper has no method to state for."""
+    if report.kind == "leaks":
+        return list(_leak_search(report))
+    if not report.metrics:
+        return []
+    if "sets" in report.details:
+        return [*_data(report), *_metrics(report), *_suite(report)]
+    sentences = (_data, _metrics, interval_sentence, test_sentences, _runs, _leaks, _uses, _component)
+    return [part for sentence in sentences for part in sentence(report)]
+
+
+def written(
+    parts: Iterable[Part],
+    text: Callable[[str], str],
+    signature: Callable[[str], str],
+    cite: Callable[[Citation], str] | None = None,
+) -> str:
+    """The paragraph in one format's markup. Without ``cite``, works are cited by author and year."""
+
+    def one(part: Part) -> str:
+        if isinstance(part, Citation):
+            return cite(part) if cite else text(f" ({part.label})")
+        return signature(part.text) if isinstance(part, Signature) else text(part)
+
+    return "".join(map(one, parts)).strip()
+
+
+def bibtex(parts: Iterable[Part]) -> str:
+    return uncertainty.bibtex(part for part in parts if isinstance(part, Citation))
+
+
+def _data(report: Report) -> Iterator[Part]:
+    tokens = report.kind == "agreement" and report.task in ("tagging", "entities")
+    size = plural(report.items, report.details.get("noun", "token" if tokens else "item"))
+    if report.unit is not None and report.unit.name == "group" and report.kind != "crossval":
+        size += f" in {units(report)}"
+    tool, counts = f"goldline {report.goldline}", report.counts
+    systems = plural(sum(system.role == "system" for system in report.systems), "system")
+    if not any(system.role == "system" for system in report.systems):
+        systems = "the baselines"
+    if report.kind == "agreement":
+        yield f"We measured the agreement of {plural(counts['annotators'], 'annotator')} on {size} "
+        yield f"({plural(counts['ratings'], 'rating')}) with {tool}. "
+    elif report.kind == "ratings":
+        yield f"We analysed {plural(counts['ratings'], 'rating')} by {plural(counts['raters'], 'rater')} "
+        yield f"of {systems} on {size} with {tool}. "
+        if failing := counts.get("dropped-failing"):
+            yield f"We left out {plural(failing, 'rating')} by raters who failed the attention checks. "
+    elif report.kind == "crossval":
+        folds = max(len(score.runs) for system in report.systems for score in system.scores.values())
+        yield f"We evaluated {systems} by {folds}-fold cross-validation on {size} with {tool}; "
+        yield "each score is the mean over the folds. "
+        yield from _folds(report)
+    elif "sets" in report.details:
+        sets = plural(len(report.details["sets"]), "test set")
+        yield f"We evaluated {systems} on {sets} ({size} in all) with {tool}. "
+    else:
+        yield f"We evaluated {systems} on {size} with {tool}. "
+
+
+def _metrics(report: Report, opening: str = "We report ") -> Iterator[Part]:
+    yield opening
+    for at, (name, info) in enumerate(report.metrics.items()):
+        yield ("" if not at else " and " if at == len(report.metrics) - 1 else ", ") + (
+            in_a_sentence(name, info.title)
+        )
+        if source := uncertainty.of_metric(name, info.signature, report.task):
+            yield source
+        yield from (" with the signature " if not at else " with ", Signature(info.signature))
+    yield ". "
+    if equal := {info.title: info.sacrebleu for info in report.metrics.values() if info.sacrebleu}:
+        yield from ("These settings equal those of sacreBLEU", uncertainty.SACREBLEU)
+        for at, (title, signature) in enumerate(equal.items()):
+            yield from (" and " if at else " with ", Signature(signature), f" for {title}")
+        yield ". "
+
+
+def _folds(report: Report) -> Iterator[Part]:
+    yield "The folds were dealt at random" + (f" (seed {report.method.seed})" if report.method else "")
+    yield " and stratified" if report.details["stratified"] else ""
+    groups = report.details["groups"]
+    yield f", with {plural(groups['count'], groups['noun'])} kept whole. " if groups else ". "
+
+
+def _suite(report: Report) -> Iterator[Part]:
+    sets = {entry["name"]: Report.from_dict(entry["report"]) for entry in report.details["sets"]}
+    parts, method = list(sets.values()), report.method
+    for metric, info in report.metrics.items():
+        if len(signatures := _alike(sets, [part.metrics[metric].signature for part in parts])) > 1:
+            yield f"The signature of {in_a_sentence(metric, info.title)} is "
+            for at, (signature, names) in enumerate(signatures.items()):
+                yield from (", and " if at else "", Signature(signature), f" on {names}")
+            yield ". "
+    yield "Averages give every set the same weight. "
+    if method is not None and (used := list(interval_methods(parts, ", and use "))):
+        sizes = [f"{size} on {names}" for size, names in _alike(sets, map(units, parts)).items()]
+        yield from (f"Each set's {level(method)} confidence intervals sample {', '.join(sizes)}", *used)
+        yield ". Those of the averages combine them by the method of variance estimates recovery"
+        parallel = "; ".join(listing(names, len(names)) for names in report.details["parallel"])
+        yield f", taking sets of equal length ({parallel}) as wholly dependent. " if parallel else ". "
+    tests = dict.fromkeys(test for part in parts for test in tests_used(part, part.comparisons))
+    if method is not None and tests:
+        yield f"Differences were tested at the {1 - method.confidence:.4g} level: those on a set using "
+        yield from (*described(tests), ", and those between averages using Student's t. Holm's method")
+        yield from (uncertainty.HOLM, " corrects each metric's p-values over all sets together, ")
+        yield "and those of the averages as a second family. "
+    for sentence in (_runs, _leaks, _uses):
+        said = _alike(sets, ["".join(map(str, sentence(part))) for part in parts])
+        yield from (text if len(said) == 1 else f"({names}) {text}" for text, names in said.items())
+
+
+def _alike(sets: Iterable[str], facts: Iterable[str]) -> dict[str, str]:
+    """Each wording of a fact, and the sets that it holds for."""
+    found: dict[str, list[str]] = {}
+    for name, fact in zip(sets, facts, strict=True):
+        found.setdefault(fact, []).append(name)
+    return {text: listing(names, len(names)) for text, names in found.items()}
+
+
+def _runs(report: Report) -> Iterator[Part]:
+    if report.kind not in ("score", "experiment"):
+        return
+    if several := [f"{name} ({count} runs)" for name, count in runs_of(report).items()]:
+        yield f"The scores of {listing(several, len(several))} are means over runs"
+        tested = report.method is not None and report.method.test
+        yield ", and their intervals are widened to allow for the runs' variance. " if tested else ". "
+    else:
+        yield "Each system has a single run, so the results describe these outputs and not the methods. "
+
+
+def _leaks(report: Report) -> Iterator[Part]:
+    """From the counts, since the summary names files, and a path would name an anonymous author."""
+    if leaks := report.details.get("leaks"):
+        yield "We searched the available training data for exact and near copies of test items, and found "
+        found = []
+        for name, side in sorted(leaks["sides"].items()):
+            if (counts := side["counts"])["leaked"]:
+                whole = plural(counts["items"], "item" if name == "text" else name)
+                where = " in the development text" if name == "line" else ""
+                found.append(f"{counts['leaked']:,} of the {whole}{where} ({counts['exact']:,} identical)")
+        yield f"{listing(found)}; the scores include them. " if found else "none. "
+        if leaks.get("complete") is False:
+            yield _INCOMPLETE
+        if unchecked := report.details.get("unchecked"):
+            yield f"The training data of {listing(unchecked, len(unchecked))} was not searched. "
+    elif "leaks" in report.details:
+        yield "Overlap between the test set and the training data was not checked. "
+
+
+def _uses(report: Report) -> Iterator[Part]:
+    if (uses := report.details.get("test_uses")) is not None:
+        times = "only this once" if uses == 1 else f"{uses:,} times, this one included"
+        yield f"The test set has been used {times}. "
+    elif "test_uses" in report.details:
+        yield "Earlier uses of the test set were not tracked. "
+
+
+def _component(report: Report) -> Iterator[Part]:
+    if stored := report.details.get("intrinsic"):
+        alone = Report.from_dict(stored)
+        size = plural(alone.items, alone.details.get("noun", "item"))
+        yield f"The systems differ in the stage ‘{report.details['stage']}’, "
+        yield f"which we also scored alone on {size}. "
+        yield from _metrics(alone, "For that we report ")
+
+
+def _leak_search(report: Report) -> Iterator[Part]:
+    counts, details = report.counts, report.details
+    yield (
+        f"We searched {plural(details['corpus']['rows'], 'row')} of training text for "
+        f"{plural(report.items, 'test item')} with goldline {report.goldline}. An item counts as found if it "
+        "is there verbatim, after normalizing case, punctuation, spacing and Unicode, inside a longer text, "
+        f"or with {details['threshold']:.0%} or more of it in one passage. "
+    )
+    if counts["leaked"]:
+        yield f"We found {counts['leaked']:,}, of which {counts['exact']:,} verbatim. "
+    else:
+        yield "None was found in these files. "
+    if not details["complete"]:
+        yield _INCOMPLETE

@@ -1,0 +1,73 @@
+"""How numbers are written, the same in every format."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from statistics import median
+
+from goldline.reporting.blocks import Cell, Figure
+
+UNDEFINED = "n/a"
+
+
+def digits_for(figures: Iterable[Figure]) -> int:
+    """Decimals for a column: enough to show about two digits of its usual interval's width."""
+    shown = [figure for figure in figures if figure.value is not None]
+    widths = [f.high - f.low for f in shown if f.low is not None and f.high is not None and f.high > f.low]
+    if not widths:
+        return 3 if shown and all(abs(figure.value or 0) <= 1 for figure in shown) else 2
+    width = median(widths)
+    return 0 if width >= 30 else min(6, max(1, 1 - math.floor(math.log10(width))))
+
+
+def with_digits(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
+    """The rows, with every figure given its column's decimals unless it has its own."""
+    digits = [
+        digits_for(cell for cell in column if isinstance(cell, Figure)) for column in zip(*rows, strict=True)
+    ]
+    return [
+        [
+            replace(cell, digits=places) if isinstance(cell, Figure) and cell.digits is None else cell
+            for cell, places in zip(row, digits, strict=True)
+        ]
+        for row in rows
+    ]
+
+
+def alike(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
+    """The rows, with the same decimals for all figures: for a table that shows one metric throughout."""
+    digits = digits_for(cell for row in rows for cell in row if isinstance(cell, Figure))
+    return [
+        [replace(cell, digits=digits) if isinstance(cell, Figure) else cell for cell in row] for row in rows
+    ]
+
+
+def number(value: float | None, digits: int, *, signed: bool = False) -> str:
+    if value is None:
+        return UNDEFINED
+    if abs(value) >= 1e9:
+        return f"{value:.2e}"
+    return f"{value:{'+' if signed else ''}z.{digits}f}"
+
+
+def parts(figure: Figure) -> tuple[str, str]:
+    """The value, and its interval as '[low, high]' or ''."""
+    digits = digits_for([figure]) if figure.digits is None else figure.digits
+    value = number(figure.value, digits, signed=figure.signed)
+    if figure.value is None or (figure.low is None and figure.high is None):
+        return value, ""
+    return value, f"[{number(figure.low, digits)}, {number(figure.high, digits)}]"
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, Figure):
+        return " ".join(filter(None, parts(cell)))
+    return "" if cell is None else cell if isinstance(cell, str) else f"{cell:,}"
+
+
+def p_value(p: float | None) -> str:
+    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def rank_range(rank: tuple[int, int] | None) -> str:
+    return "" if rank is None else str(rank[0]) if rank[0] == rank[1] else f"{rank[0]}–{rank[1]}"

@@ -1,0 +1,160 @@
+"""The scale as a figure for a paper, one column wide."""
+
+import io
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from goldline.errors import InputError, import_extra
+from goldline.report import Report
+from goldline.reporting.blocks import Scale
+from goldline.reporting.document import document
+from goldline.reporting.layout import Axis, printable
+
+#: In inches. The width is a column of the ACL's style, 7.7 cm.
+_WIDTH, _ROW, _FRAME, _LEGEND = 3.03, 0.155, 0.5, 0.2
+_MOST_ROWS, _LONGEST_NAME, _LINE = 400, 26, 48
+_FONT, _SIZE = "DejaVu Sans", 7
+#: Shape and fill tell the roles apart in black and white.
+_MARKS = {
+    "system": ("o", "#1f5fa8", True),
+    "baseline": ("o", "#5c6470", False),
+    "previous-best": ("D", "#8a4b08", False),
+    "oracle": ("D", "#17694a", True),
+    "human": ("s", "#17694a", False),
+}
+#: Without dates, the same report gives the same bytes.
+_METADATA: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_SETTINGS = {"font.size": _SIZE, "pdf.fonttype": 42, "text.parse_math": False, "svg.hashsalt": "goldline"}
+
+
+def plot_format(path: Path) -> str:
+    """The format that the suffix names. Also checks for the extra, to fail before the work."""
+    if (format := path.suffix.lower().lstrip(".")) not in _METADATA:
+        raise InputError("A plot's name must end in .pdf, .svg or .png.", "Choose one.", file=str(path))
+    import_extra("matplotlib", "plots", "--plot")
+    return format
+
+
+def plot(report: Report, format: str) -> bytes:
+    """Each of the report's scales, one above the other."""
+    scales = [
+        replace(block, points=points)
+        for block in document(report).body
+        if isinstance(block, Scale) and (points := [p for p in block.points if p.figure.value is not None])
+    ]
+    rows = sum(len(scale.points) for scale in scales)
+    if not rows:
+        raise InputError(f"This {report.kind} report has no scores on a scale to plot.", "Leave out --plot.")
+    if rows > _MOST_ROWS:
+        raise InputError(
+            f"A plot holds {_MOST_ROWS} rows, and this has {rows:,}.", "Plot fewer systems at a time."
+        )
+    matplotlib, figures = (
+        import_extra(name, "plots", "--plot") for name in ("matplotlib", "matplotlib.figure")
+    )
+    fonts, lacking = _fonts(text for s in scales for text in (s.title, *(point.name for point in s.points)))
+    named = {point.role for scale in scales if scale.legend for point in scale.points}
+    roles = [role for role in _MARKS if role in named]
+    heights = [_ROW * len(scale.points) + _FRAME for scale in scales]
+    style = import_extra("matplotlib.style", "plots", "--plot")
+    with (
+        style.context("default"),
+        matplotlib.rc_context(_SETTINGS | {"font.family": fonts}),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore")
+        legend = _LEGEND * -(-len(roles) // 3) if len(roles) > 1 else 0
+        figure = figures.Figure(figsize=(_WIDTH, sum(heights) + legend), layout="constrained")
+        panels = figure.subplots(len(scales), squeeze=False, height_ratios=[len(s.points) for s in scales])
+        marks: dict[str, Any] = {}
+        for panel, scale in zip(panels[:, 0], scales, strict=True):
+            marks |= _draw(panel, scale, lacking)
+        if legend:
+            names = [role.replace("-", " ") for role in roles]
+            figure.legend(
+                [marks[role] for role in roles],
+                names,
+                loc="outside lower center",
+                ncols=3,
+                frameon=False,
+                handletextpad=0.1,
+            )
+        stream = io.BytesIO()
+        figure.savefig(stream, format=format, dpi=300, metadata=_METADATA[format])
+    return stream.getvalue()
+
+
+def _draw(panel: Any, scale: Scale, lacking: set[str]) -> dict[str, Any]:
+    marks: dict[str, Any] = {}
+    for row, point in enumerate(scale.points):
+        shape, colour, filled = _MARKS[point.role]
+        if point.figure.low is not None and point.figure.high is not None:
+            panel.plot(
+                [point.figure.low, point.figure.high],
+                [row, row],
+                color=colour,
+                linewidth=1,
+                marker="|",
+                markersize=3,
+                markeredgewidth=0.7,
+            )
+        (marks[point.role],) = panel.plot(
+            point.figure.value,
+            row,
+            shape,
+            color=colour,
+            markersize=3.2,
+            markeredgewidth=0.8,
+            markerfacecolor=colour if filled else "white",
+        )
+    axis = Axis.around(point.figure for point in scale.points)
+    panel.set(xlim=(axis.low, axis.high), ylim=(len(scale.points) - 0.4, -0.6))
+    panel.set_xticks(*zip(*axis.ticks(), strict=True))
+    names = [_legible(point.name, lacking) for point in scale.points]
+    if len(set(map(_shortened, names))) == len(names):
+        names = list(map(_shortened, names))
+    size = _SIZE * min(1, _LONGEST_NAME / max(1, *map(len, names)))
+    panel.set_yticks(range(len(names)), names, fontsize=size)
+    better = "higher" if scale.higher_is_better else "lower"
+    label = f"{_shortened(_legible(scale.title, lacking))} ({better} is better)"
+    # Centred under an axis that long names have narrowed, it would run off the figure.
+    panel.set_xlabel(label, loc="center" if len(label) + max(map(len, names)) <= _LINE else "right")
+    panel.tick_params(axis="y", length=0)
+    panel.grid(color="#e2e5e9", linewidth=0.4)
+    panel.spines[["top", "right", "left"]].set_visible(False)
+    return marks
+
+
+def _legible(text: str, lacking: set[str]) -> str:
+    return "".join(f"<{ord(char):04X}>" if char in lacking else char for char in printable(text))
+
+
+def _shortened(name: str) -> str:
+    """Names of one family differ at their ends, so the middle gives way."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _fonts(texts: Iterable[str]) -> tuple[list[str], set[str]]:
+    """Installed fonts that between them have these letters, and the letters that none has."""
+    manager = import_extra("matplotlib.font_manager", "plots", "--plot")
+    lacking, families = {char for text in texts for char in printable(text) if not char.isascii()}, [_FONT]
+    plain = [
+        entry for entry in manager.fontManager.ttflist if entry.style == "normal" and entry.weight == 400
+    ]
+    for entry in sorted(plain, key=lambda e: (e.name != _FONT, "Sans" not in e.name, e.name)):
+        if not lacking:
+            break
+        if "Last Resort" in entry.name:
+            continue
+        try:
+            font = manager.get_font(entry.fname)
+        except (OSError, RuntimeError):  # Removed since matplotlib listed it, or a bitmap font.
+            continue
+        if found := {char for char in lacking if font.get_char_index(ord(char))}:
+            lacking -= found
+            families.append(entry.name)
+    return list(dict.fromkeys(families)), lacking

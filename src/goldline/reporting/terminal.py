@@ -1,0 +1,228 @@
+"""Draws blocks as lines of a given width, for a terminal or a text file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len, chop_cells
+
+from goldline.reporting.blocks import (
+    Block,
+    Cell,
+    Definitions,
+    Examples,
+    Figure,
+    Heading,
+    Matrix,
+    Paragraph,
+    Point,
+    Scale,
+    Table,
+    Verdicts,
+)
+from goldline.reporting.layout import bracketed, legend, matrix_table, printable
+from goldline.reporting.numbers import cell_text, digits_for, number, parts, with_digits
+
+_BOLD, _DIM = "1", "2"
+_GAP = "  "
+_MARKS = {"system": "●", "baseline": "○", "previous-best": "◇", "oracle": "◆", "human": "□"}
+_ASCII = str.maketrans(
+    {"●": "*", "○": "o", "◇": "p", "◆": "#", "□": "h", "─": "-", "━": "=", "·": ".", "–": "-", "…": "~"}
+    | {"↑": "^", "↓": "v", "→": ">", "←": "<", "×": "x", "±": "+/-", "≥": ">=", "≤": "<=", "−": "-"}
+)
+
+
+def draw(blocks: Iterable[Block], *, width: int, colour: bool, encoding: str) -> str:
+    """The blocks as text. Outside UTF-8, the drawing uses ASCII marks."""
+    page = _Page(width, colour)
+    text, after_heading = "", True
+    for block in blocks:
+        if lines := list(page.lines(block)):
+            text += ("" if after_heading else "\n") + "".join(f"{line.rstrip()}\n" for line in lines)
+            after_heading = isinstance(block, Heading)
+    return text if encoding.lower().startswith("utf") else text.translate(_ASCII)
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    lines = [""]
+    for word in printable(text).split(" "):
+        if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
+            lines[-1] += " " + word
+        elif word:
+            lines[len(lines) - (not lines[-1]) :] = (
+                chop_cells(word, width) if cell_len(word) > width else [word]
+            )
+    return lines
+
+
+def _pad(text: str, width: int, *, right: bool = False) -> str:
+    fill = " " * (width - cell_len(text))
+    return fill + text if right else text + fill
+
+
+class _Page:
+    def __init__(self, width: int, colour: bool) -> None:
+        self.width = width
+        self.colour = colour
+
+    def style(self, text: str, code: str | None) -> str:
+        return f"\x1b[{code}m{text}\x1b[0m" if self.colour and code and text.strip() else text
+
+    def text(self, text: str, code: str | None = None) -> Iterator[str]:
+        return (self.style(line, code) for line in _wrap(text, self.width) if line)
+
+    def lines(self, block: Block) -> Iterator[str]:
+        match block:
+            case Heading():
+                yield from self.text(block.text, _BOLD)
+            case Paragraph():
+                yield from self.text(block.text, _DIM if block.tone == "note" else None)
+            case Definitions():
+                yield from self.definitions(block, (_DIM, _DIM) if block.tone == "note" else (_BOLD, None))
+            case Table():
+                yield from self.table(block)
+            case Scale():
+                yield from self.scale(block)
+            case Examples():
+                yield from self.examples(block)
+            case Matrix():
+                yield from self.table(matrix_table(block))
+            case Verdicts():
+                yield from self.text("Verdicts", _BOLD)
+                entries = [(", ".join(each.names), f"[{each.code}] {each.text}") for each in block.rulings]
+                yield from self.definitions(Definitions(entries), (_BOLD, None))
+
+    def definitions(self, block: Definitions, codes: tuple[str, str | None]) -> Iterator[str]:
+        """Terms in a column beside their texts; a long term takes a line of its own."""
+        sizes = [cell_len(printable(term)) for term, _ in block.entries]
+        indent = max((size for size in sizes if size <= self.width // 4), default=0) + len(_GAP)
+        for (term, text), size in zip(block.entries, sizes, strict=True):
+            lead = self.style(_pad(printable(term), indent), codes[0])
+            if size + len(_GAP) > indent:
+                yield from self.text(term, codes[0])
+                lead = " " * indent
+            for line in _wrap(text, self.width - indent):
+                yield lead + self.style(line, codes[1])
+                lead = " " * indent
+
+    def examples(self, block: Examples) -> Iterator[str]:
+        """Brackets carry the marks, so that they survive without colour."""
+        for example in block.examples:
+            yield from self.text(example.title, _BOLD)
+            entries = [
+                (f"  {line.name} {cell_text(line.score)}".rstrip(), bracketed(line)) for line in example.lines
+            ]
+            yield from self.definitions(Definitions(entries), (_DIM, None))
+            yield ""
+        if block.examples:
+            yield from self.text(f"{block.caption} {legend(block)}", _DIM)
+
+    def table(self, table: Table) -> Iterator[str]:
+        """Columns that don't fit go into a further panel, after the key columns again."""
+        if not table.rows:
+            return
+        cells = zip(*with_digits(table.rows), strict=True)
+        columns = [_Column(self, header, column) for header, column in zip(table.headers, cells, strict=True)]
+        self.narrow(columns)
+        keys = columns[: table.keys]
+        panels = [list(keys)]
+        for column in columns[table.keys :]:
+            if len(panels[-1]) > len(keys) and _span([*panels[-1], column]) > self.width:
+                panels.append(list(keys))
+            panels[-1].append(column)
+        for at, panel in enumerate(panels):
+            if at:
+                yield ""
+            rule = self.style("─" * min(self.width, _span(panel)), _DIM)
+            yield from _join([column.header() for column in panel], panel)
+            for row in range(len(table.rows)):
+                if row == 0 or row in table.breaks:
+                    yield rule
+                yield from _join([column.cell(row) for column in panel], panel)
+        yield from self.text(table.caption, _DIM)
+
+    def narrow(self, columns: Sequence["_Column"]) -> None:
+        """Wrap the widest text columns until the table fits, but none below a readable width."""
+        floor = self.width // 3
+        while (excess := _span(columns) - self.width) > 0:
+            wide = [column for column in columns if not column.numeric and column.width > floor]
+            if not wide:
+                return
+            widest = max(wide, key=lambda column: column.width)
+            widest.width = max(floor, widest.width - max(1, excess // len(wide)))
+
+    def scale(self, scale: Scale) -> Iterator[str]:
+        points = [point for point in scale.points if point.figure.value is not None]
+        ends = [
+            end for p in points for end in (p.figure.value, p.figure.low, p.figure.high) if end is not None
+        ]
+        if len(points) < 2 or min(ends) == max(ends):
+            return
+        low, high = min(ends), max(ends)
+        label = min(self.width // 3, max(cell_len(printable(point.name)) for point in points))
+        size = self.width - label - len(_GAP)
+        yield from self.text(
+            f"{scale.title}, {'higher' if scale.higher_is_better else 'lower'} is better", _BOLD
+        )
+        for point in points:
+            name = printable(point.name)
+            name = name if cell_len(name) <= label else chop_cells(name, label - 1)[0] + "…"
+            yield _pad(name, label) + _GAP + self.track(point, low, high, size)
+        digits = digits_for(point.figure for point in points)
+        left, right = number(low, digits), number(high, digits)
+        yield " " * (label + len(_GAP)) + self.style(left + right.rjust(size - len(left)), _DIM)
+        roles = dict.fromkeys(point.role for point in points)
+        keys = [f"{_MARKS[role]} {role.replace('-', ' ')}" for role in roles]
+        yield from self.text(", ".join([*keys, "━ interval"]), _DIM)
+
+    def track(self, point: Point, low: float, high: float, size: int) -> str:
+        figure = point.figure
+        middle, start, end = (
+            round(((figure.value or 0.0 if value is None else value) - low) / (high - low) * (size - 1))
+            for value in (figure.value, figure.low, figure.high)
+        )
+        start, end = min(start, middle), max(end, middle)
+        bar = "━" * (middle - start) + _MARKS[point.role] + "━" * (end - middle)
+        return self.style("·" * start, _DIM) + bar + self.style("·" * (size - end - 1), _DIM)
+
+
+class _Column:
+    """One column's cells, each as lines padded to the column's width."""
+
+    def __init__(self, page: _Page, header: str, cells: Sequence[Cell]) -> None:
+        self.page, self.title, self.cells = page, printable(header), cells
+        self.numeric = any(isinstance(cell, int | Figure) for cell in cells)
+        split = [
+            parts(cell) if isinstance(cell, Figure) else (printable(cell_text(cell)), "") for cell in cells
+        ]
+        self.values = [value for value, _ in split]
+        longest = max(len(interval) for _, interval in split)
+        self.intervals = [_pad(f" {interval}", longest + 1) if longest else "" for _, interval in split]
+        self.width = max(map(cell_len, self.values)) + len(self.intervals[0])
+        words = self.title.split(" ") if self.numeric else [self.title]
+        self.width = max(1, self.width, min(page.width // 3, max(map(cell_len, words))))
+
+    def header(self) -> list[str]:
+        right = self.numeric and not self.intervals[0]
+        return [
+            self.page.style(_pad(line, self.width, right=right), _BOLD)
+            for line in _wrap(self.title, self.width)
+        ]
+
+    def cell(self, row: int) -> list[str]:
+        if not self.numeric:
+            return [_pad(line, self.width) for line in _wrap(self.values[row], self.width)]
+        cell, interval = self.cells[row], self.intervals[row]
+        value = _pad(self.values[row], self.width - len(interval), right=True)
+        bold = isinstance(cell, Figure) and cell.bold
+        return [self.page.style(value, _BOLD if bold else None) + self.page.style(interval, _DIM)]
+
+
+def _span(columns: Sequence[_Column]) -> int:
+    return sum(column.width for column in columns) + len(_GAP) * (len(columns) - 1)
+
+
+def _join(cells: Sequence[list[str]], columns: Sequence[_Column]) -> Iterator[str]:
+    for line in range(max(map(len, cells))):
+        yield _GAP.join(
+            cell[line] if line < len(cell) else " " * column.width
+            for cell, column in zip(cells, columns, strict=True)
+        )

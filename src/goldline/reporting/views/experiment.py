@@ -1,0 +1,180 @@
+"""The report of ``goldline run``: a suite of test sets, or the variants of a pipeline."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from importlib import import_module
+
+from goldline.errors import listing, plural
+from goldline.report import Report
+from goldline.reporting.blocks import Block, Cell, Definitions, Detail, Heading, Paragraph, Table
+from goldline.reporting.numbers import cell_text
+from goldline.reporting.views import leaderboard, score
+
+# The same systems on many test sets: one table, its average, and the worst set.
+
+_AVERAGE = "macro average"
+_MOST_TESTS = 24
+_AT_THE_FLOOR = ("below-baselines", "no-better-than-baseline")
+_SUSPECT = {"above-oracle": "Above the oracle", "above-human": "Above the human row"}
+
+
+def _suite(report: Report) -> Iterator[Block]:
+    sets = {entry["name"]: Report.from_dict(entry["report"]) for entry in report.details["sets"]}
+    primary, *others = report.metrics
+    size = f"{plural(len(sets), 'test set')}, {plural(report.items, report.details['noun'])}"
+    yield Heading(report.details["title"] or f"{str(report.task).capitalize()}: {size}")
+    yield _by_set(report, sets, primary)
+    for metric in others:
+        yield Detail(f"{leaderboard.title(report, metric)} by set", [_by_set(report, sets, metric)])
+    yield Heading("Verdicts")
+    yield Definitions([(row.name, _verdict(report, sets, row.name)) for row in leaderboard.ranked(report)])
+    yield Heading("Macro averages")
+    yield leaderboard.table(report)
+    yield from leaderboard.scale(report)
+    yield from leaderboard.differences(report)
+    yield from _tests_by_set(report, sets, primary)
+    for name, part in sets.items():
+        yield Detail(f"The set {name}", list(score.view(part)))
+    yield from leaderboard.method(report, _notes(report, sets))
+
+
+def _by_set(report: Report, sets: Mapping[str, Report], metric: str) -> Table:
+    names = [system.name for system in leaderboard.ranked(report)]
+    rows: list[list[Cell]] = []
+    for label, part in (*sets.items(), (_AVERAGE, report)):
+        best = leaderboard.leading_systems(part, metric)
+        figures = (
+            leaderboard.figure(part.system(name).scores.get(metric), bold=name in best) for name in names
+        )
+        rows.append([label, part.items, *figures])
+    direction = "higher" if report.metrics[metric].higher_is_better else "lower"
+    caption = f"{leaderboard.title(report, metric)}; {direction} is better."
+    return Table(["Set", "Items", *names], rows, caption, breaks=[len(sets)])
+
+
+def _verdict(report: Report, sets: Mapping[str, Report], system: str) -> str:
+    primary, sentences = next(iter(report.metrics)), []
+    if (worst := report.details["worst"][system]) is not None:
+        shown = cell_text(leaderboard.figure(sets[worst].system(system).scores[primary]))
+        sentences.append(f"Worst on {worst}: {shown}.")
+    codes = {name: verdict.code for name, part in sets.items() if (verdict := part.system(system).verdict)}
+    if weak := [name for name, code in codes.items() if code in _AT_THE_FLOOR]:
+        sentences.append(f"No better than a baseline on {listing(weak, 12)}.")
+    elif len(codes) == len(sets) and "unanchored" not in codes.values():
+        sentences.append("Above the baselines on every set.")
+    for suspect, words in _SUSPECT.items():
+        if names := [name for name, code in codes.items() if code == suspect]:
+            sentences.append(f"{words} on {listing(names, 12)}: check for a leak or a bug.")
+    return " ".join(sentences)
+
+
+def _tests_by_set(report: Report, sets: Mapping[str, Report], metric: str) -> Iterator[Block]:
+    rows: list[list[Cell]] = [
+        [name, *leaderboard.pair_row(pair)]
+        for name, part in sets.items()
+        for pair in leaderboard.best_first(part, metric)
+    ]
+    if not rows:
+        return
+    found = sum(row[-1] == "yes" for row in rows)
+    summary = f"Significant after Holm's correction across sets: {found:,} of {plural(len(rows), 'test')}."
+    table = Table(["Set", *leaderboard.PAIR_HEADERS], rows, keys=3)
+    yield Heading(f"Differences in {leaderboard.title(report, metric)}, set by set")
+    yield table if len(rows) <= _MOST_TESTS else Detail("All pairs on all sets", [table])
+    yield Paragraph(summary)
+
+
+def _notes(report: Report, sets: Mapping[str, Report]) -> Iterator[tuple[str, str]]:
+    yield "average", "Every set counts alike. It speaks for these sets, not for other languages or domains."
+    if report.method is not None and report.method.resamples:
+        units = listing((f"{n} {plural(p.unit.count, p.unit.noun)}" for n, p in sets.items() if p.unit), 12)
+        yield "intervals", f"{report.method.confidence * 100:g}%, resampled within each set ({units})."
+        if report.comparisons:
+            yield (
+                "tests",
+                f"Two-sided, seed {report.method.seed}. Holm's correction covers each metric's pairs on all "
+                "sets together; the averages' pairs are a family of their own.",
+            )
+        for names in report.details["parallel"]:
+            yield (
+                "parallel",
+                f"{listing(names)} are taken to hold the same items, as equally long sets are by default, so "
+                "averaging them doesn't narrow the interval. If they are unrelated, set parallel = false.",
+            )
+        rows = (row for part in sets.values() for row in part.systems)
+        if several := dict.fromkeys(row.name for row in rows if any(s.runs for s in row.scores.values())):
+            yield (
+                "runs",
+                f"Scores of {listing(several)} are means over runs. A lucky run may be lucky on every set, "
+                "so averaging sets doesn't narrow their intervals.",
+            )
+    if unchecked := [name for name, part in sets.items() if part.details["leaks"] is None]:
+        yield "leaks", f"Not checked on {listing(unchecked)}: there was no training text."
+    for metric in report.metrics:
+        signatures: dict[str, list[str]] = {}
+        for name, part in sets.items():
+            signatures.setdefault(part.metrics[metric].signature, []).append(name)
+        if len(signatures) > 1:
+            title = leaderboard.title(report, metric)
+            yield from ((title, f"On {listing(on, len(on))}: {text}") for text, on in signatures.items())
+
+
+# A pipeline's variants: each component's own score beside the score of the whole.
+
+
+def _pipeline(report: Report) -> Iterator[Block]:
+    details = report.details
+    stored, stage = details["intrinsic"], details["stage"]
+    alone = None if stored is None else Report.from_dict(stored)
+    variants = plural(len(leaderboard.ranked(report)), "variant")
+    yield Heading(details["title"] or f"Pipeline: {variants} of the stage {stage}")
+    yield _side_by_side(report, alone)
+    yield Heading("Did the component help?")
+    yield Definitions(
+        [(f"{c['a']} / {c['b']}", f"[{c['code']}] {c['text']}") for c in details["conclusions"]]
+    )
+    log = [entry for entry in details["stages"] if entry["command"]]
+    ran = sum(entry["ran"] for entry in log)
+    yield Paragraph(
+        f"{plural(ran, 'command')} ran, and {plural(len(log) - ran, 'result')} came from the cache."
+    )
+    rows: list[list[Cell]] = [[e["variant"], e["stage"], e["command"], e["output"]] for e in log]
+    yield Detail("Commands", [Table(["Variant", "Stage", "Command", "Output"], rows, keys=2)])
+    if alone is not None:
+        blocks = list(import_module(f"goldline.reporting.views.{alone.kind}").view(alone))
+        yield Detail(f"The stage {stage} on its own", blocks)
+    yield from score.view(replace(report, kind="score"))
+
+
+def _side_by_side(report: Report, alone: Report | None) -> Table:
+    names = [system.name for system in leaderboard.ranked(report)]
+    headers, columns = ["Variant"], []
+    for part, label in ((alone, "intrinsic"), (report, "downstream")):
+        if part is not None:
+            metric = next(iter(part.metrics))
+            arrow = "" if part.metrics[metric].higher_is_better else " ↓"
+            headers.append(f"{leaderboard.title(part, metric)}{arrow} ({label})")
+            best, scores = (
+                leaderboard.leading_systems(part, metric),
+                {s.name: s.scores.get(metric) for s in part.systems},
+            )
+            columns.append([leaderboard.figure(scores.get(name), bold=name in best) for name in names])
+    return Table(headers, list(zip(names, *columns, strict=True)), _caption(alone, report))
+
+
+def _caption(alone: Report | None, report: Report) -> str:
+    if alone is None:
+        return ""
+    sentences = []
+    if alone.unit is not None and alone.unit.count != (report.unit and report.unit.count):
+        sentences.append(f"The intrinsic scores rest on {plural(alone.unit.count, alone.unit.noun)}.")
+    if len(alone.details.get("comparable", ())) > 1 and next(iter(alone.metrics)) == "perplexity":
+        sentences.append("Perplexities over different tokens or vocabularies can't be compared.")
+    return " ".join(sentences)
+
+
+# The report of ``goldline run``.
+
+
+def view(report: Report) -> Iterator[Block]:
+    return _suite(report) if report.details["design"] == "suite" else _pipeline(report)

@@ -1,0 +1,289 @@
+"""Blocks for any report that ranks systems: the table, the scale, verdicts, tests and the method."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from goldline.errors import listing, plural
+from goldline.report import Comparison, Report, Role, Score, System
+from goldline.reporting.blocks import (
+    Block,
+    Cell,
+    Definitions,
+    Detail,
+    Figure,
+    Gap,
+    Heading,
+    Paragraph,
+    Point,
+    Ruling,
+    Scale,
+    Sectioned,
+    Significance,
+    Spread,
+    Table,
+    Verdicts,
+)
+from goldline.reporting.numbers import cell_text, digits_for, number, p_value, rank_range
+from goldline.reporting.uncertainty import described, family_size, in_a_sentence, tests_used, verdict_tests
+
+PAIR_HEADERS = ("System", "Against", "Difference", "p (Holm)", "Significant")
+_SECTIONS: Sequence[Sequence[Role]] = (("oracle", "human"), ("system",), ("previous-best",), ("baseline",))
+_TITLES = {
+    "oracle": "Ceilings",
+    "human": "Ceilings",
+    "system": "Systems",
+    "previous-best": "Previous best",
+    "baseline": "Baselines",
+}
+_MOST_PAIRS, _MOST_IN_MATRIX = 10, 60
+
+
+def title(report: Report, metric: str) -> str:
+    return report.metrics[metric].title or metric
+
+
+def figure(score: Score | None, *, bold: bool = False) -> Figure | None:
+    return None if score is None else Figure(score.value, score.low, score.high, bold=bold)
+
+
+def ranked(report: Report, roles: Sequence[Role] = ("system",), metric: str | None = None) -> list[System]:
+    """The rows with these roles, best first on the primary metric."""
+    key = metric or next(iter(report.metrics))
+    sign = -1 if report.metrics[key].higher_is_better else 1
+
+    def order(system: System) -> float:
+        value = system.scores[key].value if key in system.scores else None
+        return math.inf if value is None else sign * value
+
+    return sorted((system for system in report.systems if system.role in roles), key=order)
+
+
+def leading_systems(report: Report, metric: str) -> set[str]:
+    """The best system and each that isn't significantly worse; none unless all were tested against it."""
+    scored = (system for system in ranked(report, metric=metric) if metric in system.scores)
+    best, *others = [system.name for system in scored if system.scores[metric].value is not None] or [""]
+    tests = {
+        pair.a if pair.b == best else pair.b: pair
+        for pair in report.comparisons
+        if pair.metric == metric and best in (pair.a, pair.b) and pair.p is not None
+    }
+    if not others or any(name not in tests for name in others):
+        return set()
+    return {best} | {name for name in others if not tests[name].significant}
+
+
+def table(report: Report) -> Table:
+    """Ceilings, then the systems by rank, then the floor."""
+    primary = next(iter(report.metrics))
+    best = {metric: leading_systems(report, metric) for metric in report.metrics}
+    sections = [section for roles in _SECTIONS if (section := ranked(report, roles))]
+    systems = list(itertools.chain(*sections))
+    ranks = [system.scores[primary].rank if primary in system.scores else None for system in systems]
+    spreads = [system.scores[primary].spread if primary in system.scores else None for system in systems]
+    columns: list[tuple[str, list[Cell]]] = (
+        [("Rank", [rank_range(rank) for rank in ranks])] if any(ranks) else []
+    )
+    columns.append(("System", [system.name for system in systems]))
+    keys = len(columns)
+    for metric, info in report.metrics.items():
+        cells: list[Cell] = [figure(s.scores.get(metric), bold=s.name in best[metric]) for s in systems]
+        columns.append((title(report, metric) + ("" if info.higher_is_better else " ↓"), cells))
+        if metric == primary and any(spread is not None for spread in spreads):
+            digits = digits_for(cell for cell in cells if isinstance(cell, Figure))
+            columns.append(("s.d.", [None if sd is None else Figure(sd, digits=digits) for sd in spreads]))
+    return Sectioned(
+        [header for header, _ in columns],
+        list(zip(*(cells for _, cells in columns), strict=True)),
+        breaks=list(itertools.accumulate(map(len, sections[:-1]))),
+        keys=keys,
+        titles=[_TITLES[section[0].role] for section in sections] if len(sections) > 1 else (),
+    )
+
+
+def scale(report: Report) -> Iterator[Block]:
+    primary = next(iter(report.metrics))
+    rows = ranked(report, [role for roles in _SECTIONS for role in roles])
+    points = [Point(row.name, row.role, shown) for row in rows if (shown := figure(row.scores.get(primary)))]
+    yield Scale(title(report, primary), points, report.metrics[primary].higher_is_better)
+
+
+def verdicts(report: Report) -> Iterator[Block]:
+    """Systems with the same words share them."""
+    said: dict[tuple[str, str], list[str]] = {}
+    for system in ranked(report):
+        if system.verdict is not None:
+            said.setdefault((system.verdict.code, system.verdict.text), []).append(system.name)
+    if said:
+        yield Verdicts([Ruling(names, code, text) for (code, text), names in said.items()])
+
+
+def differences(report: Report) -> Iterator[Block]:
+    """The primary metric's pairs, or of many only the neighbours; all pairs go in a detail."""
+    primary = next(iter(report.metrics))
+    names = [system.name for system in ranked(report)]
+    pairs = best_first(report, primary)
+    gap = report.metrics[primary].detectable
+    if pairs:
+        yield Heading(f"Differences in {title(report, primary)}")
+        yield from significance(report, primary)
+        shown, caption = pairs, ""
+        if len(pairs) > _MOST_PAIRS and report.details.get("against") is None:
+            neighbours = set(itertools.pairwise(names))
+            shown = [pair for pair in pairs if (pair.a, pair.b) in neighbours]
+            caption = (
+                f"Neighbours only. Of all {len(pairs):,} pairs, {sum(pair.significant for pair in pairs):,} "
+                "differ significantly; the JSON and HTML reports have each."
+            )
+        yield _pair_table(shown, caption)
+        for metric in report.metrics:
+            if (every := best_first(report, metric)) and (metric != primary or caption):
+                yield Detail(
+                    f"All pairs by {title(report, metric)}",
+                    [*(significance(report, metric) if metric != primary else ()), _pair_table(every, "")],
+                )
+    # Such a verdict gives the gap to the baseline, which for a lone system is the one that matters.
+    told = any(row.verdict and row.verdict.code == "no-better-than-baseline" for row in report.systems)
+    if gap is not None and (pairs or not told):
+        digits = digits_for([Figure(gap, 0, gap)])
+        scope = "Between these systems" if pairs else "Against another system"
+        data = "these folds" if report.kind == "crossval" else "this test set"
+        yield Paragraph(
+            f"{scope}, the smallest difference that {data} can detect is about {number(gap, digits)} "
+            f"{title(report, primary)} (one test, 80% power)."
+        )
+
+
+def significance(report: Report, metric: str) -> Iterator[Block]:
+    """Every tested pair at a glance, best first. One pair needs no picture."""
+    sign = 1 if report.metrics[metric].higher_is_better else -1
+    pairs = [pair for pair in report.comparisons if pair.metric == metric and pair.p is not None]
+    tested = {name for pair in pairs for name in (pair.a, pair.b)}
+    rows = ranked(report, [role for roles in _SECTIONS for role in roles], metric)
+    names = [row.name for row in rows if row.name in tested]
+    digits = digits_for(Figure(pair.difference, pair.low, pair.high) for pair in pairs)
+    gaps = {
+        (pair.a, pair.b): Gap(
+            Figure(pair.difference, pair.low, pair.high, digits, signed=True),
+            pair.p_adjusted,
+            "open" if not pair.significant else "better" if sign * (pair.difference or 0) > 0 else "worse",
+        )
+        for pair in (*pairs, *map(_reversed, pairs))
+    }
+    if 2 < len(names) <= _MOST_IN_MATRIX:
+        yield Significance(title(report, metric), names, [[gaps.get((a, b)) for b in names] for a in names])
+
+
+def method(report: Report, notes: Iterable[tuple[str, str]] = ()) -> Iterator[Block]:
+    """The small print: what each built row is, how uncertainty was measured, and the signatures."""
+    entries = [(row.name, row.definition) for row in report.systems if row.definition]
+    if report.method is not None and report.method.resamples and report.unit is not None:
+        unit, used = report.unit, report.method
+        kinds = dict.fromkeys(info.interval for info in report.metrics.values() if info.interval)
+        text = f"{used.confidence * 100:g}%, over {plural(unit.count, unit.noun)} ({'; '.join(kinds)})."
+        if unit.name != "group":
+            text += " No groups were given: if items share a document or speaker, add --groups."
+        entries.append(("intervals", text))
+        if tests := tests_used(report, [*report.comparisons, *verdict_tests(report)]):
+            text = "".join(part for part in described(tests) if isinstance(part, str))
+            holm = " Holm's correction covers each metric's pairs of systems." * (family_size(report) > 1)
+            entries.append(("tests", f"A{text[1:]}.{holm}"))
+    entries += notes
+    for metric, info in report.metrics.items():
+        entries.append((title(report, metric), info.signature))
+        if info.sacrebleu:
+            entries.append(("  sacrebleu", info.sacrebleu))
+    yield Heading("Method")
+    yield Definitions(entries, tone="note")
+
+
+def best_first(report: Report, metric: str) -> list[Comparison]:
+    """The metric's pairs in rank order, each turned so that the better row comes first."""
+    rows = ranked(report, [role for roles in _SECTIONS for role in roles], metric)
+    place = {system.name: at for at, system in enumerate(rows)}
+    pairs = [pair for pair in report.comparisons if pair.metric == metric]
+    turned = [pair if place[pair.a] < place[pair.b] else _reversed(pair) for pair in pairs]
+    return sorted(turned, key=lambda pair: (place[pair.a], place[pair.b]))
+
+
+def _reversed(pair: Comparison) -> Comparison:
+    difference, low, high = (None if end is None else -end for end in (pair.difference, pair.high, pair.low))
+    return replace(pair, a=pair.b, b=pair.a, difference=difference, low=low, high=high)
+
+
+def pair_row(pair: Comparison) -> list[Cell]:
+    """A test's cells, under ``PAIR_HEADERS``."""
+    difference = Figure(pair.difference, pair.low, pair.high, signed=True)
+    return [pair.a, pair.b, difference, p_value(pair.p_adjusted), "yes" if pair.significant else "no"]
+
+
+def _pair_table(pairs: Sequence[Comparison], caption: str) -> Table:
+    return Table(PAIR_HEADERS, list(map(pair_row, pairs)), caption, keys=2)
+
+
+# Blocks that any report's scores and comparisons give, whatever its kind.
+
+#: These aren't corrected for chance, so 0 is no floor for them.
+_OFF_SCALE = ("raw", "chance", "span-f1")
+
+
+def winner(report: Report) -> Iterator[Block]:
+    """Who is best on the primary metric, and whether the tests bear that out."""
+    primary = next(iter(report.metrics), None)
+    if primary is None or not (leaders := leading_systems(report, primary)):
+        return
+    best, *others = [system for system in ranked(report) if system.name in leaders]
+    column = filter(None, (figure(system.scores.get(primary)) for system in report.systems))
+    score = best.scores[primary]
+    shown = cell_text(Figure(score.value, score.low, score.high, digits_for(column)))
+    metric = ("average " if "sets" in report.details else "") + in_a_sentence(
+        primary, report.metrics[primary].title
+    )
+    text = f"{best.name} has the best {metric}, {shown}"
+    if others:
+        text += f", but isn't significantly better than {listing(system.name for system in others)}."
+    else:
+        rest = [system.name for system in ranked(report) if system is not best]
+        text += f", and is significantly better than {rest[0] if len(rest) == 1 else 'every other system'}."
+    yield Paragraph(text, "lead")
+
+
+def coefficients(report: Report) -> Iterator[Scale]:
+    """Agreement coefficients, on the scale from chance to perfect."""
+    points = [
+        Point(title(report, name), "system", Figure(score.value, score.low, score.high, 3))
+        for name, score in report.scores.items()
+        if name not in _OFF_SCALE and report.kind == "agreement" and report.details.get("headline")
+    ]
+    if points:
+        ceiling = Point("perfect", "oracle", Figure(1, digits=3))
+        floor = Point("chance", "baseline", Figure(0, digits=3))
+        yield Scale("Agreement beyond chance", [ceiling, *points, floor], legend=False)
+
+
+def significance_matrix(report: Report) -> Iterator[Block]:
+    matrices = [(metric, list(significance(report, metric))) for metric in report.metrics]
+    for at, (metric, matrix) in enumerate(entry for entry in matrices if entry[1]):
+        if at:
+            yield Detail(f"By {title(report, metric)}", matrix)
+        else:
+            yield Heading("Significant differences")
+            yield from matrix
+
+
+def spread(report: Report) -> Iterator[Block]:
+    over = "fold" if report.kind == "crossval" else "run"
+    for metric in report.metrics:
+        rows = ranked(report, ("oracle", "human", "system", "previous-best", "baseline"), metric)
+        scores = [(row, row.scores[metric]) for row in rows if metric in row.scores]
+        scores = [(row, score) for row, score in scores if len(score.runs) > 1]
+        if scores:
+            yield Heading(f"Spread over {over}s")
+            yield Spread(
+                title(report, metric),
+                over,
+                [Point(row.name, row.role, Figure(s.value, s.low, s.high)) for row, s in scores],
+                [[value for value in score.runs if value is not None] for _, score in scores],
+            )
+            return

@@ -1,0 +1,231 @@
+"""Systems ranked by human ratings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+
+from goldline.errors import listing, plural
+from goldline.report import Json, Report, Score, System
+from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Paragraph, Point, Scale, Table
+from goldline.reporting.numbers import cell_text, p_value, rank_range
+from goldline.reporting.views.leaderboard import leading_systems
+
+_DROPPED = {
+    "control": "control row",
+    "tutorial": "tutorial row",
+    "filler": "row of a duplicate or incomplete document",
+    "document-level": "whole-document score",
+    "superseded": "superseded rating",
+    "failing": "rating by a failing rater",
+}
+_PLURALS = {"filler": "rows of duplicate or incomplete documents", "failing": "ratings by failing raters"}
+_SCALES = (
+    "mean is the mean of the items' means. z is the same after standardising each rater's scores, "
+    "which takes out how strict each one is."
+)
+_PREFERENCES = (
+    "strength is Bradley–Terry's, on a log scale: a gap of 1 is odds of 2.7 to 1. A tie is half a win. "
+    "The win rate depends on whom a system met."
+)
+_MOST_ROWS = 15
+_ENOUGH_DOCUMENTS, _ENOUGH_RATERS = 20, 10
+
+
+def view(report: Report) -> Iterator[Block]:
+    counts = report.counts
+    yield Heading(
+        f"Human ratings: {plural(len(report.systems), 'system')}, {plural(report.items, 'item')}, "
+        f"{plural(counts['raters'], 'rater')}, {plural(counts['ratings'], 'rating')}"
+    )
+    if dropped := [
+        plural(counts[f"dropped-{reason}"], noun, _PLURALS.get(reason))
+        for reason, noun in _DROPPED.items()
+        if f"dropped-{reason}" in counts
+    ]:
+        yield Paragraph(f"Left out: {listing(dropped, len(dropped))}.")
+    criteria = report.details["criteria"]
+    for criterion in criteria:
+        if len(criteria) > 1:
+            yield Heading(criterion["name"] or "other")
+        yield from _ranking(report, criterion["metrics"])
+        yield _agreement(criterion["agreement"])
+        if criterion["following"]:
+            yield from _following(criterion["following"])
+    if report.details["attention"]:
+        yield from _attention(report.details["attention"])
+    yield from _method(report)
+
+
+def _figure(score: Score) -> Figure:
+    return Figure(score.value, score.low, score.high)
+
+
+def _ranking(report: Report, metrics: Sequence[str]) -> Iterator[Block]:
+    primary = report.metrics[metrics[0]]
+    sign = -1 if primary.higher_is_better else 1
+    systems = [system for system in report.systems if metrics[0] in system.scores]
+    systems.sort(key=lambda system: sign * (system.scores[metrics[0]].value or 0))
+    ranked = [metric for metric in metrics if any(system.scores[metric].rank for system in systems)]
+    best = {metric: leading_systems(report, metric) for metric in metrics}
+
+    def cells(system: System) -> Iterator[Cell]:
+        for metric in metrics:
+            yield replace(_figure(system.scores[metric]), bold=system.name in best[metric])
+            if metric in ranked:
+                yield rank_range(system.scores[metric].rank)
+
+    headers = [text for m in metrics for text in (report.metrics[m].title, "rank")[: 1 + (m in ranked)]]
+    caption = _PREFERENCES if metrics[0].endswith("strength") else _SCALES
+    yield Table(["system", *headers], [[system.name, *cells(system)] for system in systems], caption)
+    points = [Point(system.name, system.role, _figure(system.scores[metrics[0]])) for system in systems]
+    yield Scale(primary.title, points, primary.higher_is_better)
+    for metric in ranked:
+        yield from _tests(report, metric, shown=metric == metrics[0])
+        if metric == metrics[0]:
+            yield from _power(report, metric)
+
+
+def _tests(report: Report, metric: str, *, shown: bool) -> Iterator[Block]:
+    pairs, title = (
+        [pair for pair in report.comparisons if pair.metric == metric],
+        report.metrics[metric].title,
+    )
+    if not pairs:
+        return
+    rows: list[list[Cell]] = [
+        [
+            f"{pair.a} − {pair.b}",
+            Figure(pair.difference, pair.low, pair.high, signed=True),
+            p_value(pair.p_adjusted),
+            "yes" if pair.significant else "no",
+        ]
+        for pair in pairs
+    ]
+    table = Table(["pair", f"gap in {title}", "p (Holm)", "significant"], rows)
+    if shown and len(pairs) <= 6:
+        yield table
+        return
+    if shown:
+        found = sum(pair.significant for pair in pairs)
+        yield Paragraph(
+            f"The gap in {title} is significant for {found:,} of {plural(len(pairs), 'pair')} of systems."
+        )
+    yield Detail(f"Tests of {title}", [table])
+
+
+def _power(report: Report, metric: str) -> Iterator[Block]:
+    """Why no gap is significant, and what would help."""
+    pairs = [pair for pair in report.comparisons if pair.metric == metric]
+    gaps = [pair.detectable for pair in pairs if pair.detectable]
+    if not gaps or not report.unit or any(pair.significant for pair in pairs):
+        return
+    holm = f", and the correction for {len(pairs):,} pairs asks for more" if len(pairs) > 1 else ""
+    raters, advice = report.counts["raters"], []
+    if report.unit.name == "group" and report.unit.count < min(_ENOUGH_DOCUMENTS, report.items):
+        advice.append(
+            f"The {report.items:,} items weigh as {report.unit.count:,} documents, since those of one may be "
+            "alike: rate more documents, not more of these."
+        )
+    if 1 < raters < _ENOUGH_RATERS and not report.details["fixed_raters"]:
+        advice.append(
+            f"{raters} raters say little of how others would rate: add raters, and give each all outputs for "
+            "an item. --fixed-raters draws conclusions about these raters only."
+        )
+    yield Paragraph(
+        f"The systems may differ all the same: one test would detect only a gap of about "
+        f"{float(f'{median(gaps):.2g}'):g} (80% power){holm}. "
+        + " ".join(advice or ["More items and raters would detect smaller gaps."])
+    )
+
+
+def _agreement(found: Json) -> Paragraph:
+    if not found["outputs"]:
+        return Paragraph("No output was rated by two raters, so their agreement is unknown.")
+    where = f"On the {plural(found['outputs'], 'output')} with several raters"
+    if found["alpha"] is None:
+        return Paragraph(f"{where}, every rating is the same.")
+    figure = cell_text(Figure(**found["alpha"], digits=2))
+    return Paragraph(f"{where}, agreement is {found['words']}: {found['level']} alpha is {figure}.")
+
+
+def _following(found: Json) -> Iterator[Block]:
+    yield Heading("How well each metric follows the people")
+    by_item = any(metric["by_item"] for metric in found["metrics"])
+    rows: list[list[Cell]] = []
+    for metric in found["metrics"]:
+        systems, items = metric["by_system"], metric["by_item"]
+        alike = f"{systems['pairs_alike']:g} of {systems['pairs']:,}"
+        rows.append([metric["title"], Figure(**systems["pearson"], digits=2), alike])
+        if items:
+            rows[-1] += [Figure(**items["pearson"], digits=2), Figure(**items["accuracy"], digits=1)]
+        elif by_item:
+            rows[-1] += [Figure(None), Figure(None)]
+    yield Table(
+        ["metric", "r by system", "pairs", *(["r by item", "pairs by item, %"] if by_item else [])],
+        rows,
+        "r is Pearson's, signed so that 1 follows the people; it needs three points that vary. "
+        "Pairs are those of systems, or of one item's outputs, that the metric orders as the people do; "
+        "a tie counts half.",
+    )
+    if not by_item:
+        yield Paragraph(
+            "A few systems say little about a metric. To compare by item too, make the score report with "
+            "--per-item, and with the ids that the ratings use."
+        )
+    elif found["first_line"] is not None:
+        yield Paragraph(
+            f"Rated item {found['first_line']} is taken for the first line of the scored files. "
+            "If it isn't, the figures by item are wrong: renumber the ratings' items.",
+            "note",
+        )
+    titles = {metric["metric"]: metric["title"] for metric in found["metrics"]}
+    for measure, name, digits in (("pearson", "r", 2), ("accuracy", "pairs", 1)):
+        tests = [pair for pair in found["comparisons"] if pair["measure"] == measure]
+        sentences = [
+            f"{titles[pair['a']]} {'is' if pair['significant'] else 'is not'} significantly ahead of "
+            f"{titles[pair['b']]} ({pair['difference']:+.{digits}f}, p {_equals(pair['p_adjusted'])})"
+            for pair in tests
+            if pair["a"] == tests[0]["a"]
+        ]
+        if sentences:
+            yield Paragraph(f"On {name} by item, {listing(sentences, len(sentences))}.")
+
+
+def _equals(p: float) -> str:
+    text = p_value(p)
+    return f"< {text[1:]}" if text.startswith("<") else f"= {text}"
+
+
+def _attention(found: Json) -> Iterator[Block]:
+    def table(raters: Sequence[Json]) -> Table:
+        kinds = [kind for kind in ("degraded", "repeat") if any(rater[kind][1] for rater in found["raters"])]
+        rows = [[rater["rater"], *("{} of {}".format(*rater[kind]) for kind in kinds)] for rater in raters]
+        return Table(["rater", *(f"{kind} checks passed" for kind in kinds)], rows)
+
+    failing = [rater for rater in found["raters"] if rater["failed"]]
+    yield Heading("Attention checks")
+    if failing:
+        fate = "are left out" if found["dropped"] else "still count"
+        yield Paragraph(
+            f"{len(failing):,} of {plural(len(found['raters']), 'rater')} failed; their ratings {fate}."
+        )
+        yield table(failing[:_MOST_ROWS])
+    else:
+        yield Paragraph("No rater failed.")
+    yield Paragraph(found["rule"], "note")
+    yield Detail("Every rater's checks", [table(found["raters"])])
+
+
+def _method(report: Report) -> Iterator[Block]:
+    if report.method and report.method.test and report.unit:
+        units, raters = plural(report.unit.count, report.unit.noun), plural(report.counts["raters"], "rater")
+        fixed = report.details["fixed_raters"] or report.counts["raters"] == 1
+        sampled = (
+            f"the {units}, and hold for the {raters} only" if fixed else f"both the {units} and the {raters}"
+        )
+        yield Paragraph(
+            f"{report.method.confidence * 100:g}% intervals and two-sided t tests allow for the "
+            f"choice of {sampled}. "
+            "Holm's method corrects each score's tests, and a rank's range is what they leave open.",
+            "note",
+        )

@@ -1,0 +1,83 @@
+"""The report of ``goldline split``."""
+
+from collections.abc import Iterator
+
+from goldline.errors import listing, plural
+from goldline.report import Json, Report
+from goldline.reporting.blocks import Block, Cell, Definitions, Detail, Figure, Heading, Paragraph, Table
+
+_MOST_LABELS = 12
+
+
+def view(report: Report) -> Iterator[Block]:
+    details = report.details
+    parts, groups, folds = details["parts"], details["groups"], details["folds"]
+    into = plural(len(parts), "fold" if folds else "part")
+    yield Heading(f"Split: {plural(report.items, details['noun'])} into {into}")
+    headers = ["Fold", "Tested"] if folds else ["Part", f"{details['noun'].capitalize()}s"]
+    rows: list[list[Cell]] = [
+        [part["name"], part["items"], Figure(100 * part["items"] / report.items, digits=1)] for part in parts
+    ]
+    for at, (row, part) in enumerate(zip(rows, parts, strict=True)):
+        row += [groups["parts"][at]] if groups else []
+        row.append(", ".join(file["path"].rpartition("/")[2] for file in part["files"]))
+    headers += ["%", *([f"{groups['noun'].capitalize()}s"] if groups else []), "Files"]
+    yield Table(headers, rows)
+    if details["labels"] and not folds:
+        yield from _labels(details)
+    yield Paragraph(_interval(details["interval"]))
+    yield Heading("Method")
+    yield Definitions(list(_notes(report)), tone="note")
+
+
+def _labels(details: Json) -> Iterator[Block]:
+    labels = details["labels"]
+    title = "Rarest type" if details["noun"] == "sentence" else "Label"
+    commonest = sorted(labels["parts"].items(), key=lambda entry: (-sum(entry[1]), entry[0]))
+    rows = [[label or "(none)", *counts] for label, counts in commonest]
+    more = f"The {len(rows)} commonest of {labels['count']:,}." if labels["count"] > len(rows) else ""
+    table = Table([title, *(part["name"] for part in details["parts"])], rows, more)
+    yield table if len(rows) <= _MOST_LABELS else Detail("Labels in each part", [table])
+
+
+def _interval(width: Json) -> str:
+    count = plural(width["count"], width["noun"], "entities" if width["noun"] == "entity" else None)
+    where = f"On the {count} of {width['part']}" if width["part"] else f"Pooled over all {count}"
+    if width["least"] is None:
+        return f"{where}, no interval can be made."
+    score = "a score near 50" if width["spread"] is None else "chrF or WER"
+    text = f"{where}, the 95% interval of {score} will be about ±{width['least']:.1f} points"
+    if width["spread"] is not None:
+        text += f", if single items' scores have an s.d. of {width['spread']:g}"
+    if width["most"] is None:
+        return f"{text}. But nearly all are in one group, which says little about other groups."
+    if width["most"] > 1.2 * width["least"]:
+        text += f"; up to ±{width['most']:.1f} where errors cluster within a sentence or group"
+    return f"{text}.{' Near 90 it is three fifths of that.' if width['spread'] is None else ''}"
+
+
+def _notes(report: Report) -> Iterator[tuple[str, str]]:
+    details = report.details
+    files = [entry.path for entry in report.inputs if entry.role == "data"]
+    yield (
+        "read",
+        listing((f"{file} as {format}" for file, format in zip(files, details["format"], strict=True)), 10)
+        + ".",
+    )
+    strata = "each sentence's rarest entity type" if details["noun"] == "sentence" else "label"
+    whole = f", with {details['groups']['noun']}s kept whole" if details["groups"] else ""
+    stratified = f"stratified by {strata}" if details["labels"] else "not stratified"
+    yield "dealt", f"At random with seed {details['seed']}, {stratified}{whole}."
+    yield "duplicates", duplicates(details["duplicates"], details["noun"])
+    if details["sealed"]:
+        yield "ledger", f"Sealed {listing(details['sealed'])}."
+    elif details["sealed"] is None and not details["folds"]:
+        yield "ledger", "None here. `goldline ledger init` starts one, to count the test set's uses."
+    yield "manifest", f"{details['manifest']}; `goldline split --manifest` makes this split again."
+
+
+def duplicates(count: int | None, noun: str) -> str:
+    if count is None:
+        return "Not checked: there was no text."
+    found = f"{plural(count, noun)} repeated another, and stayed with it" if count else "None found"
+    return f"{found} (case, punctuation, spacing and Unicode form aside). Near copies weren't looked for."

@@ -1,0 +1,247 @@
+"""The error analysis of one scoring run: scores by length and frequency, and examples of errors."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from goldline import progress
+from goldline.counts import Counts, Floats, Indices, Ints, dense, over_all_labels, ratio
+from goldline.metrics.base import FullMetric
+from goldline.report import Json, Notices, Score, to_json
+from goldline.stats.config import InferenceConfig
+from goldline.stats.inference import infer, run_scores
+from goldline.stats.units import Units
+from goldline.tasks.analysis import ErrorAnalyzer, Matches
+from goldline.tasks.base import Task
+from goldline.tasks.classification.analysis import LabelAnalyzer
+from goldline.tasks.common.text_analysis import TextAnalyzer
+from goldline.tasks.common.token_analysis import EntityAnalyzer, TagAnalyzer
+from goldline.text.sequences import Mask
+
+# How much each item moves a system's score.
+#
+# An item's own score would rank one-word items first. Its effect on the whole weighs length too.
+
+_NOTHING = 1e-10
+
+
+class ItemEffects:
+    """Gains are positive whichever way the metric runs.
+
+    An average over labels goes by the F1 of all labels together, which needs no table of items by labels.
+    """
+
+    def __init__(self, metric: FullMetric, counts: Counts) -> None:
+        self._metric = metric
+        self._rows = over_all_labels(counts) if metric.per_label else dense(counts)
+        self._sums = self._rows.sum(axis=0)
+
+    def worst(self) -> Ints:
+        """The items with a fault, first those without which the score would gain most."""
+        if self._metric.per_label:
+            shortfall = 1 - self._goodness(self._rows)
+        else:
+            scores, (lowest, highest) = self._metric.item_scores(self._rows), self._metric.bounds
+            shortfall = highest - scores if self._metric.higher_is_better else scores - lowest
+        gains = self._gain(self._sums - self._rows)
+        return _by_gain(gains, np.where(np.isnan(shortfall), gains, shortfall) > _NOTHING)
+
+    def behind(self, other: "ItemEffects") -> Ints:
+        """The items on which the other system's answer would raise this one's score, the most first."""
+        gains = self._gain(self._sums - self._rows + other._rows)
+        return _by_gain(gains, gains > _NOTHING)
+
+    def item_score(self, at: int) -> float | None:
+        return None if self._metric.per_label else float(self._metric.item_scores(self._rows[at : at + 1])[0])
+
+    def _gain(self, sums: Floats) -> Floats:
+        return np.nan_to_num(self._goodness(sums) - self._goodness(self._sums))
+
+    def _goodness(self, sums: Floats) -> Floats:
+        if self._metric.per_label:
+            return ratio(2 * sums[..., 0], sums[..., 1] + sums[..., 2])
+        return self._metric.score(sums) * (1 if self._metric.higher_is_better else -1)
+
+
+def _by_gain(gains: Floats, chosen: Mask) -> Ints:
+    found = np.flatnonzero(chosen)
+    return found[np.argsort(-gains[found], kind="stable")]
+
+
+# Items by length, and words by frequency in training, in a few bands each.
+
+_LENGTH_BANDS, _ITEMS_A_BAND = 4, 10
+_FREQUENCY_BANDS = {"unseen": 0, "1–4": 1, "5–49": 5, "50+": 50}
+
+
+class _ShareRight(FullMetric):
+    """An output is its counts already: right pieces and all pieces of each item."""
+
+    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        return outputs
+
+    def score(self, sums: Floats) -> Floats:
+        return 100 * ratio(sums[..., 0], sums[..., 1])
+
+    def trials(self, sums: Floats) -> Floats:
+        return sums[..., 1]
+
+
+def length_bands(
+    lengths: Indices,
+    metric: FullMetric,
+    counts: Mapping[str, Sequence[Counts]],
+    units: Units,
+    plan: InferenceConfig,
+) -> Iterator[Json]:
+    """Up to four bands of about equally many items; nothing if there would be only one."""
+    starts = _band_starts(lengths)
+    if len(starts) < 2:
+        return
+    band_of = np.searchsorted(starts, lengths, side="right") - 1
+    for band, start in enumerate(starts):
+        keep = band_of == band
+        end = int(lengths[keep].max())
+        scores = infer(metric, counts, units.within(keep), plan, Notices()).scores
+        yield _band(f"{start}–{end}" if end > start else str(start), int(keep.sum()), scores)
+
+
+def _band_starts(lengths: Indices) -> list[int]:
+    values, sizes = np.unique(lengths, return_counts=True)
+    before, kept = np.cumsum(sizes) - sizes, [0]
+    for band in range(1, _LENGTH_BANDS):
+        at = int(np.abs(before - band * len(lengths) / _LENGTH_BANDS).argmin())
+        if min(before[at] - before[kept[-1]], len(lengths) - before[at]) >= _ITEMS_A_BAND:
+            kept.append(at)
+    return [int(values[at]) for at in kept]
+
+
+def frequency_counts(judged: Matches, items: int) -> Floats | None:
+    """[bands, items, 2]: the right pieces and all pieces."""
+    if judged.frequencies is None:
+        return None
+    band = np.searchsorted(list(_FREQUENCY_BANDS.values()), judged.frequencies, side="right") - 1
+    cells, size = band * items + judged.items, len(_FREQUENCY_BANDS) * items
+    columns = [np.bincount(cells, judged.right, size), np.bincount(cells, minlength=size)]
+    return np.stack(columns, axis=-1, dtype=np.float64).reshape(-1, items, 2)
+
+
+def frequency_bands(
+    counts: Mapping[str, Sequence[Floats]], units: Units, plan: InferenceConfig
+) -> Iterator[Json]:
+    """``counts`` has the ``frequency_counts`` of each system's runs. Empty bands are left out."""
+    for band, name in enumerate(_FREQUENCY_BANDS):
+        rows = {system: [run[band] for run in runs] for system, runs in counts.items()}
+        sizes = np.max([run[:, 1] for runs in rows.values() for run in runs], axis=0)
+        if sizes.any():
+            scores = infer(_ShareRight(), rows, units.within(sizes > 0), plan, Notices()).scores
+            yield _band(name, int(next(iter(rows.values()))[0][:, 1].sum()), scores)
+
+
+def _band(name: str, size: int, scores: Mapping[str, Score]) -> Json:
+    figures = {system: {"value": s.value, "low": s.low, "high": s.high} for system, s in scores.items()}
+    return {"name": name, "count": size, "scores": figures}
+
+
+# The whole error analysis of one scoring run, as the report's ``details["errors"]``.
+
+_ANALYZERS: Mapping[str, Any] = {
+    "classification": LabelAnalyzer,
+    "tagging": TagAnalyzer,
+    "entities": EntityAnalyzer,
+    "translation": TextAnalyzer,
+    "transcription": TextAnalyzer,
+}
+#: Examples in a whole report, which keeps a page small, and in one list.
+_ALL_EXAMPLES, _LONGEST_LIST = 400, 50
+#: Up to so many systems every pair is shown; of more, only neighbours in rank.
+_ALL_PAIRS = 3
+
+
+def analyse(
+    task: Task[Any],
+    metric: FullMetric,
+    outputs: Mapping[str, Sequence[Any]],
+    counts: Mapping[str, Sequence[Counts]],
+    units: Units,
+    plan: InferenceConfig,
+    against: str | None,
+) -> Json:
+    """``outputs`` and ``counts`` hold each system's runs. Examples and edits come from the first."""
+    exhibit: ErrorAnalyzer[Any] = _ANALYZERS[task.name](task)
+    sign = -1 if metric.higher_is_better else 1
+    values = {name: sign * run_scores(metric, runs, units).mean() for name, runs in counts.items()}
+    names = sorted(outputs, key=lambda name: np.nan_to_num(values[name], nan=np.inf))
+    edits, by_frequency = {}, dict[str, list[Floats]]()
+    with progress.step("Analysing errors", len(names)) as advance:
+        for name in names:
+            for run, output in enumerate(outputs[name]):
+                judged = exhibit.judge(output)
+                if run == 0 and judged.edits:
+                    edits[name] = judged.edits
+                if (table := frequency_counts(judged, len(task.test))) is None:
+                    break
+                by_frequency.setdefault(name, []).append(table)
+            advance(1)
+    gallery = _ExampleSelector(
+        task, exhibit, metric, {name: (outputs[name][0], counts[name][0]) for name in names}
+    )
+    lengths = () if exhibit.lengths is None else length_bands(exhibit.lengths, metric, counts, units, plan)
+    found = {
+        "length": {"unit": exhibit.length_noun, "bands": list(lengths)},
+        "frequency": {
+            "measure": exhibit.measure,
+            "bands": list(frequency_bands(by_frequency, units, plan)) if by_frequency else [],
+        },
+        "excerpts": {**gallery.lists(_pairs(names, against)), "edits": edits},
+    }
+    return dict(to_json(found))
+
+
+def _pairs(names: Sequence[str], against: str | None) -> list[tuple[str, str]]:
+    if against in names:
+        return [(a, b) for a, b in itertools.combinations(names, 2) if against in (a, b)]
+    return list(itertools.combinations(names, 2) if len(names) <= _ALL_PAIRS else itertools.pairwise(names))
+
+
+class _ExampleSelector:
+    """Chooses the items to show. ``systems`` has each one's output and counts, best first."""
+
+    def __init__(
+        self,
+        task: Task[Any],
+        exhibit: ErrorAnalyzer[Any],
+        metric: FullMetric,
+        systems: Mapping[str, tuple[Any, Counts]],
+    ) -> None:
+        self._test, self._exhibit = task.test, exhibit
+        self._outputs = {name: output for name, (output, _) in systems.items()}
+        self._effects = {name: ItemEffects(metric, counts) for name, (_, counts) in systems.items()}
+
+    def lists(self, pairs: Sequence[tuple[str, str]]) -> Json:
+        most = max(2, min(_LONGEST_LIST, _ALL_EXAMPLES // (len(self._outputs) + len(pairs))))
+        worst = [self._list([name], effects.worst()[:most]) for name, effects in self._effects.items()]
+        differing = []
+        for a, b in pairs:
+            wins = [self._effects[loser].behind(self._effects[winner]) for winner, loser in ((a, b), (b, a))]
+            # In turns, so that both systems' strengths are seen.
+            turns = itertools.chain(*itertools.zip_longest(*(side[:most].tolist() for side in wins)))
+            items = list(dict.fromkeys(at for at in turns if at is not None))[:most]
+            differing.append({**self._list([a, b], items), "wins": list(map(len, wins))})
+        return {"most": most, "worst": worst, "differing": differing}
+
+    def _list(self, names: Sequence[str], items: Iterable[int]) -> Json:
+        outputs, ids, lines = [self._outputs[name] for name in names], self._test.ids, self._test.lines
+        examples = [
+            {
+                "number": at + 1,
+                "id": None if ids is None else ids[at],
+                "line": None if lines is None else lines[at],
+                **self._exhibit.example(at, outputs),
+                "scores": [self._effects[name].item_score(at) for name in names],
+            }
+            for at in map(int, items)
+        ]
+        return {"systems": names, "examples": examples}

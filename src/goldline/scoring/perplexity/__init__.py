@@ -1,0 +1,1 @@
+"""The evaluation of language models by perplexity and bits per byte."""

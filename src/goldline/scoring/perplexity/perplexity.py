@@ -1,0 +1,307 @@
+"""``goldline.perplexity``: reads the texts, has each model score them, and reports."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from goldline.data import STDIN, Data, as_path
+from goldline.datasets.leaks.training import TrainingCheck, check_training
+from goldline.datasets.ledger import record_use
+from goldline.errors import InputError, plural, quoted
+from goldline.files import all_or_none, check_output
+from goldline.formats.items import Items
+from goldline.formats.side_files.partitions import Partition, read_partition
+from goldline.formats.text_file import ReadOptions, open_file
+from goldline.formats.texts import keyed
+from goldline.formats.texts.segments import Segments, check_columns, read_segments, segments_of
+from goldline.formats.tokens.sentences import sentences_of
+from goldline.models.causal import Windowing
+from goldline.models.logprobs import write_logprobs
+from goldline.models.ngram.arpa import write_arpa
+from goldline.models.ngram.training import DEFAULT_ORDERS, NgramConfig
+from goldline.models.predictions import BLANKS, Predictions
+from goldline.overwrites import claim, guarded, protect
+from goldline.report import Input, Notices, Report
+from goldline.scoring.perplexity.evaluation import PerplexityEvaluation
+from goldline.scoring.perplexity.models import ModelSet, check_models, is_arpa, trained_name
+from goldline.stats.config import InferenceConfig
+from goldline.stats.units import Units, units_of
+from goldline.tasks.base import LeakSide
+from goldline.threads import limited_to
+
+# Reads the test, training and held-out texts of a perplexity run.
+
+_MARKS = re.compile(r"\A\s*<s>(?:\s+|\Z)|(?:\A|\s)</s>\s*\Z", re.ASCII)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TAGGED = ("conll", "conllu")
+#: Lines enough to tell a word a line with its tags from running text.
+_SAMPLE = 200
+
+
+def read_text(data: Data, name: str, options: ReadOptions, notices: Notices) -> Segments:
+    """One sentence or document an item, without the sentence marks that some toolkits want typed."""
+    text = _read(data, name, options)
+    if options.input_format is None and text.format == "lines" and _seems_tagged(text.values[:_SAMPLE]):
+        raise InputError(
+            "This seems to have a word a line with its tag, and the tags would be scored as words.",
+            "Pass --input-format conll to take its sentences, or --input-format lines if it is text.",
+            file=text.name,
+        )
+    if options.input_format is None and text.format not in _TAGGED:
+        check_columns(text, notices)
+    if options.input_format is None and text.format in keyed.SPLITS:
+        notices.add(
+            "ambiguous-format",
+            f"{text.name} was read as '{keyed.LAYOUTS[text.format]}', and the ids aren't part of the text. "
+            "If they are words, pass --input-format lines.",
+        )
+    if text.format in ("memory", "table"):
+        for at, line in enumerate(text.values):
+            if _SURROGATE.search(line):
+                raise text.error(at, "The text holds half of a surrogate pair.", "Decode it as UTF-8 again.")
+    lines = list(text.values)
+    if marked := [at for at, line in enumerate(lines) if "s>" in line and _MARKS.search(line)]:
+        for at in marked:
+            lines[at] = _MARKS.sub("", lines[at])
+        notices.add(
+            "sentence-marks",
+            f"In {text.name}, <s> and </s> around {plural(len(marked), 'line')} were taken for sentence "
+            "marks, which are added anyway, and not for words.",
+        )
+    blank = [at for at, line in enumerate(lines) if not line.strip(BLANKS)]
+    if len(blank) == len(lines):
+        raise InputError("There are only blank lines.", "Give a text, a sentence a line.", file=text.name)
+    if blank:
+        notices.add(
+            "blank-lines",
+            f"{text.name} has {plural(len(blank), 'blank line')}, the first at {text.place(blank[0])}. As in "
+            "KenLM, each is an empty sentence with an end mark. Remove them if they aren't meant to count.",
+        )
+    return replace(text, values=lines)
+
+
+def _read(data: Data, name: str, options: ReadOptions) -> Segments:
+    """Of a treebank or another tagged corpus, the words of each sentence."""
+    if (path := as_path(data)) is None:
+        return read_segments(data, name, options)
+    source = open_file(path, options.encoding)
+    if (format := options.input_format or source.suffix.lstrip(".")) not in _TAGGED:
+        return segments_of(source, options)
+    found = sentences_of(source, ReadOptions(input_format=options.input_format))
+    if found.texts is None:
+        raise source.error("There are only tags.", "Give a file with the words.")
+    return Segments(
+        found.name, list(found.texts), found.lines, groups=found.groups, sha256=found.sha256, format=format
+    )
+
+
+def _seems_tagged(lines: Sequence[str]) -> bool:
+    """Blocks of equally many fields, of which the last takes few values."""
+    rows = [fields for line in lines if (fields := line.split())]
+    if not _SAMPLE // 4 <= len(rows) < len(lines) - 1:
+        return False
+    words, tags = ({fields[at] for fields in rows} for at in (0, -1))
+    return len(set(map(len, rows))) == 1 and 2 * len(tags) < len(words)
+
+
+@guarded()
+def perplexity(
+    test: Data,
+    *,
+    train: Data | None = None,
+    dev: Data | None = None,
+    order: int | Sequence[int] | None = None,
+    smoothing: str | None = None,
+    k: float | None = None,
+    characters: bool = False,
+    models: Mapping[str, Path | str] | None = None,
+    logprobs: Mapping[str, Data] | None = None,
+    window: int | None = None,
+    stride: int | None = None,
+    batch_size: int | None = None,
+    groups: Partition | None = None,
+    save_arpa: Path | None = None,
+    export_logprobs: Path | None = None,
+    resamples: int | None = None,
+    confidence: float = 0.95,
+    seed: int = 0,
+    threads: int | None = None,
+    column: str | int | None = None,
+    input_format: str | None = None,
+    encoding: str | None = None,
+) -> Report:
+    """The perplexity of language models on ``test``, a ``pathlib.Path`` or a list of lines.
+
+    ``train`` gives n-gram models. ``models`` maps names to the path of an ARPA file or of a model's
+    folder, or to a hub name as a string. ``logprobs`` maps names to a file, or to a list with one
+    ``{"tokens": ..., "logprobs": ...}`` a line. Each other keyword is the option of ``goldline
+    perplexity`` with that name. Bad input raises ``InputError``.
+    """
+    plan, notices = InferenceConfig(confidence, resamples, seed), Notices()
+    recipe = NgramConfig(_orders(order), smoothing or "kneser-ney", k, bool(characters))
+    windowing = Windowing(window, stride, batch_size)
+    models, logprobs = _by_name(models, "models"), _by_name(logprobs, "logprobs")
+    check_models(models)
+    if train is None:
+        _refuse("needs --train", dev=dev, order=order, smoothing=smoothing, save_arpa=save_arpa)
+    if train is None and not any(map(is_arpa, models.values())):
+        _refuse("needs --train or an ARPA file", characters=characters or None)
+    if all(map(is_arpa, models.values())):
+        _refuse("applies only to a neural --model", window=window, stride=stride, batch_size=batch_size)
+    names = [*(map(trained_name, recipe.orders) if train is not None else ()), *models, *logprobs]
+    _check_names(names)
+    files = [
+        path
+        for given in (test, train, dev, groups, *models.values(), *logprobs.values())
+        if (path := as_path(given))
+    ]
+    exports = _destinations(save_arpa, export_logprobs, names, files)
+
+    options = ReadOptions(
+        None if column is None else str(column), input_format=input_format, encoding=encoding
+    )
+    given = {"test": test, "train": train, "dev": dev}
+    texts: dict[str, Items[str]] = {
+        role: read_text(data, role, options, notices) for role, data in given.items() if data is not None
+    }
+    if groups is not None:
+        texts["groups"] = read_partition(groups, "--groups", texts["test"], encoding)
+    units = _units(texts)
+    with limited_to(threads):
+        leaks = _leak_check(texts, notices)
+        lineup = ModelSet(texts["test"], encoding, notices)
+        for name, records in logprobs.items():
+            lineup.add_logprobs(name, records)
+        for name in sorted(models, key=lambda name: not is_arpa(models[name])):  # The slow ones come last.
+            lineup.add_model(name, models[name], windowing, characters=recipe.characters)
+        if train is not None:
+            lineup.train(texts["train"], recipe, texts.get("dev"))
+        predictions = {name: lineup.predictions[name] for name in names if name in lineup.predictions}
+        report = PerplexityEvaluation(texts["test"], predictions, units, plan, notices, leaks).report()
+
+    use = record_use(
+        "perplexity",
+        [test],
+        lambda: _hashes(predictions),
+        notices,
+        encoding=encoding,
+        answers=texts["test"].values,
+    )
+    details = {**report.details, "dev": lineup.choice, "test_uses": use and use.count, "saved": None}
+    details["unchecked"] = [*models, *logprobs]
+    if save_arpa is not None and lineup.trained is not None:
+        write_arpa(lineup.trained, Path(save_arpa))
+        details["saved"] = trained_name(lineup.trained.order)
+    if export_logprobs is not None:
+        with all_or_none(exports.values()):
+            Path(export_logprobs).mkdir(exist_ok=True)
+            for name, found in predictions.items():
+                write_logprobs(found, exports[name])
+    read = [Input(role, text.name, text.sha256) for role, text in texts.items() if text.sha256 is not None]
+    return replace(report, details=details, inputs=(*read, *lineup.inputs), warnings=tuple(notices))
+
+
+def _orders(order: Any) -> tuple[int, ...]:
+    if order is None:
+        return DEFAULT_ORDERS
+    orders = tuple(order) if isinstance(order, Iterable) and not isinstance(order, str) else (order,)
+    return (
+        tuple(sorted(set(map(int, orders))))
+        if all(isinstance(n, int | np.integer) for n in orders)
+        else orders
+    )
+
+
+def _by_name(value: Mapping[str, Any] | None, argument: str) -> Mapping[str, Any]:
+    if value is not None and not (isinstance(value, Mapping) and all(isinstance(key, str) for key in value)):
+        raise InputError(f"{argument} must map names to models.", f"Write {argument}={{'name': ...}}.")
+    return value or {}
+
+
+def _refuse(reason: str, **options: object) -> None:
+    """An option that would be ignored is a mistake, and the score not the one that was meant."""
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name.replace('_', '-')} {reason}.", "Add that, or leave it out.")
+
+
+def _check_names(names: Sequence[str]) -> None:
+    if not names:
+        raise InputError("There is no model to evaluate.", "Give --train, --model or --logprobs.")
+    for at, name in enumerate(names):
+        if name in names[:at] or name in ("uniform", *(f"uniform-{other}" for other in names)):
+            raise InputError(
+                f"The name {quoted(name)} is taken by another row.", "Choose another: NAME=PATH."
+            )
+
+
+def _destinations(
+    arpa: Path | None, folder: Path | None, names: Sequence[str], inputs: Sequence[Path]
+) -> dict[str, Path]:
+    """Each model's file of log probabilities. Bad places are refused before the work, not after it."""
+    if inputs.count(STDIN) > 1:
+        raise InputError(
+            "Standard input is named twice, and can be read only once.", "Put the rest in files."
+        )
+    protect(*inputs)
+    if arpa is not None:
+        check_output(Path(arpa))
+        claim(Path(arpa))
+    if folder is None:
+        return {}
+    folder = Path(folder)
+    paths = {name: folder / (re.sub(r'[\x00-\x1f/\\:*?"<>|]', "-", name) + ".jsonl") for name in names}
+    if len({os.fspath(path).casefold() for path in paths.values()}) < len(paths):
+        raise InputError("Two models would be exported to one file.", "Give them more different names.")
+    if folder.is_dir():
+        for path in paths.values():
+            check_output(path)
+    elif folder.exists():
+        raise InputError("This is a file.", "Give --export-logprobs a folder.", file=str(folder))
+    else:
+        check_output(folder)
+    claim(folder, *paths.values())
+    return paths
+
+
+def _units(texts: Mapping[str, Items[str]]) -> Units:
+    """As in scoring: the given groups, else the documents that the test file marks, else its lines."""
+    test = texts["test"]
+    if "groups" in texts:
+        return units_of(texts["groups"].values, len(test), "line")
+    documents = units_of(test.groups, len(test), "line", "document")
+    return documents if documents.count > 1 else units_of(None, len(test), "line")
+
+
+def _leak_check(texts: Mapping[str, Items[str]], notices: Notices) -> TrainingCheck | None:
+    if "train" not in texts:
+        return None
+    test, dev = texts["test"], texts.get("dev")
+    if dev is not None and sorted(filter(None, map(str.split, dev.values))) == sorted(
+        filter(None, map(str.split, test.values))
+    ):
+        raise InputError(
+            "This is the test text, and choosing a model on it would flatter the score.",
+            "Give --dev other held-out text; goldline split makes some.",
+            file=dev.name,
+        )
+    sides = [LeakSide("text", test, texts["train"])]
+    return check_training(sides if dev is None else [*sides, LeakSide("line", test, dev)], notices)
+
+
+def _hashes(predictions: Mapping[str, Predictions]) -> dict[str, list[str]]:
+    """Rounded, so that another batch size or processor makes no new output."""
+    means = {name: float(np.maximum(found.logprobs, -1e4).mean()) for name, found in predictions.items()}
+    return {
+        name: [
+            hashlib.sha256(f"{len(predictions[name].logprobs)} {mean + shift:.4f}".encode()).hexdigest()
+            for shift in (-5e-6, 5e-6)
+        ]
+        for name, mean in means.items()
+    }

@@ -1,0 +1,107 @@
+"""Scores on parts of the test set: slices, and the leaked and unleaked items."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldline.counts import Counts, Indices
+from goldline.errors import InputError, listing, plural
+from goldline.formats.items import Items
+from goldline.metrics.base import FullMetric
+from goldline.report import Json, Notices, Score
+from goldline.stats.config import InferenceConfig
+from goldline.stats.inference import FEW_UNITS, infer
+from goldline.stats.units import Units, encode
+
+MOST_SLICES = 500
+
+
+@dataclass
+class Breakdown:
+    """One way to divide the items. ``scores`` fills up metric by metric: [part][system][metric]."""
+
+    name: str
+    parts: Sequence[str]
+    part_of_item: Indices
+    scores: list[dict[str, dict[str, Score]]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.scores = [{} for _ in self.parts]
+
+    def add(
+        self, metric: FullMetric, counts: Mapping[str, Sequence[Counts]], units: Units, plan: InferenceConfig
+    ) -> Notices:
+        """Score each part, and give the reasons for any score or interval that is missing."""
+        withheld, undefined = [], []
+        for at, (part, found) in enumerate(zip(self.parts, self.scores, strict=True)):
+            keep, inner = self.part_of_item == at, Notices()
+            if not keep.any():
+                continue
+            scores = infer(metric, counts, units.within(keep), plan, inner).scores
+            for name, score in scores.items():
+                found.setdefault(name, {})[metric.name] = score
+            if any(notice.code == "interval-withheld" for notice in inner):
+                withheld.append(part)
+            if any(score.value is None for score in scores.values()):
+                undefined.append(part)
+        notices, lead = Notices(), f"By {self.name}, {metric.title}"
+        if withheld:
+            notices.add(
+                "interval-withheld",
+                f"{lead} has no interval in {listing(withheld)}: too many labels are rare there for any "
+                "known method to cover.",
+            )
+        if undefined:
+            notices.add(
+                "undefined-score",
+                f"{lead} is undefined in {listing(undefined)} where {metric.undefined_when}.",
+            )
+        return notices
+
+    def summary(self, primary: FullMetric, units: Units) -> Json:
+        """Each part with its scores, and each system's worst part on the primary metric."""
+        parts = [
+            {
+                "name": name,
+                "items": int(np.count_nonzero(self.part_of_item == at)),
+                "units": units.within(self.part_of_item == at).count,
+                "scores": {
+                    system: {
+                        key: {"value": s.value, "low": s.low, "high": s.high} for key, s in scores.items()
+                    }
+                    for system, scores in self.scores[at].items()
+                },
+            }
+            for at, name in enumerate(self.parts)
+        ]
+        values: dict[str, dict[str, float]] = {}
+        for name, found in zip(self.parts, self.scores, strict=True):
+            for system, scores in found.items():
+                if (value := scores[primary.name].value) is not None:
+                    values.setdefault(system, {})[name] = value
+        pick = min if primary.higher_is_better else max
+        worst = {system: pick(by_part, key=by_part.__getitem__) for system, by_part in values.items()}
+        return {"name": self.name, "parts": parts, "worst": worst}
+
+
+def by_slice(name: str, labels: Items[str], units: Units, notices: Notices) -> Breakdown:
+    index, parts = encode(labels.values)
+    if len(parts) > MOST_SLICES:
+        raise InputError(
+            f"--slice has {len(parts):,} different values, and the limit is {MOST_SLICES}.",
+            "Choose a column with a few, as in FILE:1; documents and speakers belong in --groups.",
+            file=labels.name,
+        )
+    if small := [part for at, part in enumerate(parts) if units.within(index == at).count < FEW_UNITS]:
+        notices.add(
+            "few-units",
+            f"In {name}, {plural(len(small), 'slice has', 'slices have')} under {FEW_UNITS} {units.noun}s "
+            f"({listing(small)}): such intervals are rough, and one {units.noun} gives none.",
+        )
+    return Breakdown(name, parts, index)
+
+
+def by_leak(leaked: NDArray[np.bool_]) -> Breakdown:
+    return Breakdown("leak", ("unleaked", "leaked"), leaked.astype(np.int8))

@@ -1,0 +1,171 @@
+"""What to conclude about a system from its place among baselines and ceilings."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from goldline.errors import plural
+from goldline.frozen import frozen
+from goldline.report import Comparison, Role, Unit, Verdict
+from goldline.tasks.base import SystemEntry
+
+_TIE = 1e-9
+
+
+@frozen
+class Leaderboard:
+    """The scale on the primary metric. ``values`` holds the rows whose score is defined."""
+
+    title: str
+    higher_is_better: bool
+    rows: Sequence[SystemEntry]
+    values: Mapping[str, float]
+
+    def better(self, a: str, b: str) -> bool:
+        gap = self.values[a] - self.values[b]
+        return (gap if self.higher_is_better else -gap) > _TIE * max(1.0, abs(self.values[b]))
+
+    def ranked(self, role: Role) -> list[SystemEntry]:
+        """The rows of one role, best first."""
+        rows = [row for row in self.rows if row.role == role and row.name in self.values]
+        return sorted(rows, key=lambda row: self.values[row.name], reverse=self.higher_is_better)
+
+    def best(self, role: Role) -> str | None:
+        return next((row.name for row in self.ranked(role)), None)
+
+    @cached_property
+    def exact_oracle(self) -> str | None:
+        return next((row.name for row in self.ranked("oracle") if row.exact), None)
+
+    @cached_property
+    def ceiling(self) -> str | None:
+        """The n-best or lexicon oracle if there is one, else the people."""
+        return "oracle" if "oracle" in self.values else self.best("human")
+
+    def show(self, name: str) -> str:
+        """A row with its score: 'unigram (78.4)'."""
+        return f"{name} ({self.number(self.values[name])})"
+
+    def number(self, value: float) -> str:
+        """With the decimals of the scale, and more if it would otherwise read as 0 or 100."""
+        digits = 3 if max(map(abs, [value, *self.values.values()])) <= 1 else 1
+        if 0 < (margin := round(min(abs(value), abs(100 - value)), 9)) < 10**-digits:
+            digits = min(6, -math.floor(math.log10(margin)))
+        return f"{value:z.{digits}f}"
+
+
+@frozen
+class VerdictContext:
+    """What a verdict's wording depends on besides the scores.
+
+    ``leaks`` and ``uses`` are sentences on the leak check and on earlier uses of the test set.
+    """
+
+    unit: Unit
+    testable: bool
+    baseline_advice: str
+    likely_cause: Callable[[str], str | None]
+    leaks: str | None = None
+    uses: str | None = None
+    data: str = "this test set"
+
+
+def make_verdict(
+    name: str, standing: Leaderboard, tests: Sequence[Comparison], facts: VerdictContext
+) -> Verdict | None:
+    """The first verdict that applies; None where that depends on a test that wasn't asked for."""
+    against = {test.b: test for test in tests}
+    floor = standing.best("baseline")
+    if name not in standing.values:
+        code = "no-better-than-baseline" if floor else "unanchored"
+        return Verdict(code, f"Its {standing.title} is undefined, so it has no place on the scale.")
+    found = _outside(name, standing, facts)
+    if found is None and floor is not None:
+        test = against.get(floor)
+        if not standing.better(name, floor) or not facts.testable or (test and not test.significant):
+            found = "no-better-than-baseline", _no_better(name, floor, standing, test, facts)
+        elif test is None and not _untestable(floor, standing):
+            return None
+    code, text = found or _above(name, standing, against, facts)
+    return Verdict(code, text, tuple(tests))
+
+
+def _untestable(name: str, standing: Leaderboard) -> bool:
+    return any(row.name == name and row.quoted is not None for row in standing.rows)
+
+
+def _outside(name: str, standing: Leaderboard, facts: VerdictContext) -> tuple[str, str] | None:
+    oracle, baselines = standing.exact_oracle, standing.ranked("baseline")
+    if oracle is not None and standing.better(name, oracle):
+        return "above-oracle", (
+            f"Better than the {standing.show(oracle)}, which is impossible within the oracle's limits. "
+            "Unless it draws on knowledge beyond them, look for a bug or a leak."
+        )
+    if baselines and standing.better(baselines[-1].name, name):
+        cause = facts.likely_cause(name) or "Check that it is the right file, in the gold data's order."
+        return "below-baselines", (
+            f"Worse than every baseline, even {standing.show(baselines[-1].name)}: something is wrong with "
+            f"the model or the files. {cause}"
+        )
+    return None
+
+
+def _no_better(
+    name: str, floor: str, standing: Leaderboard, test: Comparison | None, facts: VerdictContext
+) -> str:
+    text = f"Not significantly better than the strongest baseline, {standing.show(floor)}"
+    if test is not None and test.significant:
+        text = f"Significantly worse than the strongest baseline, {standing.show(floor)}"
+    elif test is not None and test.p is not None and standing.better(name, floor):
+        text += f": {_p(test.p)}"
+    if not facts.testable:
+        units = plural(facts.unit.count, facts.unit.noun)
+        return f"{text}. With {units}, there are too few units for any gap to be significant."
+    if test is None or test.detectable is None:
+        return f"{text}."
+    return (
+        f"{text}. The smallest gap that {facts.data} can detect is about {standing.number(test.detectable)}."
+    )
+
+
+def _above(
+    name: str, standing: Leaderboard, against: Mapping[str, Comparison], facts: VerdictContext
+) -> tuple[str, str]:
+    human, previous, floor = standing.best("human"), standing.best("previous-best"), standing.best("baseline")
+    leaks = facts.leaks or "Leaks weren't checked: give the training text with --train."
+    if human is not None and standing.better(name, human):
+        return "above-human", (
+            f"Better than the human row, {standing.show(human)}{_how_sure(human, standing, against)}. "
+            f"That is possible but suspicious, so check for leaks. {leaks}"
+        )
+    if previous is not None and standing.better(name, previous):
+        uses = facts.uses or "Ask how often this test set has been used."
+        return "new-best", (
+            f"Better than {standing.show(previous)}{_how_sure(previous, standing, against)}. "
+            f"Check that both had the same data and settings. {leaks} {uses}"
+        )
+    if floor is None:
+        return "unanchored", f"There is no baseline to measure it against. {facts.baseline_advice}"
+    text = f"{'Better' if floor not in against else 'Significantly better'} than {standing.show(floor)}"
+    ceiling = standing.ceiling
+    if ceiling is not None and standing.better(ceiling, floor):
+        values = standing.values
+        share = (values[name] - values[floor]) / (values[ceiling] - values[floor])
+        text += f", {share:.0%} of the way to {standing.show(ceiling)}"
+    if previous is not None:
+        text += f", but not above {standing.show(previous)}"
+    return (
+        "between",
+        f"{text}. This is the usual outcome; speed, robustness or licence may make it the one to use.",
+    )
+
+
+def _how_sure(other: str, standing: Leaderboard, against: Mapping[str, Comparison]) -> str:
+    test = against.get(other)
+    if test is None or test.p is None:
+        return ", a quoted number that can't be tested" if _untestable(other, standing) else ", untested"
+    return f", {'significantly' if test.significant else 'but not significantly'} ({_p(test.p)})"
+
+
+def _p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -1,1 +1,0 @@
-"""Keeping a test set honest: splits, folds and the ledger of uses."""

@@ -1,0 +1,80 @@
+"""What intervals and tests need to know: the settings of a report, and the properties of a metric."""
+
+import math
+import zlib
+from typing import Protocol
+
+import numpy as np
+
+from goldline.counts import Floats
+from goldline.errors import InputError, unknown_choice
+from goldline.frozen import frozen
+
+# What the statistics need to know about a metric.
+
+
+class Scorer(Protocol):
+    """``goldline.metrics.base.FullMetric`` explains each member."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def higher_is_better(self) -> bool: ...
+    @property
+    def bounds(self) -> tuple[float, float]: ...
+    @property
+    def per_label(self) -> bool: ...
+    @property
+    def pools_labels(self) -> bool: ...
+    @property
+    def bounded_mean(self) -> bool: ...
+    def score(self, sums: Floats) -> Floats: ...
+    def trials(self, sums: Floats) -> Floats | None: ...
+
+
+# The settings of all intervals and tests in one report.
+
+TESTS = ("randomization", "bootstrap")
+DEFAULT_RESAMPLES = 10_000
+MAX_RESAMPLES = 10_000_000
+
+
+@frozen
+class InferenceConfig:
+    """``resamples`` None leaves the number to the size of the job; 0 gives scores alone."""
+
+    confidence: float = 0.95
+    resamples: int | None = None
+    seed: int = 0
+    test: str = "randomization"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.confidence, int | float) or not 0.5 <= self.confidence <= 0.9999:
+            raise InputError(
+                f"The confidence is {self.confidence!r}.", "Give a share from 0.5 to 0.9999, such as 0.95."
+            )
+        count = self.resamples
+        if count is not None and (not isinstance(count, int | np.integer) or not 0 <= count <= MAX_RESAMPLES):
+            raise InputError(
+                f"The number of resamples is {count!r}.", f"Give a whole number from 0 to {MAX_RESAMPLES:,}."
+            )
+        if not isinstance(self.seed, int | np.integer) or self.seed < 0:
+            raise InputError(f"The seed is {self.seed!r}.", "Give a whole number, 0 or more.")
+        if self.test not in TESTS:
+            raise unknown_choice("test", str(self.test), TESTS)
+
+    @property
+    def alpha(self) -> float:
+        return round(1 - self.confidence, 12)
+
+    def draws(self, family: int = 1, usual: int = DEFAULT_RESAMPLES) -> int:
+        """Resamples for a family of tests: by default so many that the smallest p survives Holm."""
+        if self.resamples is not None:
+            return int(self.resamples)
+        return max(usual, math.ceil(2 * family / self.alpha))
+
+    def generator(self, purpose: str, block: int = 0) -> "np.random.Generator":
+        """A stream of its own for each purpose and block, so no draw depends on the order of work."""
+        return np.random.default_rng([int(self.seed), zlib.crc32(purpose.encode()), block])

@@ -1,0 +1,236 @@
+"""Mean ratings, z-scores and Bradley-Terry strengths, where both items and raters are a sample."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldline.counts import Floats, Ints, ratio
+from goldline.frozen import frozen
+from goldline.stats.agreement import Cells, distinct, sums
+from goldline.stats.distributions import NORMAL, t_critical, t_tail
+
+# Errors of estimates from ratings, where both the items and the raters are a sample.
+#
+# The variance is clustered both ways (Cameron, Gelbach and Miller 2011): that between units, plus what
+# that between raters adds beyond single (unit, rater) cells. Each cluster's sum is corrected for its
+# leverage, and Satterthwaite's degrees of freedom make few raters or few units count as few.
+
+METHOD = "t interval, clustered by unit and by rater"
+FIXED_METHOD = "t interval, clustered by unit"
+#: Relative to the sums that make it, a variance this small is rounding error.
+_NOISE = 1e-12
+
+
+@frozen
+class RatingEstimate:
+    """``influence`` is how far each rating moves the value; ``weights`` its share in it, summing to 1."""
+
+    value: float
+    influence: Floats
+    weights: Floats
+
+
+@frozen
+class Margin:
+    """A standard error with its degrees of freedom. An error of 0 means no variation was seen."""
+
+    error: float
+    freedom: float
+
+    def reach(self, alpha: float) -> float:
+        return t_critical(alpha, self.freedom) * self.error
+
+    def p(self, difference: float) -> float:
+        return t_tail(difference / self.error, self.freedom)
+
+    def detectable(self, alpha: float) -> float:
+        return self.reach(alpha) + NORMAL.inv_cdf(0.8) * self.error
+
+
+def weighted_mean(scores: Floats, weights: Floats) -> RatingEstimate:
+    used = scores[weights > 0]
+    value = float(used[0] if np.ptp(used) == 0 else weights @ scores)
+    return RatingEstimate(value, weights * (scores - value), weights)
+
+
+class Crossed:
+    """The joint errors of several estimates from the same ratings. Rater -1 is nobody."""
+
+    def __init__(self, estimates: Iterable[RatingEstimate], units: Ints, raters: Ints) -> None:
+        human = raters >= 0
+        cells = distinct(units[human] * (int(raters.max()) + 1) + raters[human])[1]
+        self._ways = (_Way(units, slice(None)), _Way(raters[human], human), _Way(cells, human))
+        self.values: list[float] = []
+        for estimate in estimates:
+            self.values.append(estimate.value)
+            for way in self._ways:
+                way.add(estimate)
+        self._covariances = [way.covariance() for way in self._ways]
+
+    def units(self, *which: int) -> int:
+        """The fewest units behind any of these estimates."""
+        return min(len(self._ways[0].members[at]) for at in which)
+
+    def raters(self, *which: int) -> int:
+        return min(len(self._ways[1].members[at]) for at in which)
+
+    def margin(self, first: int, second: int | None = None) -> Margin | None:
+        """The error of one estimate or of a difference; None where the design can't give one."""
+        which = (first,) if second is None else (first, second)
+        if self.units(*which) < 2:
+            return None
+        by_unit, by_rater, by_cell = (_contrast(matrix, first, second) for matrix in self._covariances)
+        unit_df, rater_df, cell_df = (min(way.freedom[at] for at in which) for way in self._ways)
+        if self.raters(*which) < 2:
+            raters = self._ways[1].members
+            # One rater's severity cancels only between estimates that are both that rater's.
+            return (
+                Margin(math.sqrt(by_unit), unit_df)
+                if np.array_equal(raters[first], raters[which[-1]])
+                else None
+            )
+        variance = _combined(by_unit, by_rater, by_cell)
+        if variance == 0:
+            return Margin(0.0, unit_df)
+        # A few raters who happen to agree would otherwise earn the degrees of freedom of many.
+        doubted = by_rater * _understatement(rater_df)
+        parts = ((by_unit, unit_df), (doubted, rater_df), (by_cell, cell_df))
+        whole = _combined(by_unit, doubted, by_cell)
+        shakiness = sum((part / whole) ** 2 / freedom for part, freedom in parts)
+        return Margin(math.sqrt(variance), max(1 / shakiness, min(unit_df, rater_df)))
+
+
+def _combined(by_unit: float, by_rater: float, by_cell: float) -> float:
+    return max(by_unit + max(by_rater - by_cell, 0.0), by_rater)
+
+
+def _understatement(freedom: float) -> float:
+    """A variance is understated by this factor or more one time in three (Wilson and Hilferty 1931)."""
+    spread = 2 / (9 * freedom)
+    return (1 - spread + NORMAL.inv_cdf(1 / 3) * math.sqrt(spread)) ** -3
+
+
+def _contrast(matrix: Floats, first: int, second: int | None) -> float:
+    if second is None:
+        return float(matrix[first, first])
+    both = float(matrix[first, first] + matrix[second, second])
+    variance = both - 2 * float(matrix[first, second])
+    return variance if variance > _NOISE * both else 0.0
+
+
+class _Way:
+    """One way of clustering the ratings, and each estimate's sums over its clusters."""
+
+    def __init__(self, clusters: Ints, rows: slice | NDArray[np.bool_]) -> None:
+        self._clusters, self._rows = clusters, rows
+        self._sums: list[Floats] = []
+        self.members: list[Ints] = []
+        self.freedom: list[float] = []
+
+    def add(self, estimate: RatingEstimate) -> None:
+        shares = sums(self._clusters, estimate.weights[self._rows])
+        influence = estimate.influence[self._rows]
+        moves = sums(self._clusters, influence)
+        moves[np.abs(moves) <= _NOISE * np.abs(influence).max(initial=0)] = 0
+        self._sums.append(ratio(moves, np.sqrt(np.maximum(1 - shares, 0)), 0.0))
+        self.members.append(np.flatnonzero(shares))
+        self.freedom.append(max(1.0, float(shares.sum() ** 2 / (shares @ shares or 1.0)) - 1))
+
+    def covariance(self) -> Floats:
+        table = np.array(self._sums)
+        self._sums.clear()
+        return table @ table.T
+
+
+# Each system's mean rating, mean z-score and Bradley-Terry strength, with their influences.
+
+
+def item_weights(systems: Ints, items: Ints) -> Floats:
+    """Each rating's share in its system's mean of item means."""
+    cells = Cells.build(systems, items)
+    return 1 / (cells.count()[cells.of] * sums(cells.groups)[systems])
+
+
+def means(systems: Ints, items: Ints, scores: Floats) -> Iterator[RatingEstimate]:
+    weights = item_weights(systems, items)
+    for system in range(int(systems.max()) + 1):
+        yield weighted_mean(scores, weights * (systems == system))
+
+
+def standardized(raters: Ints, scores: Floats) -> Floats:
+    """Scores in sample standard deviations from their rater's mean; NaN if that rater never varies."""
+    sizes = sums(raters)
+    one_score = np.zeros(len(sizes))
+    one_score[raters] = scores
+    shifted = scores - one_score[raters]  # A constant rater becomes exactly zero.
+    centred = shifted - ratio(sums(raters, shifted), sizes)[raters]
+    return ratio(centred, np.sqrt(ratio(sums(raters, centred**2), sizes - 1, 0.0))[raters])
+
+
+def z_means(systems: Ints, items: Ints, raters: Ints, z: Floats) -> Iterator[RatingEstimate]:
+    """Like ``means``, allowing for the raters' means and deviations being estimates too."""
+    sizes = sums(raters)
+    stretch = (z**2 - ratio(sums(raters, z**2), sizes)[raters]) / 2
+    for mean in means(systems, items, z):
+        shift, scale = (ratio(sums(raters, part), sizes)[raters] for part in (mean.weights, mean.weights * z))
+        yield RatingEstimate(mean.value, mean.influence - shift * z - scale * stretch, mean.weights)
+
+
+def reachable(links: NDArray[np.bool_]) -> bool:
+    """Whether every node of a directed graph leads to every other."""
+    closure = links | np.eye(len(links), dtype=bool)
+    for _ in range(len(links).bit_length()):
+        closure = closure.astype(np.float64) @ closure > 0
+    return bool(closure.all())
+
+
+@frozen
+class BradleyTerry:
+    """Maximum-likelihood log strengths with mean 0; a tie is half a win for each side.
+
+    Where some systems never lose to the rest, the maximum is infinite: one tie is then added to each
+    pair that met, and ``padded`` is set. ``covariance`` takes all comparisons as independent.
+    """
+
+    strengths: Floats
+    covariance: Floats
+    padded: bool
+
+    @classmethod
+    def fit(cls, first: Ints, second: Ints, scores: Floats) -> Self | None:
+        """None if the systems fall into sets that never met."""
+        size = int(max(first.max(), second.max())) + 1
+        wins = (
+            sums(first * size + second, scores, size**2) + sums(second * size + first, 1 - scores, size**2)
+        ).reshape(size, size)
+        met = wins + wins.T > 0
+        if not reachable(met):
+            return None
+        padded = not reachable(wins > 0)
+        wins += padded * met / 2
+        games, strengths = wins + wins.T, np.zeros(size)
+        for _ in range(500):
+            chances = _logistic(strengths[:, None] - strengths)
+            spread = games * chances * (1 - chances)
+            covariance = np.linalg.inv(np.diag(spread.sum(axis=1)) - spread + 1 / size) - 1 / size
+            step = covariance @ (wins - games * chances).sum(axis=1)
+            longest = float(np.abs(step).max())
+            strengths += step / max(1.0, longest)  # A full Newton step can overshoot far from the top.
+            if longest < 1e-11:
+                break
+        return cls(strengths - strengths.mean(), covariance, padded)
+
+    def estimates(self, first: Ints, second: Ints, scores: Floats) -> Iterator[RatingEstimate]:
+        surprise = scores - _logistic(self.strengths[first] - self.strengths[second])
+        for system, (strength, row) in enumerate(zip(self.strengths, self.covariance, strict=True)):
+            played = (first == system) | (second == system)
+            yield RatingEstimate(
+                float(strength), (row[first] - row[second]) * surprise, played / played.sum()
+            )
+
+
+def _logistic(gaps: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(gaps / 2)) / 2)

@@ -1,0 +1,313 @@
+"""Classification: a label for each item, or a set of labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from goldline.counts import Indices, Ints
+from goldline.data import Data
+from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.items import Items, pair
+from goldline.formats.label_columns import Side
+from goldline.formats.labels import LabelReader, Labels
+from goldline.metrics.base import FullMetric
+from goldline.report import Input, Json, Notices
+from goldline.tasks.base import LeakSide, Options, Scored, SystemEntry, Task
+from goldline.tasks.classification import baselines
+from goldline.tasks.classification import breakdown as findings
+from goldline.tasks.classification.metrics import LabelMetrics
+from goldline.text.labels import (
+    Coded,
+    LabelSets,
+    canonical_label,
+    label_names,
+    matching_truth,
+    members,
+    set_name,
+)
+
+# Pairs an output's labels with the gold items, and catches orders that would go unnoticed.
+
+_MISSING_CURE = "Give every gold id a line, or pass --missing empty to count those as wrong."
+
+
+def pair_labels(gold: Labels, output: Labels, notices: Notices, *, allow_missing: bool) -> Ints:
+    """For each gold item, the index of its partner in ``output``, or -1."""
+    if gold.ids is not None and gold.ids == output.ids and _all_differ(gold.ids):
+        return np.arange(len(gold))
+    order = pair(gold, output, notices, allow_missing=allow_missing, cure=_MISSING_CURE)
+    if gold.ids is None or output.ids is None:
+        _refuse_other_order(gold, output)
+        ids = output.ids or ()
+        numbers = [int(text) for text in ids[:1000] if text.isdecimal() and len(text) < 100]
+        if numbers != sorted(numbers):
+            notices.add(
+                "ids-differ",
+                f"{output.name} has ids that aren't in order, but {gold.name} has none, so their rows were "
+                "paired by position.",
+            )
+    return np.arange(len(gold)) if isinstance(order, range) else np.array(order, dtype=np.int64)
+
+
+def _refuse_other_order(gold: Labels, output: Labels) -> None:
+    """A column that both files have, such as the text, shows whether their rows correspond."""
+    theirs = {header.casefold(): cells for header, cells in output.columns.items()}
+    for header, cells in gold.columns.items():
+        others = theirs.get(header.casefold())
+        if others is None or isinstance(cells, Coded) or isinstance(others, Coded) or cells == others:
+            continue
+        if 2 * len(set(cells)) > len(cells) and sorted(cells) == sorted(others):
+            at = next(at for at, cell in enumerate(cells) if cell != others[at])
+            raise output.error(
+                at,
+                f"The column {quoted(header)} shows the items of {gold.name} in another order.",
+                "Pair the rows by that column with --id-column, or put them in the same order.",
+            )
+
+
+def _all_differ(ids: Sequence[str]) -> bool:
+    """Different hashes prove it in a fraction of the time and memory that an index of ids takes."""
+    hashes = np.sort(np.fromiter(map(hash, ids), np.int64, len(ids)))
+    return bool((hashes[1:] != hashes[:-1]).all())
+
+
+_MISSING = ("refuse", "empty")
+
+
+class Classification(Task[Coded]):
+    """In an output, the name '' is no answer: a blank, an abstention or the empty set."""
+
+    name = "classification"
+    noun = "item"
+    accepts = frozenset(
+        {"source", "train", "train_source", "candidates", "missing"}
+        | {"positive", "beta", "costs", "abstain", "multi_label", "label_separator"}
+    )
+
+    test: Labels
+    gold: Coded
+
+    def __init__(self, options: Options, notices: Notices) -> None:
+        super().__init__(options, notices)
+        _check_options(options)
+        separator = (options.label_separator or ",") if options.multi_label else None
+        self._reader = LabelReader(options.reading, notices, separator)
+        self.test = self._read_truth(options.gold[0], "gold")
+        self.gold = self.test.values
+        self._labels = label_names(self.gold)
+        self._abstain = None if options.abstain is None else canonical_label(options.abstain)
+        if self._abstain in self._labels:
+            raise InputError(
+                f"The label for abstaining, {quoted(str(self._abstain))}, is also a gold label.",
+                "Have systems abstain with a label that the gold data never has.",
+                file=self.test.name,
+            )
+        fields = ["labels:sets"] if options.multi_label else []
+        self.preparation = "|".join(fields + ([f"abstain:{self._abstain}"] if self._abstain else []))
+        pooled = options.multi_label or self._abstain is not None
+        self._metrics = LabelMetrics(self._positive(), options.beta, self._costs(), pooled)
+
+    def read_output(self, name: str, data: Data) -> Coded:
+        file = self._reader.read(data, name, "output", len(self.gold))
+        self.record("system", file)
+        order = pair_labels(self.test, file, self.notices, allow_missing=self.options.missing == "empty")
+        codes = np.append(file.values.codes, len(file.values.names))[order]
+        written = type(self.gold).merging([*file.values.names, ""], codes)
+        blank = np.flatnonzero(written.codes == written.names.index(""))
+        # The empty set is an answer like any other, unless there is no other.
+        if len(blank) and (not self.options.multi_label or len(blank) == len(written)):
+            at = int(blank[0])
+            first = file.place(int(order[at])) if order[at] >= 0 else self.test.place(at)
+            self.notices.add(
+                "empty-output",
+                f"{name} has no label for {len(blank):,} of {plural(len(written), self.noun)} (first at "
+                f"{first}); those count as wrong.",
+            )
+        return self._answers(written)
+
+    def default_metrics(self) -> Sequence[str]:
+        return self._metrics.defaults()
+
+    def metric(self, name: str) -> FullMetric:
+        return self._metrics.named(name)
+
+    def anchors(self, primary: FullMetric) -> Iterator[SystemEntry]:
+        train = None if self.train is None else self.train.values
+        yield baselines.random(self.gold, train)
+        yield baselines.most_frequent(self.gold, train)
+        texts, train_texts = self.texts, self.train_texts
+        if train is not None and texts is not None and train_texts is not None:
+            yield baselines.naive_bayes(train_texts.values, train, texts.values)
+        elif self.options.source is not None or self.options.train_source is not None:
+            needs = {"--source": texts, "--train": train, "--train-source": train_texts}
+            lacking = listing(flag for flag, given in needs.items() if given is None)
+            self.notices.add("baseline-skipped", f"The naive-bayes baseline also needs {lacking}.")
+
+    def read_candidates(self, data: Data) -> Sequence[Coded]:
+        from goldline.formats.labels import read_label_lists
+
+        file = read_label_lists(data, self._reader, self.gold)
+        self.record("candidates", file)
+        order = pair(self.test, file, self.notices, allow_missing=self.options.missing == "empty")
+        lists = [file.values[at] if at >= 0 else [""] for at in order]
+        return [
+            self._answers(type(self.gold).of([names[min(rank, len(names) - 1)] for names in lists]))
+            for rank in range(max(map(len, lists)))
+        ]
+
+    def choose(self, outputs: Sequence[Coded], choices: Indices) -> Coded:
+        index: dict[str, int] = {}
+        codes = np.empty(len(choices), dtype=np.int32)
+        for at, output in enumerate(outputs):
+            np.copyto(codes, output.codes_in(index), where=choices == at)
+        return type(self.gold)(list(index), codes)
+
+    def plain(self, output: Coded | None = None) -> Any:
+        labels = self.gold if output is None else output
+        return [members(name) for name in labels] if self.options.multi_label else list(labels)
+
+    def check(self, metrics: Sequence[FullMetric], scored: Sequence[Scored[Coded]]) -> None:
+        systems = [(run.name, findings.figures_by_label(self.gold, run.output)) for run in scored]
+        findings.warn_alike(self.test.name, "labels", self._labels, self.notices)
+        if not self.options.multi_label:
+            findings.warn_misread(self.test.name, self.gold, self.notices)
+        findings.warn_imbalance(self.gold, systems, self.notices)
+        trained = () if self.train is None else label_names(self.train.values)
+        for name, figures in systems:
+            findings.warn_unknown(name, figures, trained, self.notices)
+            findings.warn_undefined(name, figures, self.notices)
+
+    def describe(self, output: Coded) -> Json:
+        beta = 1.0 if self.options.beta is None else self.options.beta
+        details: Json = {"labels": findings.figures_by_label(self.gold, output, beta)}
+        if not self.options.multi_label:
+            details["confusion"] = findings.confusion(self.gold, output)
+            details["unanswered"] = len(output) - sum(entry["predicted"] for entry in details["labels"])
+        return details
+
+    def likely_cause(self, output: Coded) -> str | None:
+        return findings.likely_cause(self.gold, output)
+
+    def leak_sides(self) -> Sequence[LeakSide]:
+        if self.texts is None or self.train_texts is None:
+            return ()
+        if self.train is None:
+            return [LeakSide("text", self.texts, self.train_texts)]
+        return [LeakSide("text", self.texts, self.train_texts, _shown(self.gold), _shown(self.train.values))]
+
+    def _answers(self, written: Coded) -> Coded:
+        """An output as the metrics see it."""
+        if self._abstain is not None:
+            names = [set_name(set(members(name)) - {self._abstain}) for name in written.names]
+            written = type(written).merging(names, written.codes)
+        return matching_truth(self.gold, written)
+
+    def _read_truth(self, data: Data, role: Side) -> Labels:
+        file = self._reader.read(data, role, role)
+        self.record(role, file)
+        values = file.values
+        if "" in values.names and (not self.options.multi_label or len(values.names) == 1):
+            raise file.error(
+                int(np.argmax(values.codes == values.names.index(""))),
+                "This item has no label.",
+                "Give it one, or remove the item here and from the files that pair with this one.",
+            )
+        return file
+
+    def _positive(self) -> str | None:
+        if self.options.positive is None:
+            return None
+        given = Coded([canonical_label(self.options.positive)], np.zeros(1, np.int32))
+        positive = matching_truth(self.gold, given)[0]
+        if positive not in self._labels:
+            raise unknown_choice("gold label", positive, self._labels, file=self.test.name)
+        return positive
+
+    def _costs(self) -> Mapping[tuple[str, str], Any] | None:
+        if self.options.costs is None:
+            return None
+        from goldline.formats.side_files.costs import read_costs
+
+        known = set(self._labels)
+        costs = read_costs(self.options.costs, known, self.options.reading.encoding)
+        if costs.sha256 is not None:
+            self.inputs.append(Input("costs", costs.name, costs.sha256))
+        if not any(gold in known for gold, _ in costs.pairs):
+            raise InputError(
+                "No cost here is for a label of the gold data.",
+                f"Its labels are {listing(map(quoted, self._labels))}.",
+                file=costs.name,
+            )
+        if strays := sorted({label for key in costs.pairs for label in key} - known - {"", self._abstain}):
+            self.notices.add(
+                "unknown-label",
+                f"{costs.name} has costs for labels that the gold data never has: "
+                f"{listing(map(quoted, strays))}. An error without a listed cost costs 1.",
+            )
+        return {(gold, "" if to == self._abstain else to): cost for (gold, to), cost in costs.pairs.items()}
+
+    @cached_property
+    def train(self) -> Labels | None:
+        if self.options.train is None:
+            return None
+        file = self._read_truth(self.options.train, "train")
+        file = replace(file, values=matching_truth(self.gold, file.values))
+        trained = label_names(file.values)
+        if set(trained).isdisjoint(self._labels):
+            raise InputError(
+                f"The training labels ({listing(map(quoted, trained), 3)}) and the gold labels "
+                f"({listing(map(quoted, self._labels), 3)}) have none in common.",
+                "--train takes labels named as in the gold data, and --train-source their texts.",
+                file=file.name,
+            )
+        return file
+
+    @cached_property
+    def texts(self) -> Items[str] | None:
+        return self._texts_for(self.test, self.options.source, "source")
+
+    @cached_property
+    def train_texts(self) -> Items[str] | None:
+        return self._texts_for(self.train, self.options.train_source, "train-source")
+
+    def _texts_for(self, labels: Labels | None, data: Data | None, role: str) -> Items[str] | None:
+        """The text of each labelled item: from a file of its own, or else from the labels' table."""
+        if data is None:
+            if labels is None or labels.texts is None:
+                return None
+            return Items(labels.name, labels.texts, labels.lines, labels.ids, sha256=labels.sha256)
+        from goldline.formats.texts.segments import read_segments
+
+        reading = self.options.reading
+        format = "lines" if reading.input_format == "lines" else None
+        reading = replace(reading, column=None, input_format=format)
+        file = read_segments(data, role.replace("-", "_"), reading, side="source", gold=labels)
+        self.record(role, file)
+        if labels is None:
+            return file
+        order = pair(labels, file, self.notices, cure="Give every labelled item its text.")
+        lines = None if file.lines is None else [file.lines[at] for at in order]
+        return Items(file.name, [file.values[at] for at in order], lines, labels.ids, sha256=file.sha256)
+
+
+def _check_options(options: Options) -> None:
+    if len(options.gold) > 1:
+        raise InputError(
+            "Classification takes one gold file.",
+            "For several labels an item, list them in one cell and pass --multi-label.",
+        )
+    if options.missing not in _MISSING:
+        raise unknown_choice("--missing rule", str(options.missing), _MISSING)
+    if options.label_separator is not None and not options.multi_label:
+        raise InputError("--label-separator is for items with several labels.", "Add --multi-label.")
+    if options.label_separator == "":
+        raise InputError("The label separator is empty.", "Give a character such as ',' or '|'.")
+
+
+def _shown(labels: Coded) -> Coded:
+    if not isinstance(labels, LabelSets):
+        return labels
+    return Coded([", ".join(members(name)) for name in labels.names], labels.codes)

@@ -1,0 +1,127 @@
+"""Translations and transcripts, word by word."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import chain, count
+
+import numpy as np
+import regex
+from rapidfuzz.distance import Indel
+
+from goldline.counts import Ints
+from goldline.metrics.error_rates import ErrorRate
+from goldline.report import Json
+from goldline.tasks.analysis import MOST_CHARACTERS, ErrorAnalyzer, Matches, shortened
+from goldline.tasks.common.texts import TextTask
+from goldline.text.alignment import Alignment, Words, align_texts, batches
+from goldline.text.scripts import is_unspaced
+from goldline.text.sequences import Mask
+from goldline.text.units import ErrorUnits
+
+_LISTED = 20
+_WORD = regex.compile(r"\w+(?:['’-]\w+)*")
+
+
+class TextAnalyzer(ErrorAnalyzer[list[str]]):
+    """A transcript's words are judged by WER's own alignment. A translation's may stand anywhere."""
+
+    def __init__(self, task: TextTask) -> None:
+        self._task = task
+        self._references = task.prepare(task.first_references)
+        wordless = task.options.tokenize is None and is_unspaced(task.first_references)
+        self._rate: ErrorRate | None = None
+        self._spaced: Callable[[Sequence[str]], Sequence[str]] = _bare_words
+        if task.name == "transcription":
+            rate = task.metric("mixed-er" if wordless else "wer")
+            assert isinstance(rate, ErrorRate)
+            self._rate, self._spaced = rate, rate.units.prepare
+        elif wordless or task.options.tokenize is not None:
+            units = ErrorUnits("mixed" if wordless else "words", task.options.tokenize, task.options.language)
+            self._spaced = units.prepare
+        self.length_noun = "characters" if wordless else "words"
+        self.measure = (
+            f"The share of the reference's {self.length_noun} that "
+            + ("are transcribed right" if self._rate else "occur in the output")
+            + ", by how often each occurs in the training text."
+        )
+        self._words = self._spaced(self._references)
+        several = self._rate is None and len(task.references) > 1
+        self._choices = list(map(task.prepare, task.references)) if several else [self._references]
+        self.lengths = np.array([len(text.split()) for text in self._words])
+        train = None if task.train is None else self._spaced(task.prepare(task.train.values))
+        self._seen = None if train is None else Counter(chain.from_iterable(map(str.split, train)))
+
+    def judge(self, output: list[str]) -> Matches:
+        if self._rate is not None:
+            references, said = self._rate.closest(self._task.gold, output)
+        elif len(self._choices) > 1:
+            references = self._spaced([self._reference(at, text) for at, text in enumerate(output)])
+            said = self._spaced(output)
+        else:
+            references, said = self._words, self._spaced(output)
+        edits: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+        items, right = [], []
+        for part in batches(references):
+            alignment = align_texts(references[part], said[part], part.start)
+            found, wanted = self._matched(alignment)
+            _add_edits(alignment, found, wanted, edits)
+            items.append(alignment.reference.items + part.start)
+            right.append(found)
+        frequencies = None
+        if self._seen is not None:
+            words = chain.from_iterable(map(str.split, references))
+            frequencies = np.fromiter(map(self._seen.__getitem__, words), np.int64)
+        commonest = {
+            kind: [{"words": key, "count": times} for key, times in tally.most_common(_LISTED)]
+            for kind, tally in edits.items()
+        }
+        return Matches(np.concatenate(items), frequencies, np.concatenate(right), commonest)
+
+    def example(self, at: int, outputs: Sequence[list[str]]) -> Json:
+        source = None if self._task.source is None else self._task.source.values[at]
+        texts = [self._reference(at, outputs[0][at]), *(output[at] for output in outputs)]
+        return {
+            "input": source and shortened(source),
+            "gold": shortened(texts[0]),
+            "answers": [shortened(text) for text in texts[1:]],
+            "cut": max(map(len, [source or "", *texts])) > MOST_CHARACTERS,
+        }
+
+    def _reference(self, at: int, said: str) -> str:
+        """The reference closest to the output. For a transcript, that is the wording that WER scores."""
+        task = self._task
+        if self._rate is None:
+            given = [texts[at] for texts in self._choices if texts[at].strip()]
+            return max(given, key=lambda text: Indel.normalized_similarity(text, said), default="")
+        if len(task.references) == 1 and not self._rate.alternatives:
+            return self._references[at]
+        gold = task.gold_of([[texts[at]] for texts in task.references])
+        return self._rate.closest(gold, [said])[0][0]
+
+    def _matched(self, alignment: Alignment) -> tuple[Mask, Mask]:
+        """Which reference words the output has, and which output words the reference has."""
+        if self._rate is not None:
+            return alignment.correct, alignment.marked(alignment.correct)
+        codes: dict[str, int] = defaultdict(count().__next__)
+        gold, said = (_keys(side, codes) for side in (alignment.reference, alignment.output))
+        return np.isin(gold, said), np.isin(said, gold)
+
+
+def _bare_words(texts: Sequence[str]) -> list[str]:
+    return [" ".join(_WORD.findall(text)) for text in texts]
+
+
+def _keys(side: Words, codes: dict[str, int]) -> Ints:
+    """A number for each word that is equal only for the same word in the same item."""
+    return np.fromiter(map(codes.__getitem__, side.words), np.int64, len(side)) * len(side.texts) + side.items
+
+
+def _add_edits(
+    alignment: Alignment, found: Mask, wanted: Mask, edits: dict[str, Counter[tuple[str, ...]]]
+) -> None:
+    gold, said, partners = alignment.reference.words, alignment.output.words, alignment.partners
+    swapped = ~found & (partners >= 0)
+    swapped[swapped] = ~wanted[partners[swapped]]
+    edits["substitutions"].update(zip(gold[swapped], said[partners[swapped]], strict=True))
+    edits["deletions"].update(zip(gold[~found & ~swapped], strict=True))
+    edits["insertions"].update(zip(said[~wanted & ~alignment.marked(swapped)], strict=True))

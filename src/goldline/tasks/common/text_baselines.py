@@ -1,0 +1,51 @@
+"""Baselines that write text without any model."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from goldline.errors import plural
+from goldline.tasks.base import SystemEntry
+from goldline.text.scripts import is_unspaced
+
+
+def constant(references: Sequence[str], train: Sequence[str] | None = None) -> SystemEntry:
+    """The same frequent words for every item. Both arguments are texts as the metrics see them.
+
+    Its length is the median one: following each reference's length would be peeking.
+    """
+    texts = references if train is None else train
+    by_character = is_unspaced(texts)
+    counts: Counter[str] = Counter()
+    lengths = []
+    for text in texts:
+        if units := "".join(text.split()) if by_character else text.split():
+            counts.update(units)
+            lengths.append(len(units))
+    length = sorted(lengths)[len(lengths) // 2] if lengths else 0
+    frequent = [unit for unit, _ in counts.most_common(length)]
+    units_used = plural(len(frequent), "character" if by_character else "word")
+    origin = "the test references, as no training data was given" if train is None else "the training data"
+    return SystemEntry(
+        "constant",
+        "baseline",
+        f"The same output for every item: the {units_used} most frequent in {origin}.",
+        runs=([("" if by_character else " ").join(frequent)] * len(references),),
+    )
+
+
+def copy_source(sources: list[str]) -> SystemEntry:
+    return SystemEntry("copy-source", "baseline", "The source text, left untranslated.", runs=(sources,))
+
+
+def nearest_neighbour(
+    sources: Sequence[str], train_sources: Sequence[str], targets: Sequence[str]
+) -> SystemEntry:
+    from goldline.tasks.translation.baselines import nearest
+
+    return SystemEntry(
+        "nearest-neighbour",
+        "baseline",
+        f"A translation memory: the target of the most similar of {plural(len(targets), 'training source')}, "
+        "by character edits.",
+        runs=([targets[at] for at in nearest(sources, train_sources)],),
+    )

@@ -1,0 +1,351 @@
+"""The hazard check of the text tasks: one warning a hazard, with its measured effect and its cure."""
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from goldline.counts import Floats, sum_by, total
+from goldline.errors import listing, plural
+from goldline.frozen import frozen
+from goldline.kernels.characters import lines_with_double_space
+from goldline.metrics.base import FullMetric
+from goldline.tasks.base import Scored
+from goldline.tasks.common.texts import TextTask, as_written
+from goldline.text import hazards, mojibake, scripts
+from goldline.text.languages import likely_language
+from goldline.text.normalizers import NORMALIZERS
+from goldline.text.rulebook import KINDS, built_in_rules
+
+# Measures what a change to some lines would do to the scores, without scoring everything again.
+
+#: The smallest effect worth a warning, in points.
+NOTICEABLE = 0.1
+#: An estimate is followed up from here: it rests on a sample, and may be well off.
+_SUSPICIOUS = 0.04
+_SAMPLED_ITEMS = 20
+#: Up to this many lines of output in all, estimating saves nothing.
+_FEW_LINES = 1_500
+
+
+@frozen
+class Effect:
+    metric: FullMetric
+    system: str
+    before: float
+    after: float
+
+
+@frozen
+class Change:
+    """For each metric, the [systems, k] sums over the changed lines, before and after."""
+
+    before: Sequence[Floats]
+    after: Sequence[Floats]
+    shares: Floats
+
+
+class Effects:
+    """Only the changed lines are scored again. A sample then tells which system deserves exact figures."""
+
+    def __init__(
+        self, task: TextTask, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+    ) -> None:
+        self.task = task
+        self.metrics = metrics
+        self.scored = scored
+        self._totals: dict[tuple[int, int], Floats] = {}
+
+    def change(
+        self, cured: TextTask, lines: Sequence[Collection[int]], edit: Callable[[str], str] = str
+    ) -> Change:
+        """The ``lines`` of each system scored by the task ``cured``, after ``edit`` on both sides."""
+        pairs = [(system, at) for system, changed in enumerate(lines) for at in sorted(changed)]
+        owners = np.array([system for system, _ in pairs], np.int64)
+        references = [[texts[at] for _, at in pairs] for texts in self.task.references]
+        written = [as_written(self.scored[system].output)[at] for system, at in pairs]
+
+        def sums(metrics: Iterable[FullMetric], gold: Any, output: list[str]) -> list[Floats]:
+            return [sum_by(metric.count(gold, [output])[0], owners, len(lines)) for metric in metrics]
+
+        now = [self.scored[system].output[at] for system, at in pairs]
+        return Change(
+            sums(self.metrics, self.task.gold_of(references), now),
+            sums(
+                (_with_variants_of(cured, metric) for metric in self.metrics),
+                cured.gold_of([list(map(edit, texts)) for texts in references]),
+                cured.prepare(list(map(edit, written))),
+            ),
+            np.bincount(owners, minlength=len(lines)) / len(self.task.test),
+        )
+
+    def largest(self, change: Change, beyond: Change | None = None) -> Effect | None:
+        """The effect on the first metric that shows one, for the system that seems most affected.
+
+        With ``beyond``, an effect counts only by what it adds to that change's.
+        """
+        for index, metric in enumerate(self.metrics):
+            step = change.after[index] - change.before[index]
+            known = np.zeros_like(step) if beyond is None else beyond.after[index] - beyond.before[index]
+            if np.allclose(step, known):
+                continue
+            base = self._estimated_totals(index, change)
+            estimates = np.nan_to_num(abs(metric.score(base + step) - metric.score(base + known)))
+            for system in np.argsort(-estimates, kind="stable")[: np.sum(estimates >= _SUSPICIOUS)].tolist():
+                sums = base[system] if change.shares[system] == 1 else self._total(index, system)
+                now, halfway, after = metric.score(
+                    np.stack([sums, sums + known[system], sums + step[system]])
+                )
+                if min(abs(after - now), abs(after - halfway)) >= NOTICEABLE:
+                    return Effect(metric, self.scored[system].name, float(now), float(after))
+        return None
+
+    def _total(self, index: int, system: int) -> Floats:
+        if (index, system) not in self._totals:
+            counts = self.metrics[index].count(self.task.gold, [self.scored[system].output])
+            self._totals[index, system] = total(counts[0])
+        return self._totals[index, system]
+
+    def _estimated_totals(self, index: int, change: Change) -> Floats:
+        if len(self.task.test) * len(self.scored) <= _FEW_LINES:
+            return np.stack([self._total(index, system) for system in range(len(self.scored))])
+        return change.before[index] + self._scaled_sample[index] * (1 - change.shares[:, None])
+
+    @cached_property
+    def _scaled_sample(self) -> list[Floats]:
+        """Sums over a few items from every length of reference, scaled up to the test set."""
+        lengths = np.fromiter(map(len, self.task.first_references), np.int64)
+        stride = max(1, len(lengths) // _SAMPLED_ITEMS)
+        picked = np.argsort(lengths, kind="stable")[stride // 2 :: stride].tolist()
+        gold = self.task.gold_of([[texts[at] for at in picked] for texts in self.task.references])
+        outputs = [[run.output[at] for at in picked] for run in self.scored]
+        scale = len(lengths) / len(picked)
+        return [scale * np.stack(list(map(total, metric.count(gold, outputs)))) for metric in self.metrics]
+
+
+def _with_variants_of(task: TextTask, metric: Any) -> Any:
+    """A metric's spelling variants are text too, and a cure changes them with the rest."""
+    variants = getattr(metric, "variants", ())
+    return replace(metric, variants=list(map(task.prepare, variants))) if variants else metric
+
+
+#: Tokenizers that find no words without spaces, and metrics that split at spaces whatever the tokenizer.
+_SPACE_BOUND = (None, "13a", "intl", "none")
+_SPLITTING = ("ter", "chrf++")
+
+
+def check_hazards(task: TextTask, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]) -> None:
+    if not scored:
+        return
+    # Rates of matching text: a model's score is too slow to take twice, and a user's has its own scale.
+    rates = [metric for metric in metrics if metric.bounds[0] == 0 and metric.bounds[1] >= 100]
+    check = _Check(task, rates, scored)
+    check.other_script()
+    if rates:
+        check.mojibake()
+        check.encodings()
+        check.tokenizing()
+        check.unspaced_script()
+
+
+class _Check:
+    """``texts`` holds every reference set and then every output, as written, and ``names`` names them."""
+
+    def __init__(
+        self, task: TextTask, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+    ) -> None:
+        self.task, self.metrics, self.scored = task, metrics, scored
+        self.effects = Effects(task, metrics, scored)
+        self.sets = len(task.references)
+        self.texts = [*task.references, *(as_written(run.output) for run in scored)]
+        if "mojibake" in task.normalize.names:  # The other normalizers see the repaired text.
+            self.texts = list(map(mojibake.repair, self.texts))
+        references = ["the reference"] if self.sets == 1 else [f"reference {n + 1}" for n in range(self.sets)]
+        self.names = [*references, *(run.name for run in scored)]
+        self.damaged: Sequence[Collection[int]] = [()] * len(self.texts)
+
+    def mojibake(self) -> None:
+        if "mojibake" in self.task.normalize.names:
+            return
+        lines = [mojibake.damaged_lines(texts) for texts in self.texts]
+        cured = self._with_step("mojibake")
+        if any(lines) and (effect := self.effects.largest(self._change(cured, lines))):
+            self.damaged = lines
+            self.task.notices.add(
+                "mojibake",
+                f"Some text was once read in the wrong encoding, as 'Ã©' for 'é': {self._where(lines)}. "
+                f"{self._said(effect)} {self._flags(cured)}. Better, mend the program that wrote it.",
+            )
+
+    def encodings(self) -> None:
+        """Unicode forms, and then the look-alikes that NFC leaves apart."""
+        composed = self.task.normalize.composes
+        odd_forms = [hazards.not_nfc(texts) for texts in self.texts]
+        forms = None
+        if not composed and any(odd_forms):
+            cured = self._with_step("nfc")
+            change = self._change(cured, odd_forms)
+            if effect := self.effects.largest(change):
+                forms = change
+                self.task.notices.add(
+                    "unicode-form",
+                    f"Letters that look alike differ in Unicode form. Not in NFC: {self._where(odd_forms)}. "
+                    f"{self._said(effect)} {self._flags(cured)}.",
+                )
+        self._lookalikes(odd_forms, forms)
+
+    def _lookalikes(self, odd_forms: Sequence[Collection[int]], forms: Change | None) -> None:
+        now = self.task.normalize
+        guess = None
+        if now.language is None and scripts.main_script(self.task.first_references) == "Arabic":
+            guess = likely_language("".join(scripts.sample(self.task.first_references)))
+        if "script" in now.names and guess is None:
+            return
+        cured = self._with_step("script", guess[0] if guess else None)
+        found = hazards.rule_hits(built_in_rules(cured.normalize.language), self.texts)
+        lines = [{at for hits in file for at in hits.lines} for file in found]
+        # Mojibake is full of odd spaces and quotes, and has had its own warning.
+        explained = sum(len(own.intersection(bad)) for own, bad in zip(lines, self.damaged, strict=True))
+        if 2 * explained >= sum(map(len, lines)):
+            return
+        # All that the option changes is scored, so that the figure is the one that it will give.
+        changed: list[Collection[int]] = [
+            ruled.union(odd, lines_with_double_space(list(texts)))
+            for ruled, odd, texts in zip(lines, odd_forms, self.texts, strict=True)
+        ]
+        # Steps that run before the rules can make them fire elsewhere.
+        if now.own_rules or now.names & {"script", "punct"}:
+            changed = [range(len(self.task.test))] * len(changed)
+        if effect := self.effects.largest(self._change(cured, changed), beyond=forms):
+            provided = f" (if the text is {guess[1]})" if guess else ""
+            mine = self.names.index(effect.system, self.sets)
+            what = _described([hits for file in (*found[: self.sets], found[mine]) for hits in file])
+            self.task.notices.add(
+                "lookalike-characters",
+                f"The same text is encoded in more than one way, with {what}: {self._where(lines)}. "
+                f"{self._said(effect)} {self._flags(cured)}{provided}.",
+            )
+
+    def tokenizing(self) -> None:
+        split = [hazards.is_tokenized(texts) for texts in self.texts]
+        odd = [tokenized != split[0] for tokenized in split[self.sets :]]
+        if not any(odd):
+            return
+        lines = [range(len(self.task.test) * differs) for differs in odd]
+        if effect := self.effects.largest(self.effects.change(self.task, lines, hazards.detokenized)):
+            names = listing(
+                dict.fromkeys(run.name for run, differs in zip(self.scored, odd, strict=True) if differs)
+            )
+            tokenized, plain = ("the reference", names) if split[0] else (names, "the reference")
+            self.task.notices.add(
+                "tokenized-output",
+                f"Punctuation or subwords are split off in {tokenized}, but not in {plain}. "
+                f"{self._said(effect, 'about ')} after a rough detokenizing. Score detokenized text, or set "
+                "punctuation aside with --normalize punct.",
+            )
+
+    def other_script(self) -> None:
+        expected = {scripts.main_script(texts) for texts in self.texts[: self.sets]} - {None}
+        # Japanese can be written in Han characters alone.
+        fitting = expected | {"Han", "Kana"} if expected & {"Han", "Kana"} else expected
+        found = [(run, scripts.main_script(run.output)) for run in self.scored]
+        others = [(run, script) for run, script in found if script and script not in fitting]
+        if expected and others:
+            which = listing(dict.fromkeys(f"{run.name} in {script}" for run, script in others))
+            run = others[0][0]
+            values = [(m, run.values[m.name]) for m in self.metrics if math.isfinite(run.values[m.name])]
+            shown = f" ({values[0][0].title} is {values[0][1]:.1f} for {run.name})" if values else ""
+            self.task.notices.add(
+                "different-script",
+                f"The reference is written in {listing(sorted(map(str, expected)))} script, but {which}, so "
+                f"the scores measure the script and not the words{shown}. Check the target language, or "
+                "transliterate one side, in advance or with --rules FILE.",
+            )
+
+    def unspaced_script(self) -> None:
+        task = self.task
+        if not scripts.is_unspaced(task.first_references):
+            return
+        script = scripts.main_script(task.first_references) or ""
+        best = scripts.TOKENIZER_FOR.get(script, "char")
+        opening = f"The {script} script puts no spaces between words"
+        # Measured with a tokenizer that needs no extra, so that the report is the same everywhere.
+        tried = "zh" if best == "zh" else "char"
+        blind = _SPACE_BOUND if script in ("Han", "Kana") else (*_SPACE_BOUND, "zh")
+        metrics = [metric for metric in self.metrics if getattr(metric, "tokenize", "") in blind]
+        if effect := next(filter(None, (self._with_tokenizer(metric, tried) for metric in metrics)), None):
+            words = f", and --tokenize {best} finds real words" if best != tried else ""
+            by_character = "cer" if task.name == "transcription" else "chrf"
+            task.notices.add(
+                "unspaced-script",
+                f"{opening}, so {effect.metric.title} takes whole phrases for words. {self._said(effect)} "
+                f"with --tokenize {tried}{words}. -m {by_character} needs no tokenizer.",
+            )
+        if splitting := [metric.title for metric in self.metrics if metric.name in _SPLITTING]:
+            task.notices.add(
+                "unspaced-script",
+                f"{opening}, so whole phrases count as words in {listing(splitting)}, whatever the "
+                "tokenizer. Use -m chrf, or segment both sides in advance.",
+            )
+
+    def _with_tokenizer(self, metric: Any, name: str) -> Effect | None:
+        other = replace(metric, tokenize=name)
+        counts = other.count(self.task.gold, [run.output for run in self.scored])
+        effects = [
+            Effect(metric, run.name, run.values[metric.name], float(other.score(total(rows))))
+            for run, rows in zip(self.scored, counts, strict=True)
+        ]
+        noticeable = [effect for effect in effects if abs(effect.after - effect.before) >= NOTICEABLE]
+        return max(noticeable, key=lambda effect: abs(effect.after - effect.before), default=None)
+
+    def _with_step(self, name: str, language: str | None = None) -> TextTask:
+        cured = copy.copy(self.task)
+        cured.normalize = cured.normalize.with_step(name, language)
+        return cured
+
+    def _change(self, cured: TextTask, lines: Sequence[Collection[int]]) -> Change:
+        shared = set().union(*lines[: self.sets])
+        return self.effects.change(cured, [shared.union(own) for own in lines[self.sets :]])
+
+    def _flags(self, cured: TextTask) -> str:
+        names = ",".join(name for name in NORMALIZERS if name in cured.normalize.names)
+        added = cured.normalize.language != self.task.normalize.language
+        return f"with --normalize {names}" + (f" --language {cured.normalize.language}" if added else "")
+
+    def _where(self, lines: Sequence[Collection[int]]) -> str:
+        """'3 lines of the reference and 12 of small', the most affected files first."""
+        counts: Counter[str] = Counter()
+        for name, found in zip(self.names, lines, strict=True):
+            counts[name] += len(found)
+        (name, count), *others = (+counts).most_common()
+        parts = [
+            f"{plural(count, self.task.noun)} of {name}",
+            *(f"{n:,} of {other}" for other, n in others[:2]),
+        ]
+        return listing([*parts, f"some of {len(others) - 2} more"] if len(others) > 2 else parts)
+
+    def _said(self, effect: Effect, hedge: str = "") -> str:
+        whose = f"For {effect.system}, " if len(self.scored) > 1 else ""
+        return f"{whose}{effect.metric.title} would be {hedge}{effect.after:.1f}, not {effect.before:.1f},"
+
+
+def _described(found: Sequence[hazards.Hits]) -> str:
+    """Each kind of look-alike with its commonest case, the commonest kind first."""
+    kinds: dict[str, Counter[str]] = {}
+    for hits in found:
+        kinds.setdefault(hits.rule.kind, Counter()).update(hits.sequences)
+    ranked = sorted(kinds.items(), key=lambda entry: -entry[1].total())
+    cases = [(KINDS[kind], sequences.most_common(1)[0][0]) for kind, sequences in ranked]
+    return (
+        listing(
+            f"{title} such as {hazards.code_points(case)}"
+            + (f" {hazards.character_names(case)}" if len(case) == 1 else "")
+            for title, case in cases
+        )
+        or "look-alike characters"
+    )

@@ -1,0 +1,230 @@
+"""What tagging and entities share: an item is a sentence, and an output has a tag for each token."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from goldline.data import STDIN, Data, as_list, as_path
+from goldline.errors import InputError, listing, plural, quoted
+from goldline.formats.items import Items
+from goldline.formats.tokens.pairing import nfc, paired
+from goldline.formats.tokens.sentences import check_tagged, read_sentences, read_words
+from goldline.formats.tokens.tagged import Sentences
+from goldline.metrics.tags import right_tags
+from goldline.report import Notices
+from goldline.tasks.base import LeakSide, Options, SystemEntry, Task
+from goldline.tasks.classification.breakdown import warn_alike
+from goldline.text.normalizers import normalizer
+from goldline.text.sequences import Sequences
+
+Output = TypeVar("Output", bound=Sequences)
+
+#: What CoNLL files write for no value.
+UNFILLED = "_"
+#: The fields of ``Options`` that both token tasks accept.
+TOKEN_OPTIONS = frozenset({"source", "train", "train_source", "candidates", "normalize", "language", "rules"})
+
+
+class TokenTask(Task[Output]):
+    noun = "sentence"
+
+    test: Sentences
+    gold: Output
+
+    def __init__(self, options: Options, notices: Notices) -> None:
+        super().__init__(options, notices)
+        if len(options.gold) != 1:
+            raise InputError(
+                f"The task {self.name} takes one gold file, not {len(options.gold)}.",
+                "To compare annotations with each other, use `goldline agree`.",
+            )
+        if options.train is None and options.train_source is not None:
+            raise InputError("--train-source gives words without their tags.", "Add --train.")
+        self.test = self._read_answers(options.gold[0], "gold", options.source, "source")
+        self._normalize = normalizer(options.normalize, options.language, options.rules)
+        if self._normalize.signature and self.test.by_character:
+            raise InputError(
+                "--normalize changes words, and this file marks entities by character offsets.",
+                "Leave it out, or give tokens.",
+                file=self.test.name,
+            )
+        #: The test and training words in the form in which baselines and oracles look them up.
+        self.words = None if self.test.words is None else self._lookup_form(self.test.words)
+        self.train, self.train_words = None, None
+        if options.train is not None:
+            self.train = self._read_answers(options.train, "train", options.train_source, "train_source")
+            self.train_words = None if self.train.words is None else self._lookup_form(self.train.words)
+            self._check_words(self.train)
+
+    @abstractmethod
+    def _output(self, sentences: Sentences) -> Output:
+        """An output's paired sentences as the metrics take them, with any warnings."""
+
+    def own_output(self) -> Data | None:
+        """The gold file again, if like conlleval's input it also holds the predictions."""
+        if len(self.test.layers) != 2:
+            return None
+        data = self.options.gold[0]
+        return list(self.test.layers.values())[-1] if as_path(data) == STDIN else data
+
+    def read_output(self, name: str, data: Data) -> Output:
+        sentences = self._read_paired(data, name, "system")
+        if sentences.sha256 == self.test.sha256 and len(sentences.layers) == 2:
+            sentences = self._predictions_beside_gold(sentences)
+        elif self.options.reading.column is None:
+            self._check_columns(sentences)
+        return self._output(sentences)
+
+    def read_candidates(self, data: Data) -> Sequence[Output]:
+        """Tag columns side by side, a JSON field 'candidates', or in memory a list a sentence."""
+        if as_path(data) is None:
+            return [self.read_output("candidates", rank) for rank in _ranks(as_list(data, "candidates"))]
+        sentences = self._read_paired(data, "candidates", "candidates")
+        return [self._output(_with_tags(sentences, tags)) for tags in sentences.layers.values()]
+
+    def plain(self, output: Output | None = None) -> list[list[str]]:
+        return list(self.gold if output is None else output)
+
+    def leak_sides(self) -> Sequence[LeakSide]:
+        if self.train is None or self.test.texts is None or self.train.texts is None:
+            return ()
+        test = Items(self.test.name, self.test.texts, self.test.lines, sha256=self.test.sha256)
+        train = Items(self.train.name, self.train.texts, self.train.lines, sha256=self.train.sha256)
+        return (LeakSide("text", test, train),)
+
+    def _read_paired(self, data: Data, name: str, role: str) -> Sentences:
+        sentences = read_sentences(data, name, self.options.reading, self.test)
+        self.record(role, sentences)
+        return paired(self.test, sentences, self.notices)
+
+    def _read_answers(self, data: Data, role: str, words: Data | None, words_role: str) -> Sentences:
+        """Gold or training data. Of two tag columns the first is the gold one, as in conlleval."""
+        reading = self.options.reading
+        sentences = read_sentences(data, role, reading)
+        self.record(role, sentences)
+        if reading.column is None and len(sentences.layers) > 2:
+            raise InputError(
+                f"The columns {listing(map(quoted, sentences.layers))} could each hold the gold tags.",
+                "Choose one with --column.",
+                file=sentences.name,
+            )
+        if reading.column is None:
+            sentences = _with_tags(sentences, next(iter(sentences.layers.values())))
+        if sentences.values.used() in ([], [UNFILLED]):
+            raise sentences.error(
+                0, "No token has a tag.", "If the tags are in another column, name it with --column."
+            )
+        if words is not None:
+            sentences, file = read_words(words, words_role, reading, sentences)
+            self.record(words_role.replace("_", "-"), file)
+        # The function would keep the file's bytes in memory.
+        return replace(sentences, without_answers=None)
+
+    def _check_words(self, train: Sentences) -> None:
+        for sentences, option in ((self.test, "--source"), (train, "--train-source")):
+            if sentences.words is None:
+                self.notices.add(
+                    "no-words",
+                    f"{sentences.name} has tags without words, so no baseline that looks words up was built "
+                    f"and leaks weren't checked. Give the words with {option}.",
+                )
+        if self.test.words is not None and train.words is not None:
+            self._check_forms(train.name, self._lookup_form(train.words))
+        if train.by_character != self.test.by_character:
+            raise InputError(
+                f"Of {self.test.name} and {train.name}, one has tokens and the other character offsets.",
+                "Give both in the same form.",
+            )
+
+    def _lookup_form(self, words: Sequences) -> Sequences:
+        """A word that normalizing would empty, such as a comma, stays as it is."""
+        if not self._normalize.signature:
+            return words
+        forms = dict(zip(words.names, self._normalize(words.names), strict=True))
+        return words.renamed(lambda word: forms[word] or word)
+
+    def _looking_up(self, row: SystemEntry) -> SystemEntry:
+        """A row that looks words up, saying in which form."""
+        form = f"after {self._normalize.signature}" if self._normalize.signature else "as written"
+        return replace(row, definition=f"{row.definition} Words are compared {form}.")
+
+    def _check_forms(self, name: str, known: Sequences) -> None:
+        """Words are looked up as written, so another Unicode form would weaken baselines unnoticed."""
+        words = self.words
+        if words is None or all(map(str.isascii, words.names)):
+            return
+        written, composed = set(known.names), set(map(nfc, known.names))
+        hidden = [word not in written and nfc(word) in composed for word in words.names]
+        if count := int(words.frequencies[hidden].sum()):
+            example = quoted(words.names[hidden.index(True)])
+            self.notices.add(
+                "unicode-form",
+                f"{plural(count, 'word')} of {self.test.name}, such as {example}, "
+                f"counted as unseen because {name} has another Unicode form. Add --normalize nfc.",
+            )
+
+    def _check_tag_sets(self, noun: str, gold: Sequence[str], trained: Sequence[str]) -> None:
+        warn_alike(self.test.name, noun, gold, self.notices)
+        if self.train is not None and gold and trained and set(gold).isdisjoint(trained):
+            self.notices.add(
+                "unknown-label",
+                f"{self.train.name} has only {noun} that the gold data never has "
+                f"({listing(map(quoted, trained), 3)}), so the baselines fitted on it mean nothing.",
+            )
+
+    def _predictions_beside_gold(self, sentences: Sentences) -> Sentences:
+        (first, _), (last, tags) = sentences.layers.items()
+        if self.test.values is self.test.layers[last]:
+            raise InputError(
+                f"With --column, column {quoted(last)} would be scored against itself.",
+                f"Leave it out to score that column against column {quoted(first)}.",
+                file=sentences.name,
+            )
+        return _with_tags(sentences, tags)
+
+    def _check_columns(self, output: Sentences) -> None:
+        """Say which of several tag columns was taken, unless the others just repeat the gold tags."""
+        gold, (*others, last) = self.test.values, output.layers
+        repeat_gold = all(right_tags(gold, output.layers[name]).all() for name in others)
+        if len(self.test.layers) > 1 and not repeat_gold:
+            raise InputError(
+                f"This file and {self.test.name} both have several columns of tags, and they disagree.",
+                "Choose the column to score with --column.",
+                file=output.name,
+            )
+        taken = [(self.test, next(iter(self.test.layers)))] if len(self.test.layers) > 1 else []
+        for sentences, column in taken if repeat_gold else [(output, last)]:
+            self.notices.add(
+                "several-tag-columns",
+                f"{sentences.name} has tags in the columns {listing(map(quoted, sentences.layers))}; "
+                f"{quoted(column)} was read. Choose another with --column.",
+            )
+
+    def _name_unknown(self, output: Sentences, noun: str, counts: dict[str, int]) -> None:
+        if counts:
+            names = (
+                f"{quoted(name)} ({counts[name]:,})" for name in sorted(counts, key=lambda n: -counts[n])
+            )
+            self.notices.add(
+                "unknown-label", f"{output.name} has {noun} that the gold data never has: {listing(names)}."
+            )
+
+
+def _with_tags(sentences: Sentences, tags: Sequences) -> Sentences:
+    chosen = replace(sentences, values=tags)
+    check_tagged(chosen)
+    return chosen
+
+
+def _ranks(entries: list[object]) -> list[list[object]]:
+    """N-best lists as whole outputs. An entry that is one sequence of tags is a list of one."""
+    lists = []
+    for at, entry in enumerate(entries):
+        choices = as_list(entry, f"candidates[{at}]")
+        nested = choices and isinstance(choices[0], list | tuple | np.ndarray)
+        lists.append(choices if nested else [choices])
+    ranks = range(max(map(len, lists), default=1))
+    return [[choices[min(rank, len(choices) - 1)] for choices in lists] for rank in ranks]

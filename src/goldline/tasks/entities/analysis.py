@@ -1,0 +1,94 @@
+"""Where an entity tagger goes wrong: by type, and by kind of error."""
+
+from collections import Counter
+
+import numpy as np
+
+from goldline.counts import Ints, total
+from goldline.errors import listing, quoted
+from goldline.formats.tokens.tagged import Sentences
+from goldline.metrics.entities import MATCHES, Overlaps, counts_by_type
+from goldline.metrics.per_label import label_table
+from goldline.report import Json
+from goldline.tasks.tagging.analysis import commonest_rows
+from goldline.text.spans import Spans
+
+_EXAMPLES = 5
+_EXAMPLE_TOKENS = 60
+
+
+def describe(test: Sentences, pairs: Overlaps) -> Json:
+    """Each gold entity is correct, of the wrong type, has a wrong boundary, or is missed."""
+    gold, found = pairs.gold, pairs.found
+    names, (counts,) = counts_by_type(test.values, gold, [found])
+    retyped = np.flatnonzero(pairs.same_ends & ~pairs.same_type)
+    inexact = np.flatnonzero(~pairs.same_ends)
+    # One gold entity can overlap several predictions; its first pair stands for it.
+    inexact = inexact[np.diff(pairs.in_gold[inexact], prepend=-1) > 0]
+    spurious, missed = (np.flatnonzero(side == 0) for side in pairs.by_entity(pairs.shared))
+    none = np.full(max(len(spurious), len(missed)), -1)
+    errors = {
+        "wrong_type": (pairs.in_gold[retyped], pairs.in_found[retyped]),
+        "wrong_boundary": (pairs.in_gold[inexact], pairs.in_found[inexact]),
+        "missed": (missed, none),
+        "spurious": (none, spurious),
+    }
+    sizes = {kind: min(map(len, sides)) for kind, sides in errors.items()}
+    confused = commonest_rows([gold.types[pairs.in_gold[retyped]], found.types[pairs.in_found[retyped]]])
+    details: Json = {
+        "types": label_table(names, total(counts)),
+        "errors": {"correct": int(np.count_nonzero(pairs.same_ends)) - len(retyped), **sizes},
+        "confusions": [
+            {"gold": gold.names[wanted], "predicted": found.names[given], "count": count}
+            for count, wanted, given in confused
+        ],
+    }
+    if test.words is not None:
+        details["excerpts"] = {kind: _examples(test, pairs, *sides) for kind, sides in errors.items()}
+    return details
+
+
+def _examples(test: Sentences, pairs: Overlaps, in_gold: Ints, in_found: Ints) -> list[Json]:
+    examples = []
+    for wanted, given in zip(in_gold[:_EXAMPLES].tolist(), in_found[:_EXAMPLES].tolist(), strict=False):
+        start = pairs.gold.starts[wanted] if wanted >= 0 else pairs.found.starts[given]
+        examples.append(
+            {
+                "place": test.token_place(int(start)),
+                "gold": _mention(test, pairs.gold, wanted),
+                "predicted": _mention(test, pairs.found, given),
+            }
+        )
+    return examples
+
+
+def _mention(test: Sentences, spans: Spans, at: int) -> str | None:
+    if at < 0 or test.words is None:
+        return None
+    tokens = range(spans.starts[at], spans.ends[at])
+    text = ("" if test.by_character else " ").join(map(test.words.token, tokens[:_EXAMPLE_TOKENS]))
+    return f"[{spans.names[int(spans.types[at])]} {text}{'…' if len(tokens) > _EXAMPLE_TOKENS else ''}]"
+
+
+def likely_cause(gold: Spans, found: Spans) -> str | None:
+    if not len(found):
+        return "It marks no entity at all."
+    unknown = found.types[found.types_in(gold.used()) < 0]
+    if 2 * len(unknown) > len(found):
+        names = listing((quoted(found.names[code]) for code, _ in Counter(unknown.tolist()).most_common()), 3)
+        return f"Most of its entities have types that the gold data lacks ({names}): rename them."
+    pairs = Overlaps.of(gold, found)
+    correct = MATCHES["exact"](pairs)[0].sum()
+    for direction, step in (("late", -1), ("early", 1)):
+        moved = Spans(found.starts + step, found.ends + step, found.types, found.names)
+        if (share := MATCHES["exact"](Overlaps.of(gold, moved))[0].mean()) > max(
+            0.3, 2 * correct / len(found)
+        ):
+            return f"Its entities come one token {direction}: moved back, {share:.0%} of them would be right."
+    if pairs.same_ends.sum() > max(0.5 * len(found), 2 * correct):
+        return "Its boundaries are mostly right and its types wrong: check how label numbers map to tags."
+    if pairs.same_type.sum() > max(0.5 * len(found), 2 * correct):
+        return "Its entities overlap the right ones but end elsewhere: check its tag scheme and subwords."
+    if 4 * len(found) < len(gold):
+        return f"It marks only {len(found):,} entities, where the gold data has {len(gold):,}."
+    return None

@@ -1,0 +1,138 @@
+"""Entities: typed spans of tokens, scored whole."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from goldline.counts import Indices
+from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.tokens.tagged import Sentences
+from goldline.metrics.base import FullMetric
+from goldline.metrics.entities import (
+    MATCHES,
+    EntityF1,
+    EntityMacroF1,
+    EntityPrecision,
+    EntityRecall,
+    Overlaps,
+)
+from goldline.report import Json, Notices
+from goldline.tasks.base import Options, SystemEntry
+from goldline.tasks.common.tokens import TOKEN_OPTIONS, TokenTask
+from goldline.tasks.entities import analysis
+from goldline.tasks.entities.baselines import lookup_row
+from goldline.text.spans import Chunks, Spans, read_chunks
+
+
+class Entities(TokenTask[Chunks]):
+    name = "entities"
+    accepts = TOKEN_OPTIONS | {"ill_formed"}
+    baseline_advice = "Add --train FILE for the lookup baseline, or --baseline with a simple system's output."
+
+    def __init__(self, options: Options, notices: Notices) -> None:
+        self._ill_formed = options.ill_formed or "repair"
+        pooled = (
+            kind(match=match, ill_formed=self._ill_formed)
+            for match in MATCHES
+            for kind in (EntityF1, EntityPrecision, EntityRecall)
+        )
+        self._metrics = {
+            metric.name: metric for metric in (EntityMacroF1(ill_formed=self._ill_formed), *pooled)
+        }
+        super().__init__(options, notices)
+        self.gold = self._chunks(self.test, None)
+        self.wanted = self.gold.entities(self._ill_formed)
+        self.mentions = (
+            None if self.train is None else self._chunks(self.train, None).entities(self._ill_formed)
+        )
+        trained = [] if self.mentions is None else self.mentions.used()
+        self._check_tag_sets("entity types", self.wanted.used(), trained)
+
+    def default_metrics(self) -> Sequence[str]:
+        return ("f1", "precision", "recall")
+
+    def metric(self, name: str) -> FullMetric:
+        if name == "accuracy":
+            share = 100 - 100 * self.gold.spans.lengths.sum() / len(self.gold.codes)
+            raise InputError(
+                f"Token accuracy is no score for entities: tagging everything O would get {share:.1f}%.",
+                "Use f1, or partial-f1 to give credit for overlaps.",
+            )
+        if name not in self._metrics:
+            raise unknown_choice("entity metric", name, list(self._metrics))
+        return self._metrics[name]
+
+    def anchors(self, primary: FullMetric) -> Iterator[SystemEntry]:
+        if self.words is not None and self.train_words is not None and self.mentions is not None:
+            row = lookup_row(self.words, self.train_words, self.mentions, by_character=self.test.by_character)
+            yield self._looking_up(row)
+
+    def choose(self, outputs: Sequence[Chunks], choices: Indices) -> Chunks:
+        """Entities are chosen, not tags, since the outputs may use different schemes."""
+        found = map(self.found, outputs)
+        parts = [one.where(choices[self.gold.sentences_of(one.starts)] == at) for at, one in enumerate(found)]
+        names = sorted({name for part in parts for name in part.used()})
+        spans = Spans(
+            np.concatenate([part.starts for part in parts]),
+            np.concatenate([part.ends for part in parts]),
+            np.concatenate([part.types_in(names) for part in parts]),
+            names,
+        )
+        return Chunks.of_spans(spans.where(np.argsort(spans.starts)), self.gold.offsets)
+
+    def describe(self, output: Chunks) -> Json:
+        scheme = output.scheme(self.gold)
+        details = analysis.describe(self.test, Overlaps.of(self.wanted, self.found(output)))
+        return details | {"scheme": scheme, "ill_formed": int(np.count_nonzero(~output.well_formed[scheme]))}
+
+    def likely_cause(self, output: Chunks) -> str | None:
+        found = self.found(output)
+        if 2 * len(found) < len(output.spans):
+            return "Most of its entities are ill-formed and were dropped: check its tag scheme."
+        return analysis.likely_cause(self.wanted, found)
+
+    def found(self, output: Chunks) -> Spans:
+        return output.entities(self._ill_formed, self.gold)
+
+    def _output(self, sentences: Sentences) -> Chunks:
+        chunks = self._chunks(sentences, self.gold)
+        spans, known = self.found(chunks), set(self.wanted.used())
+        if known and not len(chunks.spans):
+            self.notices.add("empty-output", f"{sentences.name} marks no entity at all.")
+        counts = zip(spans.names, np.bincount(spans.types).tolist(), strict=False)
+        self._name_unknown(
+            sentences, "entity types", {name: n for name, n in counts if n and name not in known}
+        )
+        return chunks
+
+    def _chunks(self, sentences: Sentences, gold: Chunks | None) -> Chunks:
+        chunks = read_chunks(sentences.values, sentences.token_error)
+        if sentences.from_spans:
+            return Chunks.of_spans(chunks.spans, chunks.offsets)
+        if not chunks.has_prefixes:
+            self.notices.add(
+                "tags-repaired",
+                f"{sentences.name} has tags without B- or I- "
+                f"({listing(map(quoted, chunks.spans.used()), 3)}). "
+                "Each run of one type was read as an entity, so neighbours of that type merge.",
+            )
+        self._count_ill_formed(sentences, chunks, chunks.scheme(gold))
+        return chunks
+
+    def _count_ill_formed(self, sentences: Sentences, chunks: Chunks, scheme: str) -> None:
+        bad = np.flatnonzero(~chunks.well_formed[scheme])
+        if not len(bad):
+            return
+        token = int(chunks.spans.starts[bad[0]])
+        action = {
+            "repair": "Read as conlleval does; --ill-formed drop leaves such entities out.",
+            "drop": "Left out; --ill-formed repair reads them as conlleval does.",
+        }[self._ill_formed]
+        fitting = [other for other in ("IOB2", "IOB1") if chunks.well_formed[other].all()]
+        self.notices.add(
+            "tags-repaired",
+            f"{sentences.name}: {len(bad):,} of {plural(len(chunks.spans), 'entity', 'entities')} "
+            f"{'is' if len(bad) == 1 else 'are'} ill-formed in {scheme}; the first opens with "
+            f"{quoted(chunks.token(token))} ({sentences.token_place(token)}). {action}"
+            + (f" As {fitting[0]} the file is well-formed." if fitting else ""),
+        )

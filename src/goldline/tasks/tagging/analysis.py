@@ -1,0 +1,86 @@
+"""Where a tagger goes wrong: by tag, on known and unseen words, and in which confusions."""
+
+import numpy as np
+
+from goldline.counts import Indices, total
+from goldline.errors import listing, quoted
+from goldline.metrics.per_label import label_table
+from goldline.metrics.tags import counts_by_tag, right_tags
+from goldline.report import Json
+from goldline.tasks.tagging.baselines import commonest
+from goldline.text.sequences import Mask, Sequences
+
+_LISTED = 20
+#: Past this many tags a confusion matrix can't be read, and only its largest cells are kept.
+_MATRIX_TAGS = 50
+
+
+def describe(gold: Sequences, output: Sequences, words: Sequences | None, known: Mask | None) -> Json:
+    names, (counts,) = counts_by_tag(gold, [output])
+    wanted, given = gold.codes_in(names), output.codes_in(names)
+    right = wanted == given
+    wrong = np.flatnonzero(~right & (given >= 0))
+    details: Json = {
+        "words": _accuracy(right),
+        "tags": label_table(names, total(counts)),
+        "confusions": [
+            {"gold": names[tag], "predicted": names[other], "count": count}
+            for count, tag, other in commonest_rows([wanted[wrong], given[wrong]])
+        ],
+    }
+    if known is not None:
+        details |= {"known": _accuracy(right[known]), "unseen": _accuracy(right[~known])}
+    if (size := len(names)) <= _MATRIX_TAGS:
+        cells = np.bincount((wanted * size + given)[given >= 0], minlength=size**2).reshape(size, size)
+        details["confusion"] = {"labels": names, "counts": cells.tolist()}
+    if words is not None:
+        rows = commonest_rows([words.codes[wrong], wanted[wrong], given[wrong]])
+        details["excerpts"] = {
+            "mistakes": [
+                {"word": words.names[word], "gold": names[tag], "predicted": names[other], "count": count}
+                for count, word, tag, other in rows
+            ]
+        }
+    return details
+
+
+def commonest_rows(columns: list[Indices]) -> list[tuple[int, ...]]:
+    """The most frequent rows of these columns of codes, each after its count."""
+    keys = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        base = int(column.max(initial=0)) + 1
+        if int(keys.max(initial=0)) * base >= 2**62:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * base + column
+    distinct, counts = np.unique(keys, return_counts=True)
+    top = np.argsort(-counts, kind="stable")[:_LISTED]
+    firsts = [int((keys == key).argmax()) for key in distinct[top]]
+    return list(zip(counts[top].tolist(), *(column[firsts].tolist() for column in columns), strict=True))
+
+
+def _accuracy(right: Mask) -> Json:
+    correct = int(np.count_nonzero(right))
+    return {
+        "count": len(right),
+        "correct": correct,
+        "accuracy": 100 * correct / len(right) if len(right) else None,
+    }
+
+
+def likely_cause(gold: Sequences, output: Sequences) -> str | None:
+    given, used = output.codes_in(gold.names), output.used()
+    if len(used) == 1:
+        return f"It gives every word the tag {quoted(used[0])}."
+    if np.mean(given < 0) > 0.5:
+        unknown = listing(map(quoted, sorted(set(used) - set(gold.names))), 3)
+        return f"Most of its tags aren't in the gold data ({unknown}): another tag set, or the wrong column."
+    shifts = {"late": given[1:] == gold.codes[:-1], "early": given[:-1] == gold.codes[1:]}
+    shifted, direction = max((float(same.mean()), direction) for direction, same in shifts.items())
+    meant = commonest(output.codes, gold.codes, len(output.names))[output.codes]
+    renamed = float(np.mean(meant == gold.codes))
+    constant = gold.frequencies.max() / len(gold.codes)
+    if renamed > max(0.7, shifted, constant + 0.2, 2 * float(right_tags(gold, output).mean())):
+        return f"With its tags renamed, {renamed:.0%} would be right: check how label numbers map to tags."
+    if shifted > max(0.5, constant):
+        return f"Its tags come one word {direction}: moved back, {shifted:.0%} would be right."
+    return None

@@ -1,0 +1,207 @@
+"""Speech recognition, and any other task that is scored by error rates, such as OCR."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from goldline.data import References, as_path
+from goldline.errors import InputError, quoted, unknown_choice
+from goldline.metrics.base import FullMetric
+from goldline.metrics.error_rates import CER, MER, WER, WIL, ErrorRate, MixedErrorRate, MultiReferenceWER
+from goldline.report import Json, Notices
+from goldline.tasks.base import Options, Scored, SystemEntry
+from goldline.tasks.common.texts import TEXT_OPTIONS, TextTask
+from goldline.tasks.transcription.baselines import Transcribers
+from goldline.text.normalizers import nfc
+from goldline.text.reference_lattice import first_wording, is_marked, parse, rewritten
+from goldline.text.scripts import is_unspaced
+
+if TYPE_CHECKING:
+    from goldline.tasks.transcription.analysis import TaggedWords, WordErrors
+
+METRICS = ("wer", "cer", "mer", "wil", "mixed-er", "mr-wer")
+_OVER_WORDS = {metric.key: metric for metric in (WER, MER, WIL, MultiReferenceWER)}
+
+
+class Transcription(TextTask):
+    name = "transcription"
+    noun = "utterance"
+    accepts = TEXT_OPTIONS | {"variants", "graphemes", "word_languages"}
+
+    def __init__(self, options: Options, notices: Notices) -> None:
+        super().__init__(options, notices)
+        self._variants = self._read_variants()
+        self._tagged = self._read_tags()
+        self._check_gold()
+
+    @property
+    def expects_blanks(self) -> bool:
+        """A blank line is silence, but an empty cell is more often an oversight."""
+        return self.format != "table"
+
+    def default_metrics(self) -> Sequence[str]:
+        return METRICS[:2]
+
+    def metric(self, name: str) -> ErrorRate:
+        options = self.options
+        shared: dict[str, Any] = {"alternatives": self._alternatives, "variants": self._variants}
+        metric: ErrorRate
+        if name in _OVER_WORDS:
+            metric = _OVER_WORDS[name](tokenize=options.tokenize, language=options.language, **shared)
+        elif name == "cer":
+            metric = CER(graphemes=options.graphemes, **shared)
+        elif name == "mixed-er":
+            metric = MixedErrorRate(**shared)
+        else:
+            raise unknown_choice("transcription metric", name, METRICS)
+        return metric.for_one_reference() if len(self.references) == 1 else metric
+
+    def anchors(self, primary: FullMetric) -> Iterator[SystemEntry]:
+        yield self.constant_row()
+        if self._transcribers is not None:
+            yield self._transcribers.row()
+
+    def check(self, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]) -> None:
+        super().check(metrics, scored)
+        people, primary = self._transcribers, metrics[0]
+        if people is None or not isinstance(primary, ErrorRate):
+            return
+        human = people.own_score(primary)
+        for run in scored:
+            if run.values[primary.name] < human <= (fair := people.score_of(primary, run.output)):
+                self.notices.add(
+                    "uneven-references",
+                    f"{run.name} beats the transcribers ({human:.1f}) only because it has one more reference "
+                    f"to match. Scored as they are, its {primary.title} is {fair:.1f}.",
+                )
+
+    def describe(self, output: list[str]) -> Json:
+        found = self._word_errors.describe(output)
+        if (people := self._transcribers) is not None:
+            metrics = (self._explained, self.metric("mr-wer"))
+            found["as_a_transcriber"] = {metric.name: people.score_of(metric, output) for metric in metrics}
+        return found
+
+    def gold_of(self, references: Sequence[Sequence[str]]) -> Any:
+        """Alternatives stay in the text, for the metrics; ``prepare`` sees only the words between them."""
+        if not self._alternatives:
+            return super().gold_of(references)
+        prepared = [
+            [
+                rewritten(text, self.prepare) if is_marked(text) else plain
+                for text, plain in zip(texts, self.prepare(texts), strict=True)
+            ]
+            for texts in references
+        ]
+        return prepared[0] if len(prepared) == 1 else References(*prepared)
+
+    def plain(self, output: list[str] | None = None) -> Any:
+        if output is not None:
+            return super().plain(output)
+        return super().gold_of([self._unmarked(texts) for texts in self.references])
+
+    @cached_property
+    def first_references(self) -> list[str]:
+        return self._unmarked(super().first_references)
+
+    def _unmarked(self, texts: list[str]) -> list[str]:
+        return list(map(first_wording, texts)) if self._alternatives else texts
+
+    @cached_property
+    def _alternatives(self) -> bool:
+        """Whether a trn reference has alternatives. Unbalanced braces are refused here, by place."""
+        if self.format != "trn":
+            return False
+        marked = [
+            (n, at) for n, texts in enumerate(self.references) for at, t in enumerate(texts) if is_marked(t)
+        ]
+        for number, at in marked:
+            try:
+                parse(self.references[number][at])
+            except InputError as error:
+                if number == 0:
+                    raise self.test.error(at, error.cause, error.cure) from None
+                file = as_path(self.options.gold[number]) or f"reference {number + 1}"
+                where = f"{file}, id {quoted((self.test.ids or ())[at])}"
+                raise InputError(error.cause, error.cure, file=where) from None
+        return bool(marked)
+
+    def _read_variants(self) -> list[list[str]]:
+        if self.options.variants is None:
+            return []
+        from goldline.formats.side_files.variants import read_variants
+
+        file = read_variants(self.options.variants, self.options.reading.encoding)
+        self.record("variants", file)
+        prepared = iter(self.prepare([spelling for line in file.values for spelling in line]))
+        return [list(islice(prepared, len(line))) for line in file.values]
+
+    def _read_tags(self) -> "TaggedWords | None":
+        if self.options.word_languages is None:
+            return None
+        from goldline.formats.side_files.word_languages import read_word_tags
+        from goldline.tasks.transcription.analysis import tagged_words
+
+        written = self.first_references
+        file = read_word_tags(
+            self.options.word_languages, self.test, written, self.options.reading, self.notices
+        )
+        self.record("word-languages", file)
+        return tagged_words(
+            written, file.values, lambda words: self._explained.units.prepare(self.prepare(words))
+        )
+
+    def _check_gold(self) -> None:
+        words = self.metric("wer")  # Also refuses an unknown tokenizer before any output is read.
+        if not any(self.prepare([text])[0].strip() for text in self.first_references):
+            self.notices.add(
+                "empty-reference",
+                "The references have no words at all, so WER and CER are no rates: each inserted word or "
+                "character counts 100.",
+            )
+        if spelling := self._variant_in_another_form():
+            self.notices.add(
+                "unicode-form",
+                f"The variant {quoted(spelling)} has another Unicode form than in the references, so it "
+                "isn't applied. Add --normalize nfc.",
+            )
+        if self._variants and not any(
+            metric.uses_variants(self.gold) for metric in (words, self.metric("cer"))
+        ):
+            self.notices.add(
+                "unused-option",
+                "No spelling in the variants file occurs in the references, so it changes nothing. "
+                "Check its case and its Unicode form, or add --normalize.",
+            )
+
+    def _variant_in_another_form(self) -> str | None:
+        if not self._variants or self.normalize.composes:
+            return None
+        words = list(
+            {word for texts in self.references for text in self.prepare(texts) for word in text.split()}
+        )
+        listed = [word for line in self._variants for spelling in line for word in spelling.split()]
+        exact = set(listed)
+        missed = {composed for word, composed in zip(words, nfc(words), strict=True) if word not in exact}
+        return next(
+            (word for word, composed in zip(listed, nfc(listed), strict=True) if composed in missed), None
+        )
+
+    @cached_property
+    def _transcribers(self) -> Transcribers | None:
+        people = Transcribers(self.gold.parts, self.plain().parts) if len(self.references) > 1 else None
+        return people if people is not None and people.overlap else None
+
+    @cached_property
+    def _explained(self) -> ErrorRate:
+        """The metric whose errors are broken down: WER, unless the text gives it no words to count."""
+        wordless = self.options.tokenize is None and is_unspaced(self.first_references)
+        return self.metric("mixed-er" if wordless else "wer")
+
+    @cached_property
+    def _word_errors(self) -> "WordErrors":
+        from goldline.tasks.transcription.analysis import WordErrors
+        from goldline.text.code_switching import Scripts
+
+        return WordErrors(self._explained, self.gold, Scripts(self.first_references), self._tagged)

@@ -1,1 +1,0 @@
-"""``goldline zeroshot``: a language model's answers to a test set, as an output file to score."""

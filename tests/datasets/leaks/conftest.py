@@ -1,0 +1,26 @@
+import pytest
+
+from goldline.datasets.leaks import blocks, corpus, shards
+from goldline.formats import streams
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """A scan's saved state must not land in the real cache."""
+    for variable in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path / ".cache"))
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Call it, and a file of some kilobytes is cut up as a large one is."""
+
+    def shrink(shard=5000):
+        monkeypatch.setattr(corpus, "SHARD", shard)
+        monkeypatch.setattr(shards, "PORTION", 2048)
+        for module in (blocks, streams):
+            monkeypatch.setattr(module, "BLOCK", 1024)
+        monkeypatch.setattr(streams.pieces_of, "__defaults__", (1024,))
+        monkeypatch.setattr(streams.unpacked, "__defaults__", (1024,))
+
+    return shrink

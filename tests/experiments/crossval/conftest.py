@@ -1,0 +1,1 @@
+from tests.datasets.splits.conftest import _apart  # noqa: F401

@@ -1,0 +1,134 @@
+"""Labels, costs and lexicons, written in each format and read again."""
+
+import csv
+import io
+import json
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from goldline.formats.labels import LabelReader
+from goldline.formats.side_files.costs import read_costs
+from goldline.formats.side_files.lexicon import read_lexicon
+from goldline.formats.tables.records import flat_columns
+from goldline.formats.text_file import ReadOptions
+from goldline.report import Notices
+
+
+def delimited(separator, **options):
+    def write(rows):
+        text = io.StringIO()
+        csv.writer(text, delimiter=separator, **options).writerows(rows)
+        return text.getvalue().encode()
+
+    return write
+
+
+def workbook(rows):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(list(row))
+    book.save(data)
+    return data.getvalue()
+
+
+def records(rows):
+    return [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+
+
+WRITERS = {
+    "commas.csv": delimited(","),
+    "semicolons.csv": delimited(";"),
+    "quoted.tsv": delimited("\t", quoting=csv.QUOTE_ALL),
+    "raw.tsv": lambda rows: "".join("\t".join(map(str, row)) + "\n" for row in rows).encode("utf-16"),
+    "book.xlsx": workbook,
+    "array.json": lambda rows: json.dumps(records(rows)).encode(),
+    "lines.jsonl": lambda rows: "".join(json.dumps(row) + "\n" for row in records(rows)).encode(),
+}
+names = st.sampled_from(["NA", "None", "null", "007", "1", "a,b", "a;b", "5'", "ọ̀run", "کوردی", "😀", "#"])
+
+
+@pytest.fixture(scope="module")
+def save(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+
+    def write(name, rows):
+        (folder / name).write_bytes(WRITERS[name](rows))
+        return folder / name
+
+    return write
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=15)
+@given(labels=st.lists(names, min_size=1, max_size=6))
+def test_labels(save, name, labels):
+    ids = [str(10**18 + at) for at in range(len(labels))]
+    path = save(name, [("Label", "ID"), *zip(labels, ids, strict=True)])
+    found = LabelReader(ReadOptions(), Notices()).read(path, "gold", "gold")
+    assert (list(found.values), list(found.ids)) == (labels, ids)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=15)
+@given(costs=st.dictionaries(st.tuples(names, names), st.integers(0, 400).map(lambda n: n / 4), min_size=1))
+def test_costs(save, name, costs):
+    path = save(name, [("cost", "gold", "predicted"), *((cost, *pair) for pair, cost in costs.items())])
+    assert read_costs(path, set(), None).pairs == costs
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=15)
+@given(entries=st.lists(st.tuples(names, st.lists(st.sampled_from("NVX"), min_size=1)), min_size=1))
+def test_lexicons(save, name, entries):
+    path = save(
+        name, [("Tags", "Word", "Remarks"), *((" ".join(tags), word, "seen") for word, tags in entries)]
+    )
+    assert read_lexicon(path, None).values == [(word, tag) for word, tags in entries for tag in tags]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "word\tN\tV\ncan X\n"),
+        ("a.csv", "word,N V\ncan,X\n"),
+        ("a.tsv", '"word"\t"N V"\n"can"\t"X"\n'),
+        ("a.json", '{"word": ["N", "V"], "can": "X"}'),
+        ("a.jsonl", '{"word": "word", "tags": ["N", "V"]}\n{"word": "can", "tags": ["X"]}'),
+    ],
+)
+def test_a_lexicon_may_open_with_the_word_word(write, name, text):
+    assert read_lexicon(write(name, text), None).values == [("word", "N"), ("word", "V"), ("can", "X")]
+
+
+scalars = st.one_of(st.text(max_size=5), st.integers(), st.booleans(), st.none())
+
+
+@given(st.lists(st.tuples(scalars, scalars), min_size=1), st.booleans(), st.sampled_from(["\n", "\r\n"]))
+def test_flat_records_equal_a_json_parser(rows, escaped, end):
+    lines = [json.dumps({"a": a, 'b", "c': b}, ensure_ascii=escaped) for a, b in rows]
+    parsed = [json.loads(line, parse_int=str) for line in lines]
+    assert flat_columns(end.join(lines) + end) == {key: [row[key] for row in parsed] for key in parsed[0]}
+
+
+def test_an_escape_far_down_is_decoded():
+    text = '{"a": 1.50, "b": "x"}\n' * 60_000 + '{"a": null, "b": "\\u00e9"}\n'
+    assert flat_columns(text) == {"a": ["1.50"] * 60_000 + [None], "b": ["x"] * 60_000 + ["é"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": 1}\n\n{"a": 2}\n',
+        '{"a": 1}\n{"a": 2, "b": 3}\n',
+        '{"a": 1}\n{"a": [2]}\n',
+        '{"a": 1}\n{"a": 02}\n',
+        '{"a": 1}\n{"a": "\\ud83d"}\n',
+        '{"a": 1, "a": 2}\n{"a": 1, "a": 2}\n',
+        '{"x": {"a": 1}}\n{"x": {"a": 2}}\n',
+    ],
+)
+def test_other_records_are_left_to_the_full_parser(text):
+    assert flat_columns(text) is None
