@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from goldline.data import STDIN
-from goldline.errors import InputError, unknown_choice
+from goldline.errors import InputError
 from goldline.formats import detect_task
 from goldline.formats.detect import known_headers
-from goldline.formats.items import Items, pair
+from goldline.formats.items import ItemKind, Items, pair
 from goldline.formats.label_columns import assign_roles
 from goldline.formats.labels import LabelReader
 from goldline.formats.rows import FileRows, rows_of
@@ -26,8 +26,6 @@ from goldline.frozen import frozen
 from goldline.report import Notices
 from goldline.text.labels import members
 from goldline.text.spans import entity_types, split_tag
-
-TASKS = ("classification", "tagging", "entities", "translation", "transcription")
 
 
 @frozen
@@ -59,12 +57,8 @@ class Reading:
     """``separator`` stands between the labels of an item that may have several."""
 
     options: ReadOptions
-    task: str | None = None
+    kind: ItemKind | None = None
     separator: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.task is not None and self.task not in TASKS:
-            raise unknown_choice("task", str(self.task), TASKS)
 
 
 def read_files(paths: Sequence[Path], reading: Reading, notices: Notices) -> list[DataFile]:
@@ -78,7 +72,7 @@ def read_files(paths: Sequence[Path], reading: Reading, notices: Notices) -> lis
     others = replace(reading.options, column=None, input_format=format)
     files += [_beside(source, replace(reading, options=others), files[0], notices) for source in sources[1:]]
     by_line = all(file.table is None and not isinstance(file.items, Sentences) for file in files)
-    differ = reading.task is None and by_line and len({len(file.items) for file in files}) > 1
+    differ = reading.kind is None and by_line and len({len(file.items) for file in files}) > 1
     if differ and len({len(source.lines()) for source in sources}) == 1:  # What looked like ids was text.
         plain = replace(reading.options, input_format="lines")
         return [_of_texts(source, plain, "gold", None) for source in sources]
@@ -102,10 +96,10 @@ def rarest(label_sets: Sequence[Sequence[str]]) -> list[str]:
     return [min(labels, key=lambda label: (counts[label], label), default="") for labels in label_sets]
 
 
-def of_sentences(sentences: Sentences, source: TextFile | None, task: str | None) -> DataFile:
+def of_sentences(sentences: Sentences, source: TextFile | None, kind: ItemKind | None) -> DataFile:
     tags = sentences.values
     strata = None
-    if task == "entities" or (task is None and entity_types(tags.names)):
+    if kind == "spans" or (kind is None and entity_types(tags.names)):
         types = {name: parts[1] for name in tags.names if (parts := split_tag(name)) and parts[1]}
         strata = rarest([sorted({types[tag] for tag in row if tag in types}) for row in tags])
     texts = () if sentences.texts is None else (sentences.texts,)
@@ -120,11 +114,11 @@ def _gold_sentences(source: TextFile, options: ReadOptions) -> Sentences:
 
 def _first(source: TextFile, reading: Reading, notices: Notices) -> DataFile:
     options = reading.options
-    if reading.task is None:
+    if reading.kind is None:
         return _guessed(source, options, None, notices)
-    if reading.task in ("tagging", "entities"):
-        return of_sentences(_gold_sentences(source, options), source, reading.task)
-    if reading.task == "classification":
+    if reading.kind in ("tags", "spans"):
+        return of_sentences(_gold_sentences(source, options), source, reading.kind)
+    if reading.kind == "labels":
         return _of_labels(source, LabelReader(options, notices, reading.separator))
     file = _of_texts(source, options, "gold", None)
     return replace(file, texts=[file.items.values, *filter(None, [file.items.texts])], strata=None)
@@ -133,7 +127,7 @@ def _first(source: TextFile, reading: Reading, notices: Notices) -> DataFile:
 def _beside(source: TextFile, reading: Reading, first: DataFile, notices: Notices) -> DataFile:
     """With a task, it is read as ``score`` reads a source, if it can be one."""
     options = reading.options
-    if reading.task is not None:
+    if reading.kind is not None:
         with suppress(InputError):
             if len((file := _of_texts(source, options, "source", first)).items) == len(first.items):
                 return file

@@ -4,12 +4,10 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from goldline.datasets.leaks.blocks import Extent, on_one_line
-from goldline.datasets.leaks.index import SHORT
 from goldline.errors import InputError, listing
 from goldline.formats.columns import ID_NAMES
 from goldline.formats.detect import ANY_TEXT_NAMES, CLASS_NAMES, SAMPLE_LINES, TAGGED_FORMATS, known_headers
-from goldline.formats.items import Items
+from goldline.formats.items import Extent, Items, on_one_line
 from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.texts import keyed
@@ -21,6 +19,8 @@ from goldline.text.labels import canonical_label
 #: A list of strings under one of these names is the words of one text.
 TOKEN_LISTS = ("tokens", "words")
 _DOCUMENT_MARKS = ("-DOCSTART-", "# newdoc")
+#: A cell with fewer characters is no evidence that its column holds sentences.
+_PROSE_LENGTH = 16
 
 
 @frozen
@@ -133,7 +133,7 @@ def is_prose(cells: Sequence[str]) -> bool:
     """Whether the first cells mostly differ, and aren't all bare codes."""
     sample = [cell for cell in cells[:SAMPLE_LINES] if cell]
     return 2 * len(set(sample)) > len(sample) and any(
-        len(cell) >= SHORT and (" " in cell or not cell.isascii()) for cell in sample
+        len(cell) >= _PROSE_LENGTH and (" " in cell or not cell.isascii()) for cell in sample
     )
 
 

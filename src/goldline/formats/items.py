@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from goldline.errors import InputError, listing, place, plural, quoted
 from goldline.frozen import frozen
 from goldline.report import Notices
 
 T_co = TypeVar("T_co", covariant=True)
+
+#: What an item's answer is: a label, a tag for each token, spans of tokens, or a text.
+ItemKind: TypeAlias = Literal["labels", "tags", "spans", "texts"]
+#: The first and the last line that an item fills in its file.
+Extent: TypeAlias = tuple[int, int]
 
 
 @frozen
@@ -40,6 +45,11 @@ class Items(Generic[T_co]):
         if self.lines is None:
             return InputError(cause, cure, file=self.place(index))
         return InputError(cause, cure, file=self.name, line=int(self.lines[index]))
+
+
+def on_one_line(text: str) -> str:
+    """The text as a corpus row holds it: a vertical tab for each line feed, and no NUL."""
+    return text.replace("\n", "\v").replace("\0", " ")
 
 
 def positions(items: Items[Any]) -> dict[str, int]:

@@ -6,15 +6,12 @@ vertical tab stands for a line feed inside a text.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
+from goldline.formats.items import Extent, on_one_line
 from goldline.frozen import frozen
 
 #: Bytes that the kernel takes at a time: a few milliseconds of work.
 BLOCK = 1 << 20
-
-#: The first and the last line that a row fills in its file.
-Extent: TypeAlias = tuple[int, int]
 
 
 @frozen
@@ -34,10 +31,6 @@ class Block:
     @property
     def cut_end(self) -> bool:
         return not self.text.endswith(b"\n")
-
-
-def on_one_line(text: str) -> str:
-    return text.replace("\n", "\v").replace("\0", " ")
 
 
 def verbatim(text: str) -> str:

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from goldline.datasets.leaks import parquet
-from goldline.datasets.leaks.blocks import Extent, whole_lines
+from goldline.datasets.leaks.blocks import whole_lines
 from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, inspect
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import search
 from goldline.datasets.leaks.shards import ShardReader
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.files import all_or_none, atomic, check_output
+from goldline.formats.items import Extent
 from goldline.formats.streams import (
     PACKINGS,
     Coding,

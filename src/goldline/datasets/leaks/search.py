@@ -8,8 +8,9 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from goldline.datasets.leaks.blocks import Block, Extent, overlapping
+from goldline.datasets.leaks.blocks import Block, overlapping
 from goldline.datasets.leaks.index import Index
+from goldline.formats.items import Extent
 from goldline.frozen import frozen
 from goldline.text.match_keys import duplicate_key
 

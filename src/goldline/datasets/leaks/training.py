@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldline import progress
-from goldline.datasets.leaks.blocks import blocks_of_texts, on_one_line
+from goldline.datasets.leaks.blocks import blocks_of_texts
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.outcome import (
     WAYS,
@@ -22,7 +22,7 @@ from goldline.datasets.leaks.outcome import (
 )
 from goldline.datasets.leaks.search import Finding, merge_into, search
 from goldline.errors import InputError, listing, plural
-from goldline.formats.items import Items, pair
+from goldline.formats.items import Items, on_one_line, pair
 from goldline.frozen import frozen
 from goldline.report import Json, Notices, Report
 from goldline.tasks.base import LeakSide

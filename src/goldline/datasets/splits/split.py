@@ -28,15 +28,31 @@ from goldline.datasets.splits.stratify import (
     is_test,
     named_ratios,
 )
-from goldline.errors import InputError, plural
+from goldline.errors import InputError, plural, unknown_choice
 from goldline.files import write_file
 from goldline.formats.datafile import DataFile, Reading, in_order, read_files
+from goldline.formats.items import ItemKind
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions
 from goldline.interruption import cleanup_guard
 from goldline.overwrites import claim
 from goldline.report import Input, Notice, Notices, Report, to_json
 from goldline.stats.config import InferenceConfig
+
+_KINDS: dict[str, ItemKind] = {
+    "classification": "labels",
+    "tagging": "tags",
+    "entities": "spans",
+    "translation": "texts",
+    "transcription": "texts",
+}
+
+
+def item_kind(task: str | None) -> ItemKind | None:
+    if task is not None and task not in _KINDS:
+        raise unknown_choice("task", str(task), tuple(_KINDS))
+    return None if task is None else _KINDS[task]
+
 
 # Writes the files of a split: all of them or none, and never over another.
 
@@ -126,7 +142,7 @@ def split(
     paths = [_path(file, "files") for file in (files if isinstance(files, list | tuple) else [files])]
     directory = _path(directory, "directory")
     scored, text, key = (None if name is None else str(name) for name in (column, text_column, id_column))
-    reading = Reading(ReadOptions(scored, text, key, input_format, encoding), task)
+    reading = Reading(ReadOptions(scored, text, key, input_format, encoding), item_kind(task))
     if manifest is not None:
         if seed or reading != Reading(ReadOptions()) or any(x is not None for x in (ratios, folds, groups)):
             raise InputError(
@@ -190,7 +206,7 @@ def _again(path: Path, paths: list[Path], directory: Path) -> Report:
             "Name them all, in the same order.",
             file=str(path),
         )
-    data = read_files(paths, Reading(record.reading, record.task), Notices())
+    data = read_files(paths, Reading(record.reading, item_kind(record.task)), Notices())
     for file, recorded in zip(data, record.inputs, strict=True):
         if file.items.sha256 != recorded.sha256:
             raise InputError(

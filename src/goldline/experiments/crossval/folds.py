@@ -11,6 +11,7 @@ import numpy as np
 from goldline.data import STDIN, Data, as_list, as_path
 from goldline.datasets.splits.diagnostics import check_labels, check_sizes
 from goldline.datasets.splits.grouping import bonds_of
+from goldline.datasets.splits.split import item_kind
 from goldline.datasets.splits.stratify import assign_parts, fold_names
 from goldline.errors import InputError
 from goldline.formats.blanking import without_answers, without_tags
@@ -151,11 +152,13 @@ class Folds:
         separator = (options.label_separator or ",") if options.multi_label else None
         paths = [path for part in (data, source) if (path := as_path(part)) is not None]
         if as_path(data) is not None:
-            files = read_files(paths, Reading(options.reading, self.task.name, separator), Notices())
+            files = read_files(
+                paths, Reading(options.reading, item_kind(self.task.name), separator), Notices()
+            )
         elif paths:
             raise InputError("The source is a file, but the data is in memory.", "Pass both alike.")
         elif isinstance(test, Sentences):
-            return [of_sentences(test, None, self.task.name)]
+            return [of_sentences(test, None, item_kind(self.task.name))]
         elif isinstance(test, Segments):
             files = [DataFile(test, [test.values])]
         else:
