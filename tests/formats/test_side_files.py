@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from goldline.formats.labels import LabelReader
 from goldline.formats.side_files.costs import read_costs
 from goldline.formats.side_files.lexicon import read_lexicon
-from goldline.formats.tables.records import flat_columns
 from goldline.formats.text_file import ReadOptions
 from goldline.report import Notices
 
@@ -101,34 +100,3 @@ def test_lexicons(save, name, entries):
 )
 def test_a_lexicon_may_open_with_the_word_word(write, name, text):
     assert read_lexicon(write(name, text), None).values == [("word", "N"), ("word", "V"), ("can", "X")]
-
-
-scalars = st.one_of(st.text(max_size=5), st.integers(), st.booleans(), st.none())
-
-
-@given(st.lists(st.tuples(scalars, scalars), min_size=1), st.booleans(), st.sampled_from(["\n", "\r\n"]))
-def test_flat_records_equal_a_json_parser(rows, escaped, end):
-    lines = [json.dumps({"a": a, 'b", "c': b}, ensure_ascii=escaped) for a, b in rows]
-    parsed = [json.loads(line, parse_int=str) for line in lines]
-    assert flat_columns(end.join(lines) + end) == {key: [row[key] for row in parsed] for key in parsed[0]}
-
-
-def test_an_escape_far_down_is_decoded():
-    text = '{"a": 1.50, "b": "x"}\n' * 60_000 + '{"a": null, "b": "\\u00e9"}\n'
-    assert flat_columns(text) == {"a": ["1.50"] * 60_000 + [None], "b": ["x"] * 60_000 + ["é"]}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        '{"a": 1}\n\n{"a": 2}\n',
-        '{"a": 1}\n{"a": 2, "b": 3}\n',
-        '{"a": 1}\n{"a": [2]}\n',
-        '{"a": 1}\n{"a": 02}\n',
-        '{"a": 1}\n{"a": "\\ud83d"}\n',
-        '{"a": 1, "a": 2}\n{"a": 1, "a": 2}\n',
-        '{"x": {"a": 1}}\n{"x": {"a": 2}}\n',
-    ],
-)
-def test_other_records_are_left_to_the_full_parser(text):
-    assert flat_columns(text) is None

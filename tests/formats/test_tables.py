@@ -254,6 +254,40 @@ def test_json_round_trip(content, by_line):
     assert rows(found) == content
 
 
+SCALARS = st.one_of(st.text(max_size=5), st.integers(), st.booleans(), st.none())
+
+
+@given(st.lists(st.tuples(SCALARS, SCALARS), min_size=1), st.booleans(), st.sampled_from(["\n", "\r\n"]))
+def test_json_values_become_their_text(values, escaped, end):
+    lines = [json.dumps({"a": a, 'b", "c': b}, ensure_ascii=escaped) for a, b in values]
+    found = table(end.join(lines) + end, "t.jsonl")
+    assert found.headers == ["a", 'b", "c']
+    assert rows(found) == [["" if value is None else str(value).strip() for value in row] for row in values]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('{"a": 1.50, "b": "x"}\n{"a": null, "b": "\\u00e9"}\n', [["1.50", "x"], ["", "é"]]),
+        ('{"a": 1}\n\n{"a": 2}\n', [["1"], ["2"]]),
+        ('{"a": 1}\n{"a": 2, "b": 3}\n', [["1", ""], ["2", "3"]]),
+        ('{"a": 1}\n{"a": ["x"]}\n', [["1"], ['["x"]']]),
+        ('{"x": {"a": "y"}}\n{"x": {"a": "z"}}\n', [['{"a": "y"}'], ['{"a": "z"}']]),
+    ],
+)
+def test_json_lines_may_differ_in_shape(text, expected):
+    assert rows(table(text, "t.jsonl")) == expected
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [('{"a": 02}', "valid JSON"), ('{"a": "\\ud83d"}', "half of a"), ('{"a": 1, "a": 2}', "appears twice")],
+)
+def test_a_faulty_json_line_is_refused(record, words):
+    with pytest.raises(InputError, match=f"line 2: .*{words}"):
+        table(f'{{"a": 1}}\n{record}\n', "t.jsonl")
+
+
 @given(CONTENT)
 def test_xlsx_round_trip(content):
     assert rows(table(workbook([HEADERS, *content]), "t.xlsx")) == content

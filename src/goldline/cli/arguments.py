@@ -7,6 +7,7 @@ from pathlib import Path
 
 from goldline.data import STDIN, FileColumn, Runs
 from goldline.errors import InputError, quoted
+from goldline.formats.text_file import uncompressed_name
 
 
 def parse_systems(arguments: Sequence[str]) -> dict[str, Path | Runs]:
@@ -62,7 +63,7 @@ def _names(path: Path) -> list[str]:
     if path == STDIN:
         return ["stdin"]
     whole = Path(os.path.abspath(path))  # noqa: PTH100 - links keep the name that the user gave them
-    stem = Path(whole.name.removesuffix(".gz")).stem
+    stem = Path(uncompressed_name(whole.name)).stem
     folders = whole.parts[1:-1]
     return [
         "/".join([*folders[len(folders) - depth :], name])

@@ -13,9 +13,10 @@ from goldline.cli.options import FILE, section
 from goldline.cli.output import check_destination, emit, output_options, plot_option, tell
 from goldline.data import STDIN
 from goldline.errors import InputError, quoted
+from goldline.formats.text_file import compression_for
 
 #: A missing path that ends so is a mistyped file, and no name on the hub.
-_FILE_SUFFIXES = (".arpa", ".lm", ".gz", ".bin", ".binary", ".klm", ".txt", ".jsonl")
+_FILE_SUFFIXES = (".arpa", ".lm", ".bin", ".binary", ".klm", ".txt", ".jsonl")
 
 
 @click.command("perplexity", cls=options.SectionedCommand)
@@ -135,4 +136,5 @@ def _is_hub_name(argument: str) -> bool:
         and argument[:1].isalnum()
         and argument.count("/") < 2
         and not argument.lower().endswith(_FILE_SUFFIXES)
+        and not compression_for(argument)
     )

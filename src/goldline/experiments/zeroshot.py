@@ -11,7 +11,7 @@ from typing import Any
 from goldline.data import STDIN
 from goldline.errors import InputError, listing, plural
 from goldline.files import check_output, write_file
-from goldline.formats.text_file import ReadOptions
+from goldline.formats.text_file import ReadOptions, compression_for
 from goldline.formats.writers import layouts
 from goldline.frozen import frozen
 from goldline.models.chat.addresses import checked_address
@@ -26,7 +26,7 @@ from goldline.tasks.prompting import PromptFormat, Template, quiz_for, template_
 
 # Writes the output only in a form that ``score`` reads back as the very same answers.
 
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".gz", ".zst", ".zip", ".parquet")
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".parquet")
 #: Warnings that a file's form would bring into every later report.
 _DOUBTS = ("ambiguous-format", "ids-differ", "tokens-differ", "several-tag-columns", "tags-repaired")
 
@@ -37,7 +37,7 @@ def record_path(output: Path) -> Path:
 
 def check_target(output: Path) -> None:
     """A file may be replaced only if it is still as an earlier run of this command wrote it."""
-    if output == STDIN or output.suffix.lower() in _NOT_TEXT:
+    if output == STDIN or output.suffix.lower() in _NOT_TEXT or compression_for(output.name):
         raise InputError(
             "The output is a text file, with a record beside it.",
             "Give --write a name such as zeroshot.txt, zeroshot.tsv or zeroshot.jsonl.",

@@ -11,6 +11,7 @@ from goldline.errors import InputError
 from goldline.formats.columns import folded
 from goldline.formats.datafile import DataFile, in_order
 from goldline.formats.rows import FileRows
+from goldline.formats.tables.delimited import written_rows
 from goldline.formats.tables.table import Table
 from goldline.formats.text_file import ReadOptions
 from goldline.formats.tokens.columns import SENTENCE_NAMES, WORD_NAMES
@@ -37,16 +38,7 @@ class Dialect:
         if self.separator is None:
             yield from ((json.loads(line), "\n") for line in chunk.split("\n")[:-1])
             return
-        mark, end = re.escape(self.separator), r"\r" if newline == "\r" else r"\r?\n"
-        stop = rf"(?={mark}|{end}|\Z)"
-        quoted = rf' *"(?:[^"]++|"")*+" *{stop}|' if self.quoted else ""
-        cells: list[str] = []
-        for found in re.finditer(rf"(?s)({quoted}.*?{stop})({mark}|{end}|\Z)", chunk):
-            if found[0] or cells:
-                cells.append(found[1])
-            if cells and found[2] != self.separator:
-                yield cells, found[2]
-                cells = []
+        yield from written_rows(chunk, self.separator, newline, quoted=self.quoted)
 
     def value(self, cell: str) -> str:
         cell = cell.strip()

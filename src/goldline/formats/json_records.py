@@ -36,6 +36,12 @@ def scan_records(source: TextFile, *, as_text: bool = False) -> Iterator[tuple[i
         raise source.error("The file has no records.", "Check that whatever wrote it has finished.")
 
 
+def array_spans(source: TextFile) -> list[tuple[int, int]]:
+    """Where each entry of a file that is one JSON array starts and ends in the file's text."""
+    scanner = _Scanner(source, as_text=True)
+    return [scanner.span for _ in scanner.entries()]
+
+
 def holds_one_array(source: TextFile) -> bool:
     """Whether the records are the entries of an array, and not a line each."""
     text = source.text.strip()
@@ -89,6 +95,12 @@ class _Scanner:
         self._has_surrogates = _SURROGATE.search(self._text) is not None
         self._at = 0
         self._line = 1
+        self._start = 0
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The start and the end in the text of the value that was yielded last."""
+        return self._start, self._at
 
     def values(self) -> Iterator[tuple[int, int, Any]]:
         text = self._text
@@ -123,7 +135,8 @@ class _Scanner:
         self._peek()
 
     def _value(self) -> tuple[int, int, Any]:
-        start, first = self._at, self._line
+        start = self._start = self._at
+        first = self._line
         try:
             value, self._at = self._decode(self._text, start)
         except json.JSONDecodeError as error:

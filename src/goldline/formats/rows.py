@@ -1,21 +1,18 @@
 """A file cut into its items, from which any choice of them is a file of the same kind."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from goldline.errors import InputError
 from goldline.formats.detect import known_headers
-from goldline.formats.json_records import holds_one_array
+from goldline.formats.json_records import array_spans, holds_one_array
 from goldline.formats.tables.workbooks import read_workbook
 from goldline.formats.tables.xlsx_writer import workbook
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.tokens.columns import TAG_NAMES, WORD_NAMES
 from goldline.formats.tokens.conllu import DECLARATION
 from goldline.frozen import frozen
-
-_GAP = re.compile(r"[\s,]*")
 
 
 @frozen
@@ -76,17 +73,13 @@ def _encoded(text: str, codec: tuple[bytes, str]) -> bytes:
 
 
 def _of_array(source: TextFile, items: int) -> FileRows:
-    text, decode = source.text, json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
-    spans, at = [], text.index("[") + 1
-    while (gap := _GAP.match(text, at)) and text[gap.end()] != "]":
-        at = decode(text, gap.end())[1]
-        spans.append((gap.end(), at))
+    text, spans = source.text, array_spans(source)
     if len(spans) < items:
         raise _not_by_row(source)
     joint = text[spans[-2][1] : spans[-1][0]] if len(spans) > 1 else ","
     spans = spans[len(spans) - items :]  # An array of arrays may open with a header.
     return FileRows(
-        text[: spans[0][0]], [text[a:b] for a, b in spans], "array", joint, text[at:], source.codec
+        text[: spans[0][0]], [text[a:b] for a, b in spans], "array", joint, text[spans[-1][1] :], source.codec
     )
 
 

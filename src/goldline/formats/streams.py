@@ -1,54 +1,72 @@
-"""A corpus file's bytes, piece by piece: packing, encoding and line ends, undone and redone."""
+"""Reads and writes text in pieces, for corpus files that are too large to hold in memory.
+
+Compression and byte order marks are recognised by the same functions as in ``text_file``.
+"""
 
 import codecs
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from goldline.datasets.leaks.blocks import BLOCK
 from goldline.errors import InputError
-from goldline.formats.text_file import TextFile
+from goldline.formats.text_file import Codec, codec_of, decompress, newline_of
 from goldline.frozen import frozen
 
-_MAGIC = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
-PACKINGS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
-_GZIP_WINDOW = 31
-# Zstandard can't be told to stop at a given output, and may give 32,000 bytes for one.
-_ZSTD_SIP = 2048
+#: Bytes that are read and searched at a time, which is a few milliseconds of work.
+BLOCK = 1 << 20
+
 _SWAP_LINE_ENDS = bytes.maketrans(b"\r\n", b"\n\r")
 
 
 @frozen
-class Coding:
-    """How text was saved: its byte order mark, its encoding, and whether CR alone ends a line."""
+class Transcoder:
+    """Converts between a file's own bytes and UTF-8 with LF line ends, losing nothing either way.
 
-    mark: bytes = b""
-    encoding: str = "utf-8"
-    carriage_returns: bool = False
+    A file that is in that form already passes through without being decoded.
+    """
+
+    codec: Codec
+    newline: str = "\n"
+
+    @classmethod
+    def of(cls, head: bytes, encoding: str | None) -> "Transcoder":
+        """The transcoder for a file that starts with ``head``. A byte order mark overrides ``encoding``."""
+        mark, name = codec_of(head, encoding)
+        # The last character is left out, since it may be the first half of a CRLF.
+        text = head.decode(name, "replace").removesuffix("\r")
+        return cls(Codec(mark, codecs.lookup(name).name), newline_of(text))
 
     @property
-    def is_plain(self) -> bool:
-        return self.encoding == "utf-8" and not self.carriage_returns
+    def is_identity(self) -> bool:
+        """Whether the bytes after the byte order mark need no conversion."""
+        return self.codec.name == "utf-8" and self.newline == "\n"
+
+    def to_utf8(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """The file's text as UTF-8 with LF line ends, without the byte order mark."""
+        pieces = (piece if at else piece.removeprefix(self.codec.mark) for at, piece in enumerate(pieces))
+        return map(self._swap_line_ends, self._recode(pieces, self.codec.name, "utf-8"))
+
+    def from_utf8(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """The inverse of ``to_utf8``."""
+        yield self.codec.mark
+        yield from self._recode(map(self._swap_line_ends, pieces), "utf-8", self.codec.name)
+
+    def _swap_line_ends(self, piece: bytes) -> bytes:
+        return piece.translate(_SWAP_LINE_ENDS) if self.newline == "\r" else piece
+
+    def _recode(self, pieces: Iterable[bytes], old: str, new: str) -> Iterator[bytes]:
+        try:
+            yield from pieces if old == new else codecs.iterencode(codecs.iterdecode(pieces, old), new)
+        except UnicodeError:
+            raise InputError(f"The text isn't valid {self.codec.name}.", "Check --encoding.") from None
 
 
-def coding_of(head: bytes, encoding: str | None) -> Coding:
-    mark, name = TextFile("", head, encoding).codec
-    name = codecs.lookup(name).name
-    text = head.decode(name, "replace")
-    return Coding(mark, name, "\n" not in text and "\r" in text[:-1])
-
-
-def packing_of(head: bytes) -> str | None:
-    return next((packing for magic, packing in _MAGIC.items() if head.startswith(magic)), None)
-
-
-def pieces_of(stream: BinaryIO, size: int = BLOCK) -> Iterator[bytes]:
-    return iter(partial(stream.read, size), b"")
+def read_pieces(stream: BinaryIO, compression: str | None = None) -> Iterator[bytes]:
+    """The decompressed content of a stream, in pieces of ``BLOCK`` bytes."""
+    return decompress(stream, compression, BLOCK)
 
 
 def lines_between(stream: BinaryIO, start: int, end: int) -> Iterator[bytes]:
-    """The lines that begin in a range of bytes, so that adjoining ranges share out all of them."""
+    """The lines that begin within a range of bytes, so that each line belongs to exactly one range."""
     at = stream.seek(max(0, start - 1))
     while start and at < end and (piece := stream.readline(BLOCK)):
         at += len(piece)
@@ -62,110 +80,15 @@ def lines_between(stream: BinaryIO, start: int, end: int) -> Iterator[bytes]:
         yield piece
 
 
-def unpacked(pieces: Iterable[bytes], packing: str | None, size: int = BLOCK) -> Iterator[bytes]:
-    """Damage raises ``InputError``, after all that comes before it has been given."""
-    if packing is None:
-        yield from pieces
-        return
-    held = bytearray()
-    try:
-        for piece in _gunzip(pieces) if packing == "gzip" else _unzstd(pieces):
-            for start in range(0, len(piece), size):
-                held += piece[start : start + size]
-                if len(held) >= size:
-                    yield bytes(held)
-                    held.clear()
-    except InputError:
-        yield bytes(held)
-        raise
-    yield bytes(held)
-
-
-def _damaged(packing: str, reason: object) -> InputError:
-    return InputError(f"The {packing} data is damaged ({reason}).", "Pack or copy the file again.")
-
-
-def _gunzip(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    member = zlib.decompressobj(_GZIP_WINDOW)
-    try:
-        for piece in pieces:
-            while piece := piece.lstrip(b"\0") if member.eof else piece:  # Tapes pad with zeros.
-                if member.eof:
-                    member = zlib.decompressobj(_GZIP_WINDOW)
-                yield member.decompress(piece, BLOCK)
-                piece = member.unused_data if member.eof else member.unconsumed_tail
-        yield member.flush()
-    except zlib.error as error:
-        raise _damaged("gzip", str(error).rpartition(": ")[2]) from None
-    if not member.eof:
-        raise _damaged("gzip", "it ends too soon")
-
-
-def _unzstd(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Frame by frame, since the library's stream reader takes a cut-off file for a whole one."""
-    import zstandard
-
-    unpacker = zstandard.ZstdDecompressor(max_window_size=1 << 31)
-    frame = unpacker.decompressobj()
-    try:
-        for sip in (piece[at : at + _ZSTD_SIP] for piece in pieces for at in range(0, len(piece), _ZSTD_SIP)):
-            while sip:
-                if frame.eof:
-                    frame = unpacker.decompressobj()
-                yield frame.decompress(sip)
-                sip = frame.unused_data
-    except zstandard.ZstdError as error:
-        raise _damaged("zstd", str(error).rpartition(": ")[2]) from None
-    if not frame.eof:
-        raise _damaged("zstd", "it ends too soon")
-
-
-def packed(pieces: Iterable[bytes], packing: str | None) -> Iterator[bytes]:
-    if packing is None:
-        yield from pieces
-        return
-    import zstandard
-
-    packer = (
-        zlib.compressobj(wbits=_GZIP_WINDOW)
-        if packing == "gzip"
-        else zstandard.ZstdCompressor(write_checksum=True).compressobj()
-    )
-    yield from map(packer.compress, pieces)
-    yield packer.flush()
-
-
-def decoded(pieces: Iterable[bytes], coding: Coding) -> Iterator[bytes]:
-    """A file's text as UTF-8 with line feeds, without the byte order mark."""
-    pieces = (piece if at else piece.removeprefix(coding.mark) for at, piece in enumerate(pieces))
-    return _converted(pieces, coding, coding.encoding, "utf-8", before=False)
-
-
-def encoded(pieces: Iterable[bytes], coding: Coding) -> Iterator[bytes]:
-    """The inverse of ``decoded``."""
-    yield coding.mark
-    yield from _converted(pieces, coding, "utf-8", coding.encoding, before=True)
-
-
-def _converted(
-    pieces: Iterable[bytes], coding: Coding, old: str, new: str, *, before: bool
-) -> Iterator[bytes]:
-    def swap(piece: bytes) -> bytes:
-        return piece.translate(_SWAP_LINE_ENDS)
-
-    if coding.carriage_returns and before:
-        pieces = map(swap, pieces)
-    if old != new:
-        pieces = codecs.iterencode(codecs.iterdecode(pieces, old), new)
-    try:
-        yield from map(swap, pieces) if coding.carriage_returns and not before else pieces
-    except UnicodeError:
-        raise InputError(f"The text isn't valid {coding.encoding}.", "Check --encoding.") from None
-
-
-def until_damage(pieces: Iterable[bytes], note: Callable[[InputError], None]) -> Iterator[bytes]:
-    """End at damage as if the file ended there, so that what came before is still searched."""
-    try:
-        yield from pieces
-    except InputError as error:
-        note(error)
+def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, cut so that each piece either ends in a line feed or holds none."""
+    rest, is_open = b"", False
+    for piece in pieces:
+        if end := piece.rfind(b"\n") + 1:
+            yield b"".join((rest, memoryview(piece)[:end]))
+            rest, is_open = piece[end:], False
+        elif len(rest := rest + piece) >= BLOCK:
+            yield rest
+            rest, is_open = b"", True
+    if rest or is_open:
+        yield rest + b"\n"

@@ -1,35 +1,165 @@
-"""A file as text: gzip, byte order marks, encodings, line ends and standard input."""
+"""Opens a file or standard input as text: compression, byte order marks, encodings and line ends."""
 
-import codecs
 import hashlib
+import io
+import json
 import sys
 import zlib
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from pathlib import Path
+from types import ModuleType
+from typing import Any, BinaryIO, NamedTuple
 
 from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.frozen import frozen
 from goldline.overwrites import protect
 
-#: Characters in one line. An hour's transcript has about 60,000.
+#: The most characters in one line. An hour's transcript has about 60,000.
 MAX_LINE = 20_000_000
-#: Bytes in one file that is read whole, after unpacking.
+#: The most bytes in a file that is read whole, after decompression.
 MAX_BYTES = 2 * 1024**3
 
-# UTF-32 LE comes before UTF-16 LE, whose mark it starts with.
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+#: Bytes asked of a decompressor in one call. If the call meets damage, they are lost.
+_STEP = 1 << 17
+
+
+class Compression(NamedTuple):
+    """A compression format. Input is recognised by its first bytes, and output by its suffix.
+
+    ``reader`` wraps a binary stream, and ``compressor`` makes an object with ``compress`` and ``flush``.
+    """
+
+    suffixes: tuple[str, ...]
+    magic: tuple[bytes, ...]
+    reader: Callable[[BinaryIO], io.BufferedIOBase]
+    compressor: Callable[..., Any]
+
+
+def _gzip_reader(stream: BinaryIO) -> io.BufferedIOBase:
+    import gzip
+
+    return gzip.open(stream)
+
+
+def _zstd() -> ModuleType:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def _zstd_reader(stream: BinaryIO) -> Any:
+    """Corpora are often compressed with ``zstd --long=31``, whose window is refused by default."""
+    return _zstd().open(stream, options={_zstd().DecompressionParameter.window_log_max: 31})
+
+
+def _zstd_compressor(level: int = 3) -> Any:
+    parameter = _zstd().CompressionParameter
+    return _zstd().ZstdCompressor(options={parameter.compression_level: level, parameter.checksum_flag: 1})
+
+
+COMPRESSIONS = {
+    # zlib writes gzip's header without a time stamp, so equal content gives equal bytes.
+    "gzip": Compression((".gz",), (b"\x1f\x8b",), _gzip_reader, partial(zlib.compressobj, wbits=31)),
+    "zstd": Compression((".zst", ".zstd"), (b"(\xb5/\xfd", b"P*M\x18"), _zstd_reader, _zstd_compressor),
+}
+
+
+def compression_of(head: bytes) -> str | None:
+    """The compression of a file that starts with these bytes, if any."""
+    return next((name for name, entry in COMPRESSIONS.items() if head.startswith(entry.magic)), None)
+
+
+def compression_for(file_name: str) -> str | None:
+    """The compression that a file's suffix asks for, if any."""
+    suffix = Path(file_name).suffix.lower()
+    return next((name for name, entry in COMPRESSIONS.items() if suffix in entry.suffixes), None)
+
+
+def uncompressed_name(file_name: str) -> str:
+    """A file's name without the suffix of its compression: 'a.tsv' for 'a.tsv.zst'."""
+    return file_name.removesuffix(Path(file_name).suffix) if compression_for(file_name) else file_name
+
+
+def decompress(stream: BinaryIO, compression: str | None, size: int) -> Iterator[bytes]:
+    """The content of a stream in pieces of ``size`` bytes.
+
+    Damaged data raises ``InputError``, but only after everything before the damage has been yielded.
+    """
+    if compression is None:
+        yield from iter(partial(stream.read, size), b"")
+        return
+    reader, piece = COMPRESSIONS[compression].reader(stream), bytearray()
+    try:
+        while part := reader.read1(min(_STEP, size - len(piece))):
+            piece += part
+            if len(piece) == size:
+                yield bytes(piece)
+                piece.clear()
+    except Exception as error:  # Each library has its own classes of error, with no common base.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        yield bytes(piece)
+        reason = "it ends too soon" if isinstance(error, EOFError) else str(error).rpartition(": ")[2]
+        raise InputError(
+            f"The {compression} data is damaged ({reason}).", "Pack or copy the file again."
+        ) from None
+    yield bytes(piece)
+
+
+def compress(pieces: Iterable[bytes], compression: str | None, **options: int) -> Iterator[bytes]:
+    """The pieces as a compressed file, or unchanged for None. ``options`` may give a ``level``."""
+    if compression is None:
+        yield from pieces
+        return
+    compressor = COMPRESSIONS[compression].compressor(**options)
+    yield from map(compressor.compress, pieces)
+    yield compressor.flush()
+
+
+class Codec(NamedTuple):
+    """A file's byte order mark, which may be empty, and the encoding of the bytes after it."""
+
+    mark: bytes = b""
+    name: str = "utf-8"
+
+
+def codec_of(head: bytes, encoding: str | None) -> Codec:
+    """The codec of a file that starts with ``head``: by its byte order mark, else ``encoding`` or UTF-8."""
+    marked = json.detect_encoding(head)
+    # Only these names come from a mark. The others are guesses from NUL bytes, which we don't accept.
+    if marked not in ("utf-8-sig", "utf-16", "utf-32"):
+        return Codec(b"", encoding or "utf-8")
+    # Copies of the file must keep its byte order, so the name says which it is.
+    mark = head[: len("".encode(marked))]
+    order = "le" if mark[0] == 0xFF else "be"
+    return Codec(mark, "utf-8" if marked == "utf-8-sig" else f"{marked}-{order}")
+
+
+def check_encoding(encoding: str | None) -> None:
+    """Refuse a name that isn't a text encoding."""
+    try:
+        b"0".decode(encoding or "utf-8", "replace")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"There is no text encoding '{encoding}'.", "Give one such as utf-8, utf-16 or cp1252."
+        ) from None
+
+
+def newline_of(text: str) -> str:
+    """The character that ends a line: LF, or CR in a text without any LF, as old Macs saved it.
+
+    Python's universal newlines aren't used, because a stray CR inside an item would split it in two.
+    """
+    return "\r" if "\n" not in text and "\r" in text else "\n"
 
 
 @frozen
 class ReadOptions:
-    """What the user said where detection isn't enough. Columns are names, or numbers from 1."""
+    """The user's options for reading files. A column is given by its name, or by its number from 1."""
 
     column: str | None = None
     text_column: str | None = None
@@ -40,7 +170,7 @@ class ReadOptions:
 
 @frozen
 class TextFile:
-    """One file's unpacked bytes, decoded on first use."""
+    """A file that was read whole: its decompressed bytes, which are decoded on first use."""
 
     name: str
     data: bytes
@@ -49,11 +179,11 @@ class TextFile:
     @property
     def suffix(self) -> str:
         """The lower-case suffix that names the format: '.csv' for 'Gold.CSV.gz'."""
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        return Path(uncompressed_name(self.name)).suffix.lower()
 
     @property
     def is_workbook(self) -> bool:
-        """Whether the bytes open as those of xlsx and ods (zip) or of xls do."""
+        """Whether the file starts like a spreadsheet: xlsx and ods, which are zip archives, or xls."""
         return self.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"))
 
     @cached_property
@@ -61,16 +191,12 @@ class TextFile:
         return hashlib.sha256(self.data).hexdigest()
 
     @cached_property
-    def codec(self) -> tuple[bytes, str]:
-        """The byte order mark, if any, and the encoding of what follows it."""
-        for mark, name in _MARKS:
-            if self.data.startswith(mark):
-                return mark, name
-        return b"", self.encoding or "utf-8"
+    def codec(self) -> Codec:
+        return codec_of(self.data, self.encoding)
 
     @cached_property
     def text(self) -> str:
-        """The whole text without its byte order mark, line ends as saved."""
+        """The whole text without its byte order mark, with its line ends unchanged."""
         if self.is_workbook:
             raise self.error(
                 "This is a spreadsheet or a zip archive, and text is needed here.", "Save it as UTF-8 text."
@@ -80,9 +206,8 @@ class TextFile:
         try:
             text = body.decode(name)
         except LookupError:
-            raise InputError(
-                f"There is no text encoding '{name}'.", "Give one such as utf-8, utf-16 or cp1252."
-            ) from None
+            check_encoding(name)
+            raise
         except UnicodeDecodeError as error:
             raise self.error(
                 f"The byte 0x{body[error.start]:02X} isn't valid {name.upper()}.",
@@ -101,8 +226,8 @@ class TextFile:
 
     @cached_property
     def newline(self) -> str:
-        """What ends a line: LF, or CR in a file without any LF, as old Macs saved it."""
-        return "\r" if "\n" not in self.text and "\r" in self.text else "\n"
+        """The character that ends this file's lines."""
+        return newline_of(self.text)
 
     @cached_property
     def unix_text(self) -> str:
@@ -122,7 +247,7 @@ class TextFile:
         return text
 
     def take_unix_bytes(self) -> bytes:
-        """``unix_text`` as UTF-8. The text is let go, since it can take four times the memory."""
+        """``unix_text`` as UTF-8. The decoded text is freed, since it can take four times the memory."""
         unchanged = self.codec == (b"", "utf-8") and self.unix_text is self.text
         data = self.data if unchanged else self.unix_text.encode()
         del self.__dict__["text"], self.__dict__["unix_text"]
@@ -136,7 +261,7 @@ class TextFile:
         return lines
 
     def saved_lines(self) -> list[str]:
-        """The same lines with their ends as saved, for copying them unchanged."""
+        """The same lines with their original ends, for copying them unchanged."""
         *ended, last = self.text.split(self.newline)
         return [line + self.newline for line in ended] + ([last] if last else [])
 
@@ -145,7 +270,7 @@ class TextFile:
 
 
 def open_file(path: Path, encoding: str | None = None) -> TextFile:
-    """Read a file, or standard input for '-'. A byte order mark wins over ``encoding``."""
+    """Read a whole file, or standard input for '-'. A byte order mark overrides ``encoding``."""
     name = "standard input" if path == STDIN else str(path)
     protect(path)
     try:
@@ -161,27 +286,27 @@ def open_file(path: Path, encoding: str | None = None) -> TextFile:
         raise InputError("There is no such file.", "Check the path.", file=name) from None
     except OSError as error:
         raise InputError(f"The file can't be read: {error.strerror}.", "Check the path.", file=name) from None
-    if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data, name)
+    if compression := compression_of(data):
+        try:
+            data = read_up_to(decompress(io.BytesIO(data), compression, _STEP), MAX_BYTES)
+        except InputError as error:
+            raise InputError(error.cause, error.cure, file=name) from None
     if len(data) > MAX_BYTES:
         raise _too_large(name)
-    if not data or any(data == mark for mark, _ in _MARKS):
-        raise InputError("The file is empty.", "Check that whatever wrote it has finished.", file=name)
-    return TextFile(name, data, encoding)
+    file = TextFile(name, data, encoding)
+    if data == file.codec.mark:
+        raise file.error("The file is empty.", "Check that whatever wrote it has finished.")
+    return file
 
 
-def _gunzip(data: bytes, name: str) -> bytes:
-    import gzip
-    import io
-
-    unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            while unpacked.tell() <= MAX_BYTES and (block := stream.read(1 << 24)):
-                unpacked.write(block)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"The gzip data is damaged: {error}.", "Pack or copy it again.", file=name) from None
-    return unpacked.getvalue()
+def read_up_to(pieces: Iterable[bytes], limit: int) -> bytes:
+    """Join the pieces, stopping as soon as the result is longer than ``limit``."""
+    data = io.BytesIO()
+    for piece in pieces:
+        data.write(piece)
+        if data.tell() > limit:
+            break
+    return data.getvalue()
 
 
 def _too_large(name: str) -> InputError:

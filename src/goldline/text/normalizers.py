@@ -1,6 +1,8 @@
 """The changes of ``--normalize``, made to both sides before any metric and named in the signature."""
 
 import hashlib
+import io
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -174,7 +176,8 @@ def _own_rules(path: Path, language: str | None) -> list[Rule]:
 
     protect(path)
     try:
-        rules = parse_rules(path.read_text(encoding="utf-8-sig"), str(path))
+        data = path.read_bytes()
+        rules = parse_rules(io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read(), str(path))
     except OSError as error:
         raise InputError(
             f"The file can't be read: {error.strerror}.", "Check the path.", file=str(path)

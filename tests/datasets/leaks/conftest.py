@@ -20,7 +20,5 @@ def small_pieces(monkeypatch):
         monkeypatch.setattr(shards, "PORTION", 2048)
         for module in (blocks, streams):
             monkeypatch.setattr(module, "BLOCK", 1024)
-        monkeypatch.setattr(streams.pieces_of, "__defaults__", (1024,))
-        monkeypatch.setattr(streams.unpacked, "__defaults__", (1024,))
 
     return shrink

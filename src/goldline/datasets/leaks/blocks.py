@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from goldline.formats.items import Extent, on_one_line
+from goldline.formats.streams import BLOCK
 from goldline.frozen import frozen
-
-#: Bytes that the kernel takes at a time: a few milliseconds of work.
-BLOCK = 1 << 20
 
 
 @frozen
@@ -66,20 +64,6 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
         size += len(text) + 8  # Blank rows must fill a batch too.
     if batch:
         yield batch
-
-
-def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The bytes again, each piece either ending in a line feed or holding none."""
-    rest, is_open = b"", False
-    for piece in pieces:
-        if end := piece.rfind(b"\n") + 1:
-            yield b"".join((rest, memoryview(piece)[:end]))
-            rest, is_open = piece[end:], False
-        elif len(rest := rest + piece) >= BLOCK:
-            yield rest
-            rest, is_open = b"", True
-    if rest or is_open:
-        yield rest + b"\n"
 
 
 def overlapping(blocks: Iterable[Block], reach: int) -> Iterator[Block]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from goldline.datasets.leaks import parquet
-from goldline.datasets.leaks.blocks import whole_lines
 from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, inspect
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import search
@@ -15,17 +14,8 @@ from goldline.datasets.leaks.shards import ShardReader
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.files import all_or_none, atomic, check_output
 from goldline.formats.items import Extent
-from goldline.formats.streams import (
-    PACKINGS,
-    Coding,
-    coding_of,
-    decoded,
-    encoded,
-    packed,
-    pieces_of,
-    unpacked,
-)
-from goldline.formats.text_file import ReadOptions
+from goldline.formats.streams import Transcoder, read_pieces, whole_lines
+from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.formats.texts import keyed
 from goldline.overwrites import claim
 from goldline.report import Json
@@ -62,7 +52,7 @@ def parallel_files(paths: Sequence[Path], encoding: str | None) -> list[CorpusFi
 def _count_lines(file: CorpusFile) -> int:
     try:
         with file.path.open("rb") as stream:
-            pieces = whole_lines(decoded(unpacked(pieces_of(stream), file.packing), file.coding))
+            pieces = whole_lines(file.read_utf8(stream))
             return sum(piece.count(b"\n") for piece in pieces)
     except InputError as error:
         raise InputError(error.cause, error.cure, file=file.name) from None
@@ -90,8 +80,8 @@ def _copy_file(file: CorpusFile, dropped: Iterator[Extent], folder: Path) -> int
         if file.format == "parquet":
             return parquet.copy_without(file.path, dropped, out)
         with file.path.open("rb") as stream:
-            pieces = unpacked(pieces_of(stream), file.packing)
-            return _copy_lines(pieces, file.coding, dropped, out, file.packing)
+            pieces = read_pieces(stream, file.compression)
+            return _copy_lines(pieces, file.transcoder, dropped, out, file.compression)
 
 
 def check_test_copy(test: HeldOut, target: Path, parallel: Sequence[CorpusFile]) -> None:
@@ -113,9 +103,9 @@ def write_test_copy(
     with all_or_none([target, *(target.parent / file.inner for file in parallel)]):
         with atomic(target, overwrite=False) as out:
             if test.source is not None:
-                coding = coding_of(test.source.data, test.source.encoding)
-                pieces = pieces_of(io.BytesIO(test.source.data))
-                _copy_lines(pieces, coding, dropped, out, PACKINGS.get(target.suffix.lower()))
+                transcoder = Transcoder.of(test.source.data, test.source.encoding)
+                pieces = read_pieces(io.BytesIO(test.source.data))
+                _copy_lines(pieces, transcoder, dropped, out, compression_for(target.name))
             elif test.path is not None:
                 parquet.copy_without(test.path, dropped, out)
         for file in parallel:
@@ -181,7 +171,11 @@ def _hit_extents(index: Index, file: CorpusFile) -> Iterator[Extent]:
 
 
 def _copy_lines(
-    pieces: Iterable[bytes], coding: Coding, dropped: Iterator[Extent], out: BinaryIO, packing: str | None
+    pieces: Iterable[bytes],
+    transcoder: Transcoder,
+    dropped: Iterator[Extent],
+    out: BinaryIO,
+    compression: str | None,
 ) -> int:
     """Write the lines outside the ascending extents, and return the number of extents."""
     count = 0
@@ -189,7 +183,7 @@ def _copy_lines(
     def kept() -> Iterator[bytes]:
         nonlocal count
         line, extent = 1, next(dropped, None)
-        for piece in decoded(pieces, coding):
+        for piece in transcoder.to_utf8(pieces):
             if extent is None or line + piece.count(b"\n") < extent[0]:
                 line += piece.count(b"\n")
                 yield piece
@@ -204,5 +198,5 @@ def _copy_lines(
             yield b"".join(parts)
         count += (extent is not None) + sum(1 for _ in dropped)  # The last line may have no line feed.
 
-    out.writelines(packed(encoded(kept(), coding), packing))
+    out.writelines(compress(transcoder.from_utf8(kept()), compression))
     return count

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import BinaryIO
 
 from goldline import progress
 from goldline.data import STDIN, Data, as_path
@@ -16,8 +17,16 @@ from goldline.formats.detect import SAMPLE_LINES, format_of
 from goldline.formats.documents import Documents, read_documents
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, looks_like_records
-from goldline.formats.streams import PACKINGS, Coding, coding_of, decoded, packing_of, pieces_of, unpacked
-from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.formats.streams import Transcoder, read_pieces
+from goldline.formats.text_file import (
+    Codec,
+    ReadOptions,
+    TextFile,
+    compression_of,
+    decompress,
+    open_file,
+    uncompressed_name,
+)
 from goldline.formats.texts.segments import texts_in_memory
 from goldline.frozen import frozen
 from goldline.overwrites import protect
@@ -52,15 +61,19 @@ class CorpusFile:
     size: int = 0
     modified: int = 0
     format: str = "lines"
-    packing: str | None = None
-    coding: Coding = field(default_factory=Coding)
+    compression: str | None = None
+    transcoder: Transcoder = field(default_factory=lambda: Transcoder(Codec()))
     reading: ReadOptions = field(default_factory=ReadOptions)
     problem: Problem | None = None
 
     @property
     def is_seekable(self) -> bool:
         """Whether reading can begin at any line."""
-        return self.format in ("lines", "jsonl") and self.packing is None and self.coding.is_plain
+        return self.format in ("lines", "jsonl") and self.compression is None and self.transcoder.is_identity
+
+    def read_utf8(self, stream: BinaryIO) -> Iterator[bytes]:
+        """The text of this file, which is open as ``stream``, in pieces of UTF-8 with LF line ends."""
+        return self.transcoder.to_utf8(read_pieces(stream, self.compression))
 
 
 @frozen
@@ -72,12 +85,6 @@ class Shard:
     start: int
     end: int
     size: int
-
-
-def plain_name(name: str) -> str:
-    """'a.tsv' for 'a.tsv.zst'."""
-    suffix = Path(name).suffix
-    return name.removesuffix(suffix) if suffix.lower() in PACKINGS else name
 
 
 def find_files(
@@ -95,12 +102,12 @@ def find_files(
                 files.setdefault(real, CorpusFile(str(path), real, inner))
     if not files:
         raise InputError("The corpus holds no file but the test file.", "Name the training text.")
-    test_suffix = Path(plain_name(test.name if test else "")).suffix
+    test_suffix = Path(uncompressed_name(test.name if test else "")).suffix
     inspected = []
     with progress.step("Opening files", len(files)) as advance:
         for file in files.values():
             # A format named for the test file also holds for corpus files with the same suffix.
-            alike = test is None or Path(plain_name(file.name)).suffix == test_suffix
+            alike = test is None or Path(uncompressed_name(file.name)).suffix == test_suffix
             inspected.append(inspect(file, reading if alike else replace(reading, input_format=None)))
             advance(1)
     return inspected
@@ -150,12 +157,12 @@ def inspect(file: CorpusFile, reading: ReadOptions) -> CorpusFile:
         if not file.path.is_file():
             return replace(file, problem=Problem("This is neither a file nor a folder that can be listed."))
         with file.path.open("rb") as stream:
-            packing = packing_of(stream.read(4))
+            compression = compression_of(stream.read(_HEAD))
             stream.seek(0)
-            head = next(unpacked(pieces_of(stream, _HEAD), packing, _HEAD), b"")
-        if head.startswith(parquet.MAGIC) and packing is None:
+            head = next(decompress(stream, compression, _HEAD), b"")
+        if head.startswith(parquet.MAGIC) and compression is None:
             return replace(file, format="parquet")
-        file = replace(file, packing=packing, coding=coding_of(head, reading.encoding))
+        file = replace(file, compression=compression, transcoder=Transcoder.of(head, reading.encoding))
         return replace(file, format=_format(file, head))
     except OSError as error:
         return replace(file, problem=Problem(f"The file can't be read: {error.strerror}."))
@@ -164,10 +171,10 @@ def inspect(file: CorpusFile, reading: ReadOptions) -> CorpusFile:
 
 
 def _format(file: CorpusFile, head: bytes) -> str:
-    source = TextFile(plain_name(file.name), head)
+    source = TextFile(uncompressed_name(file.name), head)
     if source.is_workbook:
         return "xlsx"
-    text = next(decoded([head], file.coding), b"")
+    text = next(file.transcoder.to_utf8([head]), b"")
     is_binary = text.count(b"\0") > _STRAY_NULS
     if is_binary or (not file.size and source.name != file.name) or source.suffix == ".parquet":
         raise InputError(
@@ -236,12 +243,6 @@ def read_held_out(data: Data, reading: ReadOptions) -> HeldOut:
     source = open_file(path, reading.encoding)
     if source.data.startswith(parquet.MAGIC) and path != STDIN:
         return HeldOut(parquet.read_test(path, reading), "parquet", path)
-    name = source.name
-    if packing := packing_of(source.data):
-        try:
-            source = TextFile(plain_name(name), b"".join(unpacked([source.data], packing)), reading.encoding)
-        except InputError as error:
-            raise source.error(error.cause, error.cure) from None
     format = format_of(source, reading)
     documents = read_documents(source, format, reading, corpus=False)
-    return HeldOut(replace(documents, items=replace(documents.items, name=name)), format, path, source)
+    return HeldOut(documents, format, path, source)

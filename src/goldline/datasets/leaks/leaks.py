@@ -18,7 +18,7 @@ from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.columns import folded
 from goldline.formats.detect import check_format
 from goldline.formats.items import Items
-from goldline.formats.text_file import ReadOptions
+from goldline.formats.text_file import ReadOptions, check_encoding
 from goldline.formats.texts.segments import texts_in_memory
 from goldline.interruption import cleanup_guard
 from goldline.overwrites import guarded
@@ -55,9 +55,10 @@ def leaks(
     """
     _check_options(threshold, scheduler, write_test=write_test, write_train=write_train, state=state)
     check_format(input_format)
+    check_encoding(encoding)
     threshold, notices = float(threshold), Notices()
     columns = [None if name is None else str(name) for name in (column, text_column)]
-    reading = ReadOptions(columns[0], columns[1], input_format=input_format, encoding=_checked(encoding))
+    reading = ReadOptions(columns[0], columns[1], input_format=input_format, encoding=encoding)
     held_out = read_held_out(test, reading)
     beside = _parallel_files(parallel, write_test, write_train, encoding)
     if write_test is not None:
@@ -109,16 +110,6 @@ def _parallel_files(
             "--parallel goes with either --write-test or --write-train.", "Write one of them in each run."
         )
     return copies.parallel_files(parallel, encoding)
-
-
-def _checked(encoding: str | None) -> str | None:
-    try:
-        b"0".decode(encoding or "utf-8", "replace")
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"There is no text encoding '{encoding}'.", "Give one such as utf-8, utf-16 or cp1252."
-        ) from None
-    return encoding
 
 
 def _index_of(held_out: HeldOut, threshold: float) -> Index:

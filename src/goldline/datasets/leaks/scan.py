@@ -7,11 +7,12 @@ from dataclasses import field, replace
 from pathlib import Path
 
 from goldline.datasets.leaks.blocks import Block
-from goldline.datasets.leaks.corpus import CorpusFile, Problem, Shard, plain_name
+from goldline.datasets.leaks.corpus import CorpusFile, Problem, Shard
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import Finding, Place, search
 from goldline.datasets.leaks.shards import ShardReader
 from goldline.errors import InputError, listing, place, plural
+from goldline.formats.text_file import uncompressed_name
 from goldline.frozen import frozen
 from goldline.report import Json, Notices
 from goldline.threads import thread_count, thread_map
@@ -128,7 +129,7 @@ class Coverage:
                 rows[shard.file.name] += status.rows
         groups = defaultdict(list)
         for name, count in rows.items():
-            groups[count, len(rows) > 2 and Path(plain_name(name)).with_suffix("")].append(name)
+            groups[count, len(rows) > 2 and Path(uncompressed_name(name)).with_suffix("")].append(name)
         return next((names for names in groups.values() if len(names) > 1), [])
 
     def details(self) -> Json:

@@ -6,14 +6,14 @@ from functools import cache
 from typing import BinaryIO
 
 from goldline.datasets.leaks import parquet
-from goldline.datasets.leaks.blocks import BLOCK, Block, blocks_of_texts, whole_lines
-from goldline.datasets.leaks.corpus import Problem, Shard, plain_name
+from goldline.datasets.leaks.blocks import Block, blocks_of_texts
+from goldline.datasets.leaks.corpus import Problem, Shard
 from goldline.errors import InputError, plural, quoted
 from goldline.formats.detect import CLASS_NAMES, TAGGED_FORMATS
 from goldline.formats.documents import TOKEN_LISTS, Documents, read_documents
-from goldline.formats.streams import decoded, lines_between, pieces_of, unpacked, until_damage
+from goldline.formats.streams import BLOCK, lines_between, read_pieces, whole_lines
 from goldline.formats.tables.records import field_text
-from goldline.formats.text_file import TextFile
+from goldline.formats.text_file import TextFile, read_up_to, uncompressed_name
 from goldline.kernels.json_strings import JsonStrings
 from goldline.text.labels import canonical_label
 
@@ -62,17 +62,23 @@ class ShardReader:
         if file.format in ("xlsx", "json"):
             return self._whole(stream)
         field = self._json_field(stream) if file.format == "jsonl" else None
-        raw = lines_between(stream, shard.start, shard.end) if file.is_seekable else pieces_of(stream)
-        text = decoded(unpacked(self._counted(raw), file.packing), file.coding)
-        pieces = whole_lines(until_damage(text, self._note))
+        if file.is_seekable:
+            text = file.transcoder.to_utf8(lines_between(stream, shard.start, shard.end))
+        else:
+            text = file.read_utf8(stream)
+        pieces = whole_lines(self._until_damage(text, stream))
         if file.format == "jsonl":
             return self._records(pieces, field)
         return self._lines(pieces) if file.format == "lines" else self._portions(pieces)
 
-    def _counted(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        for piece in pieces:
-            self.position = min(self.shard.size, self.position + len(piece))
-            yield piece
+    def _until_damage(self, pieces: Iterable[bytes], stream: BinaryIO) -> Iterator[bytes]:
+        """Stop at damage as if the file ended there, so that the text before it is still searched."""
+        try:
+            for piece in pieces:
+                self.position = min(self.shard.size, stream.tell() - self.shard.start)
+                yield piece
+        except InputError as error:
+            self._note(error)
 
     def _lines(self, pieces: Iterable[bytes]) -> Iterator[Block]:
         for piece in pieces:
@@ -87,7 +93,7 @@ class ShardReader:
         name = self.file.reading.text_column
         if name is None:
             return None
-        head = next(decoded(unpacked(pieces_of(stream), self.file.packing), self.file.coding), b"")
+        head = next(self.file.read_utf8(stream), b"")
         stream.seek(0)
         return name if _json_strings(name).feed(head).strip(b"\n") else None
 
@@ -107,15 +113,14 @@ class ShardReader:
             self.problems["field"] = Problem(cause, strings.first_lacking + 1)
 
     def _whole(self, stream: BinaryIO) -> Iterator[Block]:
-        data = bytearray()
-        for piece in unpacked(self._counted(pieces_of(stream)), self.file.packing):
-            data += piece
-            if len(data) > MAX_WHOLE:
-                raise InputError(
-                    f"A spreadsheet or a JSON array is read whole, up to {MAX_WHOLE >> 20} MiB.",
-                    "Convert it to JSON Lines.",
-                )
-        source = TextFile(plain_name(self.file.name), bytes(data), self.file.reading.encoding)
+        data = read_up_to(read_pieces(stream, self.file.compression), MAX_WHOLE)
+        self.position = self.shard.size
+        if len(data) > MAX_WHOLE:
+            raise InputError(
+                f"A spreadsheet or a JSON array is read whole, up to {MAX_WHOLE >> 20} MiB.",
+                "Convert it to JSON Lines.",
+            )
+        source = TextFile(uncompressed_name(self.file.name), data, self.file.reading.encoding)
         yield from self._of_documents(
             read_documents(source, self.file.format, self.file.reading, corpus=True), 0
         )
@@ -124,7 +129,7 @@ class ShardReader:
         """Parse a portion at a time, each under the file's header, with the readers that ``score`` uses."""
         file, header, before = self.file, None, 0
         for portion in _portions_of(pieces, by_sentence=file.format in TAGGED_FORMATS):
-            source = TextFile(plain_name(file.name), (header or b"") + portion)
+            source = TextFile(uncompressed_name(file.name), (header or b"") + portion)
             shift = before - (header or b"").count(b"\n")
             try:
                 has_header = None if header is None else bool(header)

@@ -24,7 +24,7 @@ _RUN = re.compile(r"([0-9]{1,12})(?:-([0-9]{1,12}))?")
 
 @frozen
 class File:
-    """``path`` is relative to the manifest's folder. ``sha256`` is of the content, after unpacking gzip."""
+    """``path`` is relative to the manifest's folder. ``sha256`` is of the content, after decompression."""
 
     path: str
     sha256: str

@@ -1,7 +1,6 @@
 """``goldline.split``: train, dev and test parts or folds, with a manifest that makes them again."""
 
 import contextlib
-import gzip
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
@@ -33,7 +32,7 @@ from goldline.files import write_file
 from goldline.formats.datafile import DataFile, Reading, in_order, read_files
 from goldline.formats.items import ItemKind
 from goldline.formats.side_files.partitions import Partition
-from goldline.formats.text_file import ReadOptions
+from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.interruption import cleanup_guard
 from goldline.overwrites import claim
 from goldline.report import Input, Notice, Notices, Report, to_json
@@ -113,8 +112,7 @@ class Folder:
             raise InputError(
                 f"The folder can't be made: {error.strerror}.", "Choose another.", file=str(target.parent)
             ) from None
-        packed = name.lower().endswith(".gz")
-        write_file(target, gzip.compress(content, 6, mtime=0) if packed else content, overwrite=False)
+        write_file(target, b"".join(compress([content], compression_for(name))), overwrite=False)
         self._made.append(target)
 
 

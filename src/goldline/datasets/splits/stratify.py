@@ -12,6 +12,7 @@ import numpy as np
 
 from goldline.counts import Ints
 from goldline.errors import InputError, plural, quoted
+from goldline.formats.text_file import uncompressed_name
 from goldline.stats.units import encode
 
 # The parts that were asked for, and the names of their files.
@@ -80,9 +81,8 @@ def endings(paths: Sequence[Path], workbooks: Sequence[bool]) -> list[str]:
     """What follows a part's name: each file's suffix, or enough of its path to tell them apart."""
     choices = []
     for path, is_workbook in zip(paths, workbooks, strict=True):
-        packed = path.suffix if path.suffix.lower() == ".gz" else ""
-        plain = Path(path.name.removesuffix(packed))
-        suffix = (".xlsx" if is_workbook else plain.suffix) + packed
+        plain = Path(uncompressed_name(path.name))
+        suffix = (".xlsx" if is_workbook else plain.suffix) + path.name.removeprefix(plain.name)
         folder = path.absolute().parent.name
         choices.append((suffix, f".{plain.stem}{suffix}", f".{folder}.{plain.stem}{suffix}"))
     for level in zip(*choices, strict=True):

@@ -19,6 +19,7 @@ from goldline.formats.datafile import DataFile, Reading, in_order, of_sentences,
 from goldline.formats.items import Items
 from goldline.formats.rows import FileRows
 from goldline.formats.side_files.partitions import Partition
+from goldline.formats.text_file import uncompressed_name
 from goldline.formats.texts.segments import Segments
 from goldline.formats.tokens.tagged import Sentences
 from goldline.report import Notices
@@ -176,4 +177,4 @@ def pick(values: Sequence[T], chosen: Sequence[int]) -> list[T]:
 
 def _suffix(file: DataFile) -> str:
     """Commands get their files unpacked."""
-    return ".xlsx" if file.rows.form == "sheet" else Path(file.items.name.removesuffix(".gz")).suffix
+    return ".xlsx" if file.rows.form == "sheet" else Path(uncompressed_name(file.items.name)).suffix

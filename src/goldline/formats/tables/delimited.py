@@ -7,7 +7,7 @@ split in one pass.
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 import numpy as np
@@ -65,6 +65,23 @@ def has_header_row(source: TextFile, known: Collection[str]) -> bool:
     if _DECLARATION.match(source.unix_text):
         return True
     return any(trial.named > 1 or (trial.named and trial.regular == 1) for trial in _trials(source, known))
+
+
+def written_rows(text: str, separator: str, newline: str, *, quoted: bool) -> Iterator[tuple[list[str], str]]:
+    """Each row's cells exactly as written, quotes and padding included, and the row's line end.
+
+    ``separator.join(cells) + end`` is the row's text. Unless ``quoted``, quotes are ordinary characters.
+    """
+    mark, end = re.escape(separator), r"\r" if newline == "\r" else r"\r?\n"
+    stop = rf"(?={mark}|{end}|\Z)"
+    in_quotes = rf' *"(?:[^"]++|"")*+" *{stop}|' if quoted else ""
+    cells: list[str] = []
+    for found in re.finditer(rf"(?s)({in_quotes}.*?{stop})({mark}|{end}|\Z)", text):
+        if found[0] or cells:
+            cells.append(found[1])
+        if cells and found[2] != separator:
+            yield cells, found[2]
+            cells = []
 
 
 def _framed(text: str) -> str:

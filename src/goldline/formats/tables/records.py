@@ -1,7 +1,6 @@
 """Records with named fields, from JSON or from memory, turned into columns of text."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
@@ -11,63 +10,6 @@ from goldline.formats.json_records import LINES_SUFFIXES, holds_one_array, scan_
 from goldline.formats.tables.grid import WRITTEN_BLANK, Grid, cell_text
 from goldline.formats.text_file import TextFile
 from goldline.frozen import frozen
-
-# JSON Lines in which every line has the same flat fields, read a column at a time.
-#
-# That is what programs write, and several times faster to read than record by record.
-
-_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
-_SCALAR = rf"{_STRING}|[-+.\w]++"
-_FIELD = re.compile(rf"([{{,] *({_STRING}) *: *)({_SCALAR})")
-#: Values that are their own text, and need no decoding.
-_PLAIN_STRING = r'"([^"\\\x00-\x1f]*+)"'
-_PLAIN_NUMBER = r"(-?+(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?+(?:[eE][-+]?+[0-9]++)?+)"
-_BLOCK = 1 << 20
-_MOST_FIELDS = 50
-
-
-def flat_columns(text: str) -> dict[str, list[Any]] | None:
-    """Each field's values, with numbers as written. None for any other text, also a faulty one."""
-    fields = _FIELD.findall(text, 0, max(0, text.find("\n")))
-    leads = [lead for lead, _, _ in fields]
-    if not 0 < len(fields) <= _MOST_FIELDS or "".join(lead[0] for lead in leads) != "{".ljust(
-        len(leads), ","
-    ):
-        return None
-    plain = _line(leads, [_PLAIN_STRING if value[0] == '"' else _PLAIN_NUMBER for _, _, value in fields])
-    general = _line(leads, [f"({_SCALAR})"] * len(leads))
-    step = len(leads) + 1
-    try:
-        columns: dict[str, list[Any]] = {name: [] for name in _decoded([key for _, key, _ in fields])}
-        start, line = 0, plain
-        while start < len(text):
-            end = text.find("\n", start + _BLOCK) + 1 or len(text)
-            parts = line.split(text[start:end])
-            if len(columns) < len(fields) or any(parts[::step]):
-                if line is general:
-                    return None
-                line = general
-                continue
-            for at, column in enumerate(columns.values(), 1):
-                column += parts[at::step] if line is plain else _decoded(parts[at::step])
-            start = end
-    except ValueError:
-        return None
-    return columns
-
-
-def _line(leads: list[str], values: list[str]) -> re.Pattern[str]:
-    fields = "".join(re.escape(lead) + value for lead, value in zip(leads, values, strict=True))
-    return re.compile(rf"^{fields}\}}\r?(?:\n|\Z)", re.MULTILINE)
-
-
-def _decoded(values: list[str]) -> list[Any]:
-    joined = ",".join(values)
-    decoded: list[Any] = json.loads(f"[{joined}]", parse_int=str, parse_float=str)
-    if "\\ud" in joined or "\\uD" in joined:
-        json.dumps(decoded, ensure_ascii=False).encode()  # Raises for half of a surrogate pair.
-    return decoded
-
 
 #: A record's first line, its last line and its value.
 Record: TypeAlias = tuple[int, int, Any]
@@ -111,10 +53,6 @@ def gather(records: Iterable[Record]) -> Fields:
 
 def read_json(source: TextFile, known: Collection[str]) -> tuple[Fields | Grid, bool]:
     """Named fields for objects, or a grid for arrays and bare values; and whether it is JSON Lines."""
-    flat = flat_columns(source.text)
-    if flat is not None and (size := len(next(iter(flat.values())))) > 1:
-        lines = range(1, size + 1)
-        return Fields({key: _cells(values) for key, values in flat.items()}, lines, lines), True
     records = scan_records(source, as_text=True)
     head = [record for record in (next(records), next(records, None)) if record is not None]
     line, _, value = head[0]
@@ -128,10 +66,6 @@ def read_json(source: TextFile, known: Collection[str]) -> tuple[Fields | Grid, 
     rows = [(first, entry if isinstance(entry, list) else [entry]) for first, _, entry in alike]
     cells = [[field_text(cell) or WRITTEN_BLANK for cell in row] or [WRITTEN_BLANK] for _, row in rows]
     return Grid.of_rows(cells, [first for first, _ in rows]), by_line
-
-
-def _cells(values: list[Any]) -> list[str]:
-    return list(map(str.strip if set(map(type, values)) == {str} else cell_text, values))
 
 
 def _alike(source: TextFile, records: Iterable[Record], named: bool) -> Iterator[Record]:

@@ -13,6 +13,7 @@ from goldline.counts import Floats, Ints
 from goldline.errors import InputError, plural
 from goldline.files import check_output, spreadsheet_safe
 from goldline.formats.numerals import is_number
+from goldline.formats.text_file import compression_for
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
 from goldline.human.agreement.annotations import Study
@@ -66,7 +67,7 @@ def check_new(paths: Sequence[Path]) -> None:
             raise InputError(
                 "This file exists already.", "Choose another name, or remove it.", file=str(path)
             )
-        if path.suffix.lower() in (".xlsx", ".json", ".jsonl", ".conllu", ".gz"):
+        if path.suffix.lower() in (".xlsx", ".json", ".jsonl", ".conllu") or compression_for(path.name):
             raise InputError(
                 f"goldline doesn't write {path.suffix} here.",
                 "End the name in .csv or .tsv, or for a gold file of tags in .conll.",

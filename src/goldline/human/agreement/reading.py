@@ -14,7 +14,7 @@ from goldline.formats.columns import is_named
 from goldline.formats.items import Items, check_same_length
 from goldline.formats.labels import LabelReader
 from goldline.formats.tables.table import Table, is_table, read_table, table_of
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.text_file import TextFile, open_file, uncompressed_name
 from goldline.formats.tokens.columns import WORD_NAMES
 from goldline.formats.tokens.pairing import paired
 from goldline.formats.tokens.sentences import read_sentences, sentences_of
@@ -229,7 +229,7 @@ def _listed(entry: Any, name: str) -> Any:
 def _names(paths: Sequence[Path]) -> list[str]:
     if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise InputError("A file is given twice, and would agree with itself.", "Give each file once.")
-    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    stems = [Path(uncompressed_name(path.name)).stem for path in paths]
     return stems if len(set(stems)) == len(stems) else [path.as_posix() for path in paths]
 
 

@@ -1,9 +1,7 @@
 """ARPA files: read as toolkits really write them, and written so that KenLM and others read them."""
 
-import gzip
 import re
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,7 @@ from goldline import progress
 from goldline.counts import Floats, Ints
 from goldline.errors import InputError, plural, quoted
 from goldline.files import atomic
-from goldline.formats.text_file import TextFile
+from goldline.formats.text_file import TextFile, compress, compression_for
 from goldline.frozen import frozen
 from goldline.kernels import cells
 from goldline.models.ngram.backoff import END_CODE, MARKS, UNKNOWN_CODE, BackoffModel, NgramIndex
@@ -236,13 +234,14 @@ _WRITE_BATCH = 100_000
 
 
 def write_arpa(model: BackoffModel, path: Path) -> None:
-    """Write a trained model; a name that ends in .gz is packed."""
+    """Write a trained model, compressed if the name ends in .gz or .zst."""
     with atomic(path) as file, progress.step(f"Writing {path}", sum(map(len, model.logprobs))) as advance:
-        packed = path.suffix.lower() == ".gz"
-        with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
-            for text in _pieces(model):
-                stream.write(text.encode())
-                advance(text.count("\n"))
+
+        def encoded(text: str) -> bytes:
+            advance(text.count("\n"))
+            return text.encode()
+
+        file.writelines(compress(map(encoded, _pieces(model)), compression_for(path.name), level=4))
 
 
 def _pieces(model: BackoffModel) -> Iterator[str]:
