@@ -11,13 +11,14 @@ from typing import Any, BinaryIO, Self
 from urllib.parse import urlsplit
 
 from goldline.data import STDIN, as_path
+from goldline.details.datasets import LedgerDetails, LedgerTestSet
 from goldline.errors import InputError, listing, plural
 from goldline.files import all_or_none, write_file
 from goldline.formats.text_file import TextFile, open_file
 from goldline.frozen import frozen
 from goldline.overwrites import claim, protect
 from goldline.records import restore
-from goldline.report import Input, Json, Notices, Report, to_json
+from goldline.report import Input, Notices, Report, to_json
 from goldline.version import VERSION
 
 # The ledger on disk: JSON Lines that are only ever added to, each with its own version.
@@ -367,18 +368,18 @@ def _report(ledger: Ledger, notices: Notices, inputs: Sequence[Input] = ()) -> R
         },
         warnings=tuple(notices),
         inputs=(Input("ledger", str(ledger.path)), *inputs),
-        details={"test_sets": tests},
+        details=dict(LedgerDetails(test_sets=tests)),
     )
 
 
-def _test_set(entries: Sequence[Entry]) -> Json:
+def _test_set(entries: Sequence[Entry]) -> LedgerTestSet:
     sealed = next((entry for entry in entries if entry.event == "seal"), None)
     uses = [entry for entry in entries if entry.event == "use"]
     fresh = new_outputs(uses)
     return {
         "file": (sealed or entries[0]).file,
         "hash": entries[0].test,
-        "sealed": sealed and sealed.time,
+        "sealed": sealed.time if sealed else None,
         "uses": sum(map(bool, fresh)),
         "evaluations": [
             {

@@ -16,7 +16,7 @@ msgspec checks the records, so a union holds at most one kind of mapping, one of
 Strings that can hold text of the test set have the types below. ``--no-test-text`` finds them by type.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from importlib import import_module
 from typing import Annotated, Any, NamedTuple, NewType, NotRequired, TypeAlias, TypedDict, TypeVar, cast
 
@@ -64,7 +64,16 @@ class Records(NamedTuple):
 
 
 #: Each kind of report, and where its ``Records`` are. A module is imported when its kind is first needed.
-KINDS: Mapping[str, str] = {}
+KINDS: Mapping[str, str] = {
+    "agreement": "goldline.details.agreement:AGREEMENT",
+    "ratings": "goldline.details.ratings:RATINGS",
+    "campaign": "goldline.details.ratings:CAMPAIGN",
+    "split": "goldline.details.datasets:SPLIT",
+    "leaks": "goldline.details.leaks:LEAKS",
+    "ledger": "goldline.details.datasets:LEDGER",
+    "audit": "goldline.details.datasets:AUDIT",
+    "zeroshot": "goldline.details.zeroshot:ZEROSHOT",
+}
 
 
 def records_of(kind: str) -> Records | None:
@@ -73,6 +82,11 @@ def records_of(kind: str) -> Records | None:
         return None
     module, name = KINDS[kind].split(":")
     return cast(Records, getattr(import_module(module), name))
+
+
+def missing_keys(path: str, present: Container[str], needed: Iterable[str]) -> Iterator[str]:
+    """A fault for each needed key that the mapping at ``path`` lacks."""
+    return (f"{path}.{key} is missing" for key in needed if key not in present)
 
 
 def details_of(holder: Report | System | Score, _record: type[_T]) -> _T:

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from goldline.details import details_of
+from goldline.details.agreement import is_over_tokens
+from goldline.details.leaks import LeaksDetails
 from goldline.errors import listing, plural
 from goldline.report import Report
 from goldline.reporting import uncertainty
@@ -56,7 +59,7 @@ def bibtex(parts: Iterable[Part]) -> str:
 
 
 def _data(report: Report) -> Iterator[Part]:
-    tokens = report.kind == "agreement" and report.task in ("tagging", "entities")
+    tokens = report.kind == "agreement" and is_over_tokens(report)
     size = plural(report.items, report.details.get("noun", "token" if tokens else "item"))
     if report.unit is not None and report.unit.name == "group" and report.kind != "crossval":
         size += f" in {units(report)}"
@@ -191,7 +194,7 @@ def _component(report: Report) -> Iterator[Part]:
 
 
 def _leak_search(report: Report) -> Iterator[Part]:
-    counts, details = report.counts, report.details
+    counts, details = report.counts, details_of(report, LeaksDetails)
     yield (
         f"We searched {plural(details['corpus']['rows'], 'row')} of training text for "
         f"{plural(report.items, 'test item')} with goldline {report.goldline}. An item counts as found if it "

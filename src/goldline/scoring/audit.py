@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from goldline import progress
+from goldline.details import Excerpt, Message
+from goldline.details.datasets import AuditDetails, AuditedFile, Hazard
 from goldline.formats.tables.table import read_table
 from goldline.formats.text_file import TextFile, open_file
-from goldline.report import Input, Json, Report
+from goldline.report import Input, Report
 from goldline.text import scripts
 from goldline.text.audit import HazardFinding, consistent_kinds, findings
 from goldline.text.hazards import character_names, code_points
@@ -25,7 +27,8 @@ def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str |
     guess = None if code else likely_language("".join(scripts.sample(texts[0])))
     code = guess[0] if guess else code
     consistent, script = consistent_kinds(texts), scripts.main_script(texts[0])
-    files, excerpts = [], []
+    files: list[AuditedFile] = []
+    excerpts = []
     with progress.step("Auditing", len(sources)) as advance:
         for source, numbered, lines in zip(sources, numbers, texts, strict=True):
             found = list(findings(lines, code, consistent, script))
@@ -41,17 +44,18 @@ def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str |
             excerpts.append([[_excerpt(lines[at], each) for at in each.lines[:_EXAMPLES]] for each in found])
             advance(1)
     items = sum(map(len, texts))
+    details: AuditDetails = {
+        "language": code,
+        "guessed_language": guess[1] if guess else None,
+        "files": files,
+        "excerpts": excerpts,
+    }
     return Report(
         "audit",
         items=items,
         counts={"files": len(files), "lines": items, "hazards": sum(map(len, excerpts))},
         inputs=tuple(Input("text", source.name, source.sha256) for source in sources),
-        details={
-            "language": code,
-            "guessed_language": guess and guess[1],
-            "files": files,
-            "excerpts": excerpts,
-        },
+        details=dict(details),
     )
 
 
@@ -64,11 +68,11 @@ def _lines(source: TextFile) -> tuple[Sequence[int], list[str]]:
     return range(1, len(lines) + 1), lines
 
 
-def _entry(finding: HazardFinding, numbers: Sequence[int]) -> Json:
+def _entry(finding: HazardFinding, numbers: Sequence[int]) -> Hazard:
     return {
         "code": finding.code,
         "title": finding.title,
-        "reason": finding.reason,
+        "reason": Message(finding.reason),
         "cure": finding.cure,
         "lines": len(finding.lines),
         "example_lines": [numbers[at] for at in finding.lines[:_EXAMPLES]],
@@ -79,7 +83,7 @@ def _entry(finding: HazardFinding, numbers: Sequence[int]) -> Json:
     }
 
 
-def _excerpt(line: str, finding: HazardFinding) -> str:
+def _excerpt(line: str, finding: HazardFinding) -> Excerpt:
     """The stretch around the first character at fault, with the invisible ones spelt out."""
     at = min((line.find(sequence) for sequence in finding.sequences if sequence in line), default=0)
     start = max(0, at - _CONTEXT)
@@ -87,4 +91,4 @@ def _excerpt(line: str, finding: HazardFinding) -> str:
         f"<{code_points(c)}>" if unicodedata.category(c)[0] in "CZ" and c not in " \t" else c
         for c in line[start : start + 2 * _CONTEXT].replace("\t", " ")
     )
-    return f"{'…' if start else ''}{shown}{'…' if start + 2 * _CONTEXT < len(line) else ''}"
+    return Excerpt(f"{'…' if start else ''}{shown}{'…' if start + 2 * _CONTEXT < len(line) else ''}")

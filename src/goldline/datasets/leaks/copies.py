@@ -11,6 +11,7 @@ from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, inspect
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import search
 from goldline.datasets.leaks.shards import ShardReader
+from goldline.details.leaks import CleanTestCopy, CleanTrainCopy
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.files import all_or_none, atomic, check_output
 from goldline.formats.items import Extent
@@ -18,7 +19,6 @@ from goldline.formats.streams import Transcoder, read_pieces, whole_lines
 from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.formats.texts import keyed
 from goldline.overwrites import claim
-from goldline.report import Json
 from goldline.threads import thread_map
 
 
@@ -97,7 +97,7 @@ def check_test_copy(test: HeldOut, target: Path, parallel: Sequence[CorpusFile])
 
 def write_test_copy(
     test: HeldOut, leaked: Sequence[int], target: Path, parallel: Sequence[CorpusFile]
-) -> Json:
+) -> CleanTestCopy:
     extents = test.documents.extents or ()
     dropped = (extents[item] for item in leaked)
     with all_or_none([target, *(target.parent / file.inner for file in parallel)]):
@@ -143,7 +143,7 @@ def check_train_copy(files: Sequence[CorpusFile], folder: Path, parallel: Sequen
 
 def write_train_copy(
     index: Index, files: Sequence[CorpusFile], folder: Path, parallel: Sequence[CorpusFile]
-) -> Json:
+) -> CleanTrainCopy:
     """Each file is searched again as it is copied, so that no list of its hits has to fit in memory."""
 
     def copy(file: CorpusFile) -> int:

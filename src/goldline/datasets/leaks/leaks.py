@@ -14,6 +14,7 @@ from goldline.datasets.leaks.outcome import Outcome, found_sentence, outcome_of
 from goldline.datasets.leaks.scan import Coverage, ScanStep, scan_on_threads
 from goldline.datasets.leaks.state import ScanState
 from goldline.datasets.leaks.training import search_side
+from goldline.details.leaks import CleanTrainCopy, CorpusSummary, LeaksDetails, ScanDetails
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.columns import folded
 from goldline.formats.detect import check_format
@@ -22,7 +23,7 @@ from goldline.formats.text_file import ReadOptions, check_encoding
 from goldline.formats.texts.segments import texts_in_memory
 from goldline.interruption import cleanup_guard
 from goldline.overwrites import guarded
-from goldline.report import Input, Json, Notices, Report
+from goldline.report import Input, Notices, Report
 from goldline.tasks.base import LeakSide
 from goldline.threads import limited_to
 
@@ -84,7 +85,7 @@ def leaks(
         details["test_copy"] = copies.write_test_copy(
             held_out, [hit["item"] for hit in outcome.hits], write_test, beside
         )
-    return _report(held_out, paths, outcome, details | {"threshold": threshold}, notices)
+    return _report(held_out, paths, outcome, details, threshold, notices)
 
 
 def _check_options(threshold: float, scheduler: str | None, **paths: object) -> None:
@@ -132,9 +133,9 @@ def _corpus_texts(entries: Sequence[object]) -> Sequence[str]:
     return texts
 
 
-def _search_texts(index: Index, held_out: HeldOut, texts: Sequence[str]) -> tuple[Outcome, Json]:
+def _search_texts(index: Index, held_out: HeldOut, texts: Sequence[str]) -> tuple[Outcome, ScanDetails]:
     outcome = search_side(index, LeakSide("text", held_out.documents.items, Items("corpus", texts)))
-    corpus: Json = {"files": 0, "bytes": None, "rows": len(texts), "formats": {}, "columns": []}
+    corpus: CorpusSummary = {"files": 0, "bytes": None, "rows": len(texts), "formats": {}, "columns": []}
     return outcome, {"complete": True, "corpus": corpus, "problems": []}
 
 
@@ -157,7 +158,7 @@ def _search_files(
 
 def _write_train(
     index: Index, coverage: Coverage, folder: Path, parallel: Sequence[CorpusFile], notices: Notices
-) -> Json:
+) -> CleanTrainCopy:
     sound = coverage.sound_files()
     copy = copies.write_train_copy(index, sound, folder, parallel)
     if left_out := len(coverage.files) - len(sound):
@@ -208,26 +209,32 @@ def _check_text_column(
 
 
 def _report(
-    held_out: HeldOut, paths: Sequence[Path], outcome: Outcome, details: Json, notices: Notices
+    held_out: HeldOut,
+    paths: Sequence[Path],
+    outcome: Outcome,
+    scan: ScanDetails,
+    threshold: float,
+    notices: Notices,
 ) -> Report:
     items = held_out.documents.items
     if outcome.hits:
         where = listing(paths, 3) or "the corpus"
         notices.add("train-overlap", f"{found_sentence(outcome.counts, 'test item', where)}.")
-    test = {"format": held_out.format, "column": next(iter(held_out.documents.columns), None)}
+    details: LeaksDetails = {
+        **scan,
+        "threshold": threshold,
+        "test": {"format": held_out.format, "column": next(iter(held_out.documents.columns), None)},
+        "short_below": SHORT,
+        "hits": outcome.hits,
+        "duplicates": outcome.duplicates,
+        "short": outcome.short,
+        "excerpts": outcome.excerpts,
+    }
     return Report(
         "leaks",
         items=len(items),
         counts=outcome.counts,
         warnings=tuple(notices),
         inputs=(Input("test", items.name, items.sha256), *(Input("corpus", str(path)) for path in paths)),
-        details={
-            **details,
-            "test": test,
-            "short_below": SHORT,
-            "hits": outcome.hits,
-            "duplicates": outcome.duplicates,
-            "short": outcome.short,
-            "excerpts": outcome.excerpts,
-        },
+        details=dict(details),
     )

@@ -9,13 +9,14 @@ import numpy as np
 from goldline.datasets.leaks.blocks import verbatim
 from goldline.datasets.leaks.index import SHORT, Index
 from goldline.datasets.leaks.search import Finding, Place
+from goldline.details import Excerpt, Label
+from goldline.details.leaks import DuplicateGroup, Hit, HitExcerpt, ItemPosition, LabelConflict, Way
 from goldline.errors import place, plural
 from goldline.formats.items import Items
 from goldline.frozen import frozen
-from goldline.report import Json
 
 #: The ways in which an item can be found, strongest first; it is counted under the first that holds.
-WAYS = ("exact", "normalized", "inside", "near")
+WAYS: tuple[Way, ...] = ("exact", "normalized", "inside", "near")
 _PHRASES = ("verbatim", "after normalizing", "inside a longer text", "nearly")
 _QUOTE = 160
 
@@ -31,60 +32,63 @@ class Outcome:
     """
 
     counts: dict[str, int]
-    hits: list[Json]
-    excerpts: list[Json]
-    duplicates: list[Json]
-    short: list[Json]
+    hits: list[Hit]
+    excerpts: list[HitExcerpt]
+    duplicates: list[DuplicateGroup]
+    short: list[ItemPosition]
 
 
 def outcome_of(
     index: Index, test: Items[str], labels: Sequence[str] | None, found: Mapping[int, Finding], locate: Locate
 ) -> Outcome:
-    hits, excerpts = [], []
+    hits: list[Hit] = []
+    excerpts: list[HitExcerpt] = []
     for item in np.flatnonzero(np.isin(index.keys, list(found))).tolist():
         key, text = int(index.keys[item]), verbatim(test.values[item])
         finding, size = found[key], int(index.sizes[key])
         best = finding.exact.get(text, finding.best)
-        hit = _item(test, item) | {
+        file, line = locate(best)
+        hit: Hit = {
+            "item": item,
+            "test_line": _item(test, item)["test_line"],
             "way": "exact" if text in finding.exact else _way(best),
             "share": 1 - best.missing / size if best.missing else 1.0,
             "short": size < SHORT,
             "copies": finding.rows,
-            **_place(locate, best),
+            "file": file,
+            "line": line,
         }
         if labels is not None and (conflict := _conflict(labels[item], finding, locate)):
             hit["conflict"] = conflict
         hits.append(hit)
-        excerpts.append({"item": item, "test": text[:_QUOTE].replace("\v", " "), "corpus": best.excerpt})
+        start = Excerpt(text[:_QUOTE].replace("\v", " "))
+        excerpts.append({"item": item, "test": start, "corpus": Excerpt(best.excerpt)})
     short = np.flatnonzero(np.isin(index.keys, np.flatnonzero(index.sizes < SHORT))).tolist()
     duplicates = _duplicates(index, test, labels)
     counts = _counts(index, hits, duplicates, len(short))
     return Outcome(counts, hits, excerpts, duplicates, [_item(test, item) for item in short])
 
 
-def _way(best: Place) -> str:
+def _way(best: Place) -> Way:
     return "near" if best.missing else "inside" if best.partial else "normalized"
 
 
-def _item(test: Items[str], item: int) -> Json:
+def _item(test: Items[str], item: int) -> ItemPosition:
     return {"item": item, "test_line": None if test.lines is None else int(test.lines[item])}
 
 
-def _place(locate: Locate, where: Place) -> Json:
-    file, line = locate(where)
-    return {"file": file, "line": line}
-
-
-def _conflict(label: str, finding: Finding, locate: Locate) -> Json | None:
+def _conflict(label: str, finding: Finding, locate: Locate) -> LabelConflict | None:
     """The first whole copy under another label; ``always`` if no copy has the test item's own."""
     others = [(where, other) for other, where in finding.labels.items() if other != label]
     if not label or not others:
         return None
     where, other = min(others)
-    return {"label": label, "other": other, "always": label not in finding.labels, **_place(locate, where)}
+    file, line = locate(where)
+    always = label not in finding.labels
+    return {"label": Label(label), "other": Label(other), "always": always, "file": file, "line": line}
 
 
-def _duplicates(index: Index, test: Items[str], labels: Sequence[str] | None) -> list[Json]:
+def _duplicates(index: Index, test: Items[str], labels: Sequence[str] | None) -> list[DuplicateGroup]:
     keys, times = np.unique(index.keys, return_counts=True)
     groups = defaultdict(list)
     for item in np.flatnonzero(np.isin(index.keys, keys[(times > 1) & (keys >= 0)])).tolist():
@@ -93,13 +97,13 @@ def _duplicates(index: Index, test: Items[str], labels: Sequence[str] | None) ->
         {
             "items": items,
             "test_lines": None if test.lines is None else [int(test.lines[item]) for item in items],
-            "labels": [] if labels is None else sorted({labels[item] for item in items}),
+            "labels": [] if labels is None else sorted({Label(labels[item]) for item in items}),
         }
         for items in groups.values()
     ]
 
 
-def hit_counts(hits: Sequence[Json]) -> dict[str, int]:
+def hit_counts(hits: Sequence[Hit]) -> dict[str, int]:
     ways = Counter(hit["way"] for hit in hits)
     return {
         "leaked": len(hits),
@@ -108,7 +112,9 @@ def hit_counts(hits: Sequence[Json]) -> dict[str, int]:
     }
 
 
-def _counts(index: Index, hits: Sequence[Json], duplicates: Sequence[Json], short: int) -> dict[str, int]:
+def _counts(
+    index: Index, hits: Sequence[Hit], duplicates: Sequence[DuplicateGroup], short: int
+) -> dict[str, int]:
     keys = index.keys[index.keys >= 0]
     return {
         "items": len(index.keys),
@@ -133,7 +139,7 @@ def found_sentence(counts: Mapping[str, int], noun: str, where: str) -> str:
     )
 
 
-def first_example(test: Items[str], hit: Json, *, in_memory: bool) -> str:
+def first_example(test: Items[str], hit: Hit, *, in_memory: bool) -> str:
     """'test.txt, line 3 is at train.txt, line 8'."""
     copy = f"{hit['file']}[{hit['line'] - 1}]" if in_memory else place(hit["file"], hit["line"])
     which = f"reference {hit['reference']} for the item at " if "reference" in hit else ""

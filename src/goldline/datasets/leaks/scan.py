@@ -11,10 +11,12 @@ from goldline.datasets.leaks.corpus import CorpusFile, Problem, Shard
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import Finding, Place, search
 from goldline.datasets.leaks.shards import ShardReader
+from goldline.details import Message
+from goldline.details.leaks import CorpusSummary, ScanDetails, ScanProblem
 from goldline.errors import InputError, listing, place, plural
 from goldline.formats.text_file import uncompressed_name
 from goldline.frozen import frozen
-from goldline.report import Json, Notices
+from goldline.report import Notices
 from goldline.threads import thread_count, thread_map
 
 # The scan of a shard, a pure function of the index and the shard, and a pool of threads to run it.
@@ -107,13 +109,13 @@ class Coverage:
     def locate(self, where: Place) -> tuple[str, int]:
         return self._shards[where.shard].file.name, self._before[where.shard] + where.line
 
-    def _problems(self) -> list[Json]:
+    def _problems(self) -> list[ScanProblem]:
         """The first problem of each kind in each file."""
-        found: dict[tuple[str, str], Json] = {}
+        found: dict[tuple[str, str], ScanProblem] = {}
         for shard, status, before in zip(self._shards, self._statuses, self._before, strict=True):
             for kind, problem in sorted(status.problems.items()):
                 line = problem.line and before + problem.line
-                entry = {"file": shard.file.name, "line": line, "cause": problem.cause}
+                entry = ScanProblem(file=shard.file.name, line=line, cause=Message(problem.cause))
                 found.setdefault((shard.file.name, kind), entry)
         return list(found.values())
 
@@ -132,8 +134,8 @@ class Coverage:
             groups[count, len(rows) > 2 and Path(uncompressed_name(name)).with_suffix("")].append(name)
         return next((names for names in groups.values() if len(names) > 1), [])
 
-    def details(self) -> Json:
-        corpus = {
+    def details(self) -> ScanDetails:
+        corpus: CorpusSummary = {
             "files": len(self.files),
             "bytes": sum(file.size for file in self.files),
             "rows": sum(status.rows for status in self._statuses),

@@ -21,10 +21,11 @@ from goldline.datasets.leaks.outcome import (
     outcome_of,
 )
 from goldline.datasets.leaks.search import Finding, merge_into, search
+from goldline.details.leaks import LeakCheck, LeakCheckSide
 from goldline.errors import InputError, listing, plural
 from goldline.formats.items import Items, on_one_line, pair
 from goldline.frozen import frozen
-from goldline.report import Json, Notices, Report
+from goldline.report import Notices, Report
 from goldline.tasks.base import LeakSide
 from goldline.threads import thread_count
 
@@ -37,13 +38,14 @@ class TrainingCheck:
 
     leaked: NDArray[np.bool_]
     summary: str
-    details: Json
+    details: LeakCheck
 
 
 def check_training(sides: Sequence[LeakSide], notices: Notices) -> TrainingCheck:
     """Search each side's training texts for its test texts. There must be at least one side."""
     leaked = np.zeros(len(sides[0].test), np.bool_)
-    sentences, details = [], {}
+    sentences = []
+    details: dict[str, LeakCheckSide] = {}
     for side in sides:
         outcome = _of_any_reference(side)
         leaked[[hit["item"] for hit in outcome.hits]] = True
@@ -118,8 +120,8 @@ def check_from_report(
             "The leak scan couldn't read all of its corpus, so some items counted as unleaked may be "
             "leaked. Repair the files that its report names, and scan again.",
         )
-    side = {"train": corpus, "counts": dict(counts), "hits": hits}
-    details = {"leaked": int(leaked.sum()), "complete": complete, "sides": {"text": side}}
+    side: LeakCheckSide = {"train": corpus, "counts": dict(counts), "hits": hits}
+    details: LeakCheck = {"leaked": int(leaked.sum()), "complete": complete, "sides": {"text": side}}
     return TrainingCheck(leaked, f"{summary}.", details)
 
 

@@ -9,10 +9,12 @@ import numpy as np
 from goldline.counts import Indices, Ints
 from goldline.datasets.splits.grouping import SplitGroups
 from goldline.datasets.splits.stratify import is_test
+from goldline.details import Label
+from goldline.details.datasets import ExpectedInterval, GroupCounts, LabelCounts, SplitSummary
 from goldline.errors import listing, plural, quoted
 from goldline.formats.datafile import DataFile
 from goldline.formats.tokens.tagged import Sentences
-from goldline.report import Json, Notices
+from goldline.report import Notices
 from goldline.stats.distributions import t_critical
 from goldline.stats.inference import FEW_UNITS
 from goldline.stats.intervals import wilson
@@ -36,33 +38,33 @@ def summary(
     task: str | None,
     folds: bool,
     notices: Notices,
-) -> Json:
+) -> SplitSummary:
     noun = noun_of(data[0])
     rows = [np.flatnonzero(parts == at) for at in range(len(names))]
     test = next((at for at, name in enumerate(names) if is_test(name)), len(names) - 1)
     tested = np.arange(len(parts)) if folds else rows[test]
     if not folds:
         advise_folds(names[test], bonds, tested, noun, notices)
-    labels = groups = None
+    labels: LabelCounts | None = None
+    groups: GroupCounts | None = None
     if (strata := bonds.strata) is not None:
         if noun == "item":
             check_labels(names, parts, strata, notices)
         counts = [Counter(strata[at] for at in own.tolist()) for own in rows]
         common = Counter(strata).most_common()
-        by_part = {label: [count[label] for count in counts] for label, _ in common[:_MOST_LABELS]}
+        by_part = {Label(label): [count[label] for count in counts] for label, _ in common[:_MOST_LABELS]}
         labels = {"count": len(common), "parts": by_part}
     if (named := bonds.groups) is not None:
         by_group = [len({named.values[at] for at in own.tolist()}) for own in rows]
         groups = {"noun": bonds.group_noun, "parts": by_group}
     texts = task in ("translation", "transcription") or (noun == "item" and strata is None)
-    width = interval(data[0], bonds, tested, noun, texts=texts)
     return {
         "noun": noun,
         "format": [file.format for file in data],
         "duplicates": bonds.duplicates,
         "groups": groups,
         "labels": labels,
-        "interval": {"part": None if folds else names[test], **width},
+        "interval": interval(data[0], bonds, tested, None if folds else names[test], noun, texts=texts),
     }
 
 
@@ -70,7 +72,9 @@ def noun_of(file: DataFile) -> str:
     return "sentence" if isinstance(file.items, Sentences) else "item"
 
 
-def interval(first: DataFile, bonds: SplitGroups, tested: Ints, noun: str, *, texts: bool) -> Json:
+def interval(
+    first: DataFile, bonds: SplitGroups, tested: Ints, part: str | None, noun: str, *, texts: bool
+) -> ExpectedInterval:
     """Half the width of the 95% interval on the ``tested`` items.
 
     ``least`` holds if every answer is independent of the rest, and ``most`` if those of one unit
@@ -98,6 +102,7 @@ def interval(first: DataFile, bonds: SplitGroups, tested: Ints, noun: str, *, te
         )
 
     return {
+        "part": part,
         "count": int(count),
         "noun": noun,
         "least": half(count),

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from goldline.datasets.splits.stratify import (
     is_test,
     named_ratios,
 )
+from goldline.details.datasets import SplitDetails, SplitSummary
 from goldline.errors import InputError, plural, unknown_choice
 from goldline.files import write_file
 from goldline.formats.datafile import DataFile, Reading, in_order, read_files
@@ -35,7 +36,7 @@ from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.interruption import cleanup_guard
 from goldline.overwrites import claim
-from goldline.report import Input, Notice, Notices, Report, to_json
+from goldline.report import Input, Notice, Notices, Report
 from goldline.stats.config import InferenceConfig
 
 _KINDS: dict[str, ItemKind] = {
@@ -187,7 +188,7 @@ def split(
             Part(name, len(rows := np.flatnonzero(parts == at)), as_runs(rows))
             for at, name in enumerate(shares)
         ),
-        summary,
+        dict(summary),
         tuple(notices),
     )
     others = [Input("groups", named.name, named.sha256)] if named and named.sha256 else []
@@ -221,7 +222,7 @@ def _again(path: Path, paths: list[Path], directory: Path) -> Report:
     if (
         parts is None
         or names != [part.name for part in record.parts]
-        or not record.summary.keys() >= {"noun", "format", "duplicates", "groups", "labels", "interval"}
+        or not record.summary.keys() >= SplitSummary.__required_keys__
         or wanted
         != [[hashed("", text).sha256 for text in texts] for texts in contents(data, parts, folds=folds)]
     ):
@@ -265,6 +266,22 @@ def _write(
     copied = Notice(
         "cells-copied", "A workbook's cells were copied by value, without formats, formulas or other sheets."
     )
+    details: SplitDetails = {
+        **cast(SplitSummary, record.summary),
+        "seed": record.seed,
+        "folds": record.folds,
+        "directory": str(directory),
+        "manifest": str(directory / NAME),
+        "parts": [
+            {
+                "name": part.name,
+                "items": part.items,
+                "files": [{"path": file.path, "sha256": file.sha256} for file in part.files],
+            }
+            for part in record.parts
+        ],
+        "sealed": sealed,
+    }
     return Report(
         kind="split",
         task=record.task,
@@ -272,18 +289,7 @@ def _write(
         counts={part.name: part.items for part in record.parts},
         warnings=(*record.warnings, *([copied] if any(sheets) else [])),
         inputs=(*(Input("data", file.items.name, file.items.sha256) for file in data), *others),
-        details={
-            **record.summary,
-            "seed": record.seed,
-            "folds": record.folds,
-            "directory": str(directory),
-            "manifest": str(directory / NAME),
-            "parts": [
-                {"name": part.name, "items": part.items, "files": to_json(part.files)}
-                for part in record.parts
-            ],
-            "sealed": sealed,
-        },
+        details=dict(details),
     )
 
 

@@ -1,47 +1,56 @@
-"""Agreement between annotators."""
+"""The report of ``goldline agree``."""
 
 from collections.abc import Iterator
 
+from goldline.details import details_of
+from goldline.details.agreement import (
+    AgreementDetails,
+    CoefficientDetails,
+    CoefficientWords,
+    LowestAnnotator,
+    is_over_tokens,
+    pair_score,
+)
 from goldline.errors import listing, plural, quoted
-from goldline.report import Json, Report, Score
+from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Paragraph, Table
 from goldline.reporting.numbers import number
 
-_BANDS = (
+_BANDS_CAPTION = (
     "Under 0.40 is very weak, under 0.60 weak, under 0.80 moderate, up to 0.90 strong, and above that "
     "almost perfect."
 )
 _PAIR_TITLES = {"raw": "raw", "cohen": "kappa", "cohen-linear": "linear", "cohen-quadratic": "quadratic"}
-_MOST_ROWS = 15
-_MOST_PAIRS = 28
-_MOST_CONFUSIONS = 5
+_MAX_ROWS = 15
+_MAX_PAIRS = 28
+_MAX_CONFUSIONS = 5
 
 
 def view(report: Report) -> Iterator[Block]:
-    details, counts = report.details, report.counts
+    details, counts = details_of(report, AgreementDetails), report.counts
     scale = f", {plural(counts['labels'], details['level'] + ' label')}" if details["headline"] else ""
     yield Heading(
         f"Agreement: {plural(counts['annotators'], 'annotator')}, "
         f"{plural(report.items, _noun(report))}{scale}"
     )
-    yield from _what_was_read(report)
-    yield _scores(report)
+    yield from _what_was_read(report, details)
+    yield _scores(report, details["headline"])
     if details["headline"]:
-        yield from _reading(report)
-    yield from _annotators(report)
+        yield from _interpretation(report, details, details["headline"])
+    yield from _annotators(report, details)
     if details.get("confusions"):
-        yield from _labels(report)
-    yield from _disputes(report)
+        yield from _labels(report, details)
+    yield from _disputes(report, details)
     yield from _method(report)
 
 
 def _noun(report: Report) -> str:
-    return "token" if report.task in ("tagging", "entities") else "item"
+    return "token" if is_over_tokens(report) else "item"
 
 
-def _what_was_read(report: Report) -> Iterator[Block]:
+def _what_was_read(report: Report, details: AgreementDetails) -> Iterator[Block]:
     counts, notes = report.counts, []
-    if counts["annotators"] == 2 and (pairs := report.details["pairs"]):
+    if counts["annotators"] == 2 and (pairs := details["pairs"]):
         notes.append(f"Between {quoted(pairs[0]['a'])} and {quoted(pairs[0]['b'])}.")
     if missing := report.items * counts["annotators"] - counts["ratings"]:
         notes.append(f"{plural(counts['ratings'], 'rating')}, with {missing:,} missing.")
@@ -49,34 +58,33 @@ def _what_was_read(report: Report) -> Iterator[Block]:
         notes.append(f"Rated only once: {plural(counts['rated-once'], _noun(report))}.")
     if counts["unrated"]:
         notes.append(f"Left out with no rating: {plural(counts['unrated'], _noun(report))}.")
-    if report.details["ignored"]:
-        notes.append(f"Not taken for annotators: {listing(map(quoted, report.details['ignored']), 10)}.")
+    if details["ignored"]:
+        notes.append(f"Not taken for annotators: {listing(map(quoted, details['ignored']), 10)}.")
     if notes:
         yield Paragraph(" ".join(notes))
 
 
-def _scores(report: Report) -> Table:
-    headline = report.details["headline"]
+def _scores(report: Report, headline: str | None) -> Table:
     rows: list[list[Cell]] = []
     for name, score in report.scores.items():
         digits = 3 if headline and name != "span-f1" else 1
         figure = Figure(score.value, score.low, score.high, digits, bold=name == headline)
-        rows.append([report.metrics[name].title, figure, score.details.get("words", {}).get("value", "")])
+        words = details_of(score, CoefficientDetails).get("words")
+        rows.append([report.metrics[name].title, figure, words["value"] if words else ""])
     if not headline:
         caption = "Each annotator is scored against each other one."
         return Table(["metric", "value"], [row[:2] for row in rows], caption)
-    return Table(["coefficient", "value", "in words"], rows, _BANDS)
+    return Table(["coefficient", "value", "in words"], rows, _BANDS_CAPTION)
 
 
-def _reading(report: Report) -> Iterator[Block]:
-    details = report.details
-    score, title = report.scores[details["headline"]], report.metrics[details["headline"]].title
+def _interpretation(report: Report, details: AgreementDetails, headline: str) -> Iterator[Block]:
+    score, title = report.scores[headline], report.metrics[headline].title
     if score.value is None:
         yield Paragraph(f"{title} is undefined: with one label, agreement can't be told from chance.")
         return
+    words = details_of(score, CoefficientDetails)["words"]
     yield Paragraph(
-        f"Agreement is {score.details['words']['value']}: {title} is {number(score.value, 3)}."
-        + _doubt(score),
+        f"Agreement is {words['value']}: {title} is {number(score.value, 3)}." + _interval_in_words(words),
         "lead",
     )
     if details["hidden_by_chance"]:
@@ -101,33 +109,31 @@ def _reading(report: Report) -> Iterator[Block]:
         )
 
 
-def _doubt(score: Score) -> str:
-    words = score.details["words"]
-    if words.get("low") == words.get("high"):
-        return ""
-    return f" Its interval runs from {words['low']} to {words['high']}."
+def _interval_in_words(words: CoefficientWords) -> str:
+    low, high = words.get("low"), words.get("high")
+    return "" if low == high else f" Its interval runs from {low} to {high}."
 
 
-def _annotators(report: Report) -> Iterator[Block]:
-    details = report.details
+def _annotators(report: Report, details: AgreementDetails) -> Iterator[Block]:
     if report.counts["annotators"] < 3 or not details["pairs"]:
         return
     yield Heading("Annotators")
-    yield _pairs(report) if len(details["pairs"]) <= _MOST_PAIRS else Detail("Every pair", [_pairs(report)])
+    pairs = _pairs(report, details)
+    yield pairs if len(details["pairs"]) <= _MAX_PAIRS else Detail("Every pair", [pairs])
     if details["headline"] and report.counts["annotators"] > 3:
         yield _each_annotator(details)
     if lowest := details.get("lowest"):
         yield _lowest(report, lowest)
 
 
-def _pairs(report: Report) -> Table:
-    pairs, count = report.details["pairs"], report.details["pair_count"]
+def _pairs(report: Report, details: AgreementDetails) -> Table:
+    pairs, count = details["pairs"], details["pair_count"]
     names = [name for name in report.scores if name in pairs[0]]
     rows: list[list[Cell]] = [
         [
             f"{pair['a']}, {pair['b']}",
             pair["items"],
-            *(Figure(pair[name], digits=3 if name in _PAIR_TITLES else 1) for name in names),
+            *(Figure(pair_score(pair, name), digits=3 if name in _PAIR_TITLES else 1) for name in names),
         ]
         for pair in pairs
     ]
@@ -143,13 +149,13 @@ def _pairs(report: Report) -> Table:
     )
 
 
-def _each_annotator(details: Json) -> Table:
-    people = sorted(details["annotators"], key=lambda row: 2 if row["kappa"] is None else row["kappa"])
+def _each_annotator(details: AgreementDetails) -> Table:
+    annotators = sorted(details["annotators"], key=lambda row: 2 if row["kappa"] is None else row["kappa"])
     rows: list[list[Cell]] = [
-        [row["name"], row["ratings"], Figure(row["kappa"], digits=3)] for row in people[:_MOST_ROWS]
+        [row["name"], row["ratings"], Figure(row["kappa"], digits=3)] for row in annotators[:_MAX_ROWS]
     ]
-    shown = f"The lowest {_MOST_ROWS} of {len(people):,}. " if len(people) > _MOST_ROWS else ""
-    rest = " HTML and JSON reports list the pairs." if len(details["pairs"]) > _MOST_PAIRS else ""
+    shown = f"The lowest {_MAX_ROWS} of {len(annotators):,}. " if len(annotators) > _MAX_ROWS else ""
+    rest = " HTML and JSON reports list the pairs." if len(details["pairs"]) > _MAX_PAIRS else ""
     kappa = "kappa" if details["level"] == "nominal" else "quadratic kappa"
     return Table(
         ["annotator", "ratings", "kappa"],
@@ -158,9 +164,9 @@ def _each_annotator(details: Json) -> Table:
     )
 
 
-def _lowest(report: Report, lowest: Json) -> Paragraph:
-    name, whole = lowest["name"], number(report.scores["alpha"].value, 3)
-    change = f"alpha would be {number(lowest['alpha_without'], 3)} instead of {whole}"
+def _lowest(report: Report, lowest: LowestAnnotator) -> Paragraph:
+    name, alpha = lowest["name"], number(report.scores["alpha"].value, 3)
+    change = f"alpha would be {number(lowest['alpha_without'], 3)} instead of {alpha}"
     if lowest["stands_apart"]:
         return Paragraph(
             f"{quoted(name)} stands apart: without them, {change}. Go through the guidelines together before "
@@ -169,12 +175,11 @@ def _lowest(report: Report, lowest: Json) -> Paragraph:
     return Paragraph(f"Nobody clearly stands apart. {quoted(name)} agrees least; without them, {change}.")
 
 
-def _labels(report: Report) -> Iterator[Block]:
-    details = report.details
+def _labels(report: Report, details: AgreementDetails) -> Iterator[Block]:
     yield Heading("Labels")
     confused: list[list[Cell]] = [
         [" / ".join(row["labels"]), row["items"], Figure(100 * row["share"], digits=0)]
-        for row in details["confusions"][:_MOST_CONFUSIONS]
+        for row in details["confusions"][:_MAX_CONFUSIONS]
     ]
     yield Table(
         ["most confused", f"{_noun(report)}s", "share"],
@@ -189,11 +194,11 @@ def _labels(report: Report) -> Iterator[Block]:
         rows,
         "Confirmed: how often a second annotator gave the same label.",
     )
-    yield table if len(rows) <= _MOST_ROWS else Detail("Every label", [table])
+    yield table if len(rows) <= _MAX_ROWS else Detail("Every label", [table])
 
 
-def _disputes(report: Report) -> Iterator[Block]:
-    counts, written = report.counts, report.details["written"]
+def _disputes(report: Report, details: AgreementDetails) -> Iterator[Block]:
+    counts, written = report.counts, details["written"]
     text = f"Disputed: {counts['disputed']:,} of {plural(report.items, _noun(report))}"
     text += f", with a tied vote on {counts['ties']:,}." if counts["ties"] else "."
     if written["disputes"]:

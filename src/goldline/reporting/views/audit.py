@@ -2,28 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
+from goldline.details import details_of
+from goldline.details.datasets import AuditDetails, Hazard
 from goldline.errors import plural
-from goldline.report import Json, Report
+from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Definitions, Heading, Paragraph, Table
 
-_CHARACTERS_SHOWN = 3
+_MAX_CHARACTERS = 3
 
 
 def view(report: Report) -> Iterator[Block]:
-    files = report.details["files"]
+    details = details_of(report, AuditDetails)
+    files = details["files"]
     yield Heading(f"Audit of {plural(len(files), 'file')}")
     yield Table(
         ["File", "Script", "Lines", "Hazards"],
         [[file["name"], file["script"], file["lines"], len(file["hazards"])] for file in files],
     )
-    if guessed := report.details.get("guessed_language"):
+    if guessed := details["guessed_language"]:
         yield Paragraph(
             f"The letters suggest {guessed}, so its rules were used. --language names another.", "note"
         )
     if not report.counts["hazards"]:
         yield Paragraph("None of the hazards that goldline knows was found.")
         return
-    excerpts = report.details.get("excerpts") or [[] for _ in files]
+    excerpts = details.get("excerpts") or [[] for _ in files]
     for file, examples in zip(files, excerpts, strict=True):
         if file["hazards"]:
             yield Heading(file["name"])
@@ -34,10 +37,10 @@ def view(report: Report) -> Iterator[Block]:
     )
 
 
-def _characters(hazards: Sequence[Json]) -> Table:
+def _characters(hazards: Sequence[Hazard]) -> Table:
     rows: list[list[Cell]] = []
     for number, hazard in enumerate(hazards, 1):
-        shown, rest = hazard["characters"][:_CHARACTERS_SHOWN], hazard["characters"][_CHARACTERS_SHOWN:]
+        shown, rest = hazard["characters"][:_MAX_CHARACTERS], hazard["characters"][_MAX_CHARACTERS:]
         cells: list[list[Cell]] = [
             [f"{entry['code_points']} {entry['name']}", entry["count"]] for entry in shown
         ]
@@ -46,12 +49,12 @@ def _characters(hazards: Sequence[Json]) -> Table:
         if not cells:
             cells.append([None, None])
         for at, cell in enumerate(cells):
-            opening: list[Cell] = [None, None] if at else [f"{number}. {hazard['code']}", hazard["lines"]]
-            rows.append([*opening, *cell])
+            first_cells: list[Cell] = [None, None] if at else [f"{number}. {hazard['code']}", hazard["lines"]]
+            rows.append([*first_cells, *cell])
     return Table(["Hazard", "Lines", "Characters", "Count"], rows)
 
 
-def _explanations(hazards: Sequence[Json], examples: Sequence[Sequence[str]]) -> Definitions:
+def _explanations(hazards: Sequence[Hazard], examples: Sequence[Sequence[str]]) -> Definitions:
     entries = []
     for at, hazard in enumerate(hazards):
         first, *later = hazard["example_lines"]
@@ -60,6 +63,6 @@ def _explanations(hazards: Sequence[Json], examples: Sequence[Sequence[str]]) ->
         also = f" (also {', '.join(map(str, later))})" if later else ""
         cure = f" Cure: {hazard['cure']}." if hazard["cure"] else ""
         entries.append(
-            (f"{at + 1}.", f"{title[0].upper()}{title[1:]}. {hazard['reason']}{cure} {where}{also}")
+            (f"{at + 1}.", f"{title[:1].upper()}{title[1:]}. {hazard['reason']}{cure} {where}{also}")
         )
     return Definitions(entries)

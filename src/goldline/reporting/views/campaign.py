@@ -3,8 +3,10 @@
 import shlex
 from collections.abc import Iterator
 
+from goldline.details import details_of
+from goldline.details.ratings import CampaignDetails, CheckTally, JudgeStatus
 from goldline.errors import listing, plural
-from goldline.report import Json, Report
+from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Definitions, Figure, Heading, Paragraph, Table
 
 _PROTOCOLS = {
@@ -15,7 +17,7 @@ _PROTOCOLS = {
 
 
 def view(report: Report) -> Iterator[Block]:
-    details, counts = report.details, report.counts
+    details, counts = details_of(report, CampaignDetails), report.counts
     judges = details["judges"]
     yield Heading(f"Campaign {details['folder']}: {_PROTOCOLS.get(details['protocol'], details['protocol'])}")
     yield Paragraph(
@@ -43,7 +45,7 @@ def view(report: Report) -> Iterator[Block]:
     yield Definitions(steps)
 
 
-def _progress(details: Json) -> Table:
+def _progress(details: CampaignDetails) -> Table:
     rows: list[list[Cell]] = [
         [
             judge["name"],
@@ -63,11 +65,11 @@ def _progress(details: Json) -> Table:
     )
 
 
-def _tally(checks: Json) -> str:
+def _tally(checks: CheckTally) -> str:
     return f"{checks['passed']:,} of {checks['judged']:,}" if checks["judged"] else ""
 
 
-def _state(judge: Json) -> str:
+def _state(judge: JudgeStatus) -> str:
     if judge["failed"]:
         return "fails checks"
     return (

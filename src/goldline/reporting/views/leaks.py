@@ -2,38 +2,50 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from goldline.details import details_of
+from goldline.details.leaks import (
+    CleanTestCopy,
+    CleanTrainCopy,
+    CorpusPosition,
+    DuplicateGroup,
+    Hit,
+    HitExcerpt,
+    LeaksDetails,
+    ScanProblem,
+    Way,
+)
 from goldline.errors import listing, place, plural
-from goldline.report import Json, Report
+from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Definitions, Detail, Figure, Heading, Paragraph, Table
 
-_WAYS = {
+#: The name and the meaning of each way in which an item can be found, from the closest match to the loosest.
+_WAYS: dict[Way, tuple[str, str]] = {
     "exact": ("verbatim", "equal to a whole training item"),
     "normalized": ("normalized", "equal but for case, punctuation, spacing, Unicode"),
     "inside": ("inside", "all of it within a longer text"),
     "near": ("nearly", "{threshold:.0%} or more of it in one passage"),
 }
-_SHOWN = 6
-_QUOTE = 130
+_MAX_SHOWN = 6
+_MAX_EXCERPT_LENGTH = 130
 
 
 def view(report: Report) -> Iterator[Block]:
-    counts, details = report.counts, report.details
+    counts, details = report.counts, details_of(report, LeaksDetails)
     test = next(entry.path for entry in report.inputs if entry.role == "test")
-    texts = {excerpt["item"]: excerpt for excerpt in details.get("excerpts", ())}
+    excerpts = {excerpt["item"]: excerpt for excerpt in details.get("excerpts", ())}
     yield Heading(f"Leak search: {plural(report.items, 'item')} of {test}")
-    yield Paragraph(_headline(report), "lead")
+    yield Paragraph(_headline(counts["leaked"], complete=details["complete"]), "lead")
     if counts["leaked"]:
-        yield _ways(report)
+        yield _counts_table(report, details["threshold"])
     yield from _problems(details["problems"])
-    yield from _hits(details["hits"], texts, report)
-    yield from _conflicts(details["hits"], counts, report)
-    yield from _apart(report, texts)
-    yield from _copies(details)
-    yield Paragraph(_searched(report), "note")
+    yield from _hits(details, counts, excerpts)
+    yield from _conflicts(details, counts)
+    yield from _test_set_notes(details, counts, excerpts)
+    yield from _written_copies(details)
+    yield Paragraph(_what_was_searched(report, details), "note")
 
 
-def _headline(report: Report) -> str:
-    leaked, complete = report.counts["leaked"], report.details["complete"]
+def _headline(leaked: int, *, complete: bool) -> str:
     if leaked:
         return f"{leaked:,} found in the corpus" + ("." if complete else ", but the scan is incomplete.")
     if complete:
@@ -41,12 +53,12 @@ def _headline(report: Report) -> str:
     return "Test items: none found in these files, but the scan is incomplete."
 
 
-def _ways(report: Report) -> Table:
+def _counts_table(report: Report, threshold: float) -> Table:
     def row(name: str, count: int, meaning: str) -> list[Cell]:
         return [name, count, Figure(100 * count / report.items, digits=1), meaning]
 
     rows = [
-        row(name, report.counts[way], meaning.format(threshold=report.details["threshold"]))
+        row(name, report.counts[way], meaning.format(threshold=threshold))
         for way, (name, meaning) in _WAYS.items()
     ]
     return Table(
@@ -54,81 +66,86 @@ def _ways(report: Report) -> Table:
     )
 
 
-def _problems(problems: Sequence[Json]) -> Iterator[Block]:
+def _problems(problems: Sequence[ScanProblem]) -> Iterator[Block]:
     if problems:
         yield Heading("Not searched in full")
         entries = [(place(problem["file"], problem["line"]), problem["cause"]) for problem in problems]
-        yield Definitions(entries[:_SHOWN])
-        yield from _rest(len(entries), "problems", Definitions(entries))
+        yield Definitions(entries[:_MAX_SHOWN])
+        yield from _full_list(len(entries), "problems", Definitions(entries))
 
 
-def _rest(count: int, nouns: str, every: Block) -> Iterator[Block]:
-    if count > _SHOWN:
+def _full_list(count: int, nouns: str, everything: Block) -> Iterator[Block]:
+    """Follows a list that was cut short: a note that says so, and the whole list for the HTML page."""
+    if count > _MAX_SHOWN:
         yield Paragraph(
-            f"{_SHOWN} of {count:,} {nouns} are shown; the JSON and HTML reports have them all.", "note"
+            f"{_MAX_SHOWN} of {count:,} {nouns} are shown; the JSON and HTML reports have them all.", "note"
         )
-        yield Detail(f"All {count:,} {nouns}", [every])
+        yield Detail(f"All {count:,} {nouns}", [everything])
 
 
-def _item(entry: Json) -> str:
-    return f"test[{entry['item']}]" if entry["test_line"] is None else f"line {entry['test_line']}"
+def _test_position(hit: Hit) -> str:
+    return f"test[{hit['item']}]" if hit["test_line"] is None else f"line {hit['test_line']}"
 
 
-def _copy(entry: Json, report: Report) -> str:
-    in_files = report.details["corpus"]["files"]
-    return place(entry["file"], entry["line"]) if in_files else f"{entry['file']}[{entry['line'] - 1}]"
+def _corpus_position(copy: CorpusPosition, details: LeaksDetails) -> str:
+    in_files = details["corpus"]["files"]
+    return place(copy["file"], copy["line"]) if in_files else f"{copy['file']}[{copy['line'] - 1}]"
 
 
-def _way(hit: Json) -> str:
+def _how_found(hit: Hit) -> str:
     return _WAYS[hit["way"]][0] + (f", {int(100 * hit['share'])}%" if hit["way"] == "near" else "")
 
 
-def _hits(hits: Sequence[Json], texts: Mapping[int, Json], report: Report) -> Iterator[Block]:
-    nouns = "longer hits" if report.counts["short_leaked"] else "hits"
-    hits = [hit for hit in hits if not hit["short"]]
+def _hits(
+    details: LeaksDetails, counts: Mapping[str, int], excerpts: Mapping[int, HitExcerpt]
+) -> Iterator[Block]:
+    hits = [hit for hit in details["hits"] if not hit["short"]]
     if not hits:
         return
     yield Heading("Where")
-    for hit in _examples(hits):
+    for hit in _select_examples(hits):
         more = f", and {plural(hit['copies'] - 1, 'more place')}" if hit["copies"] > 1 else ""
-        entries = [(_item(hit), f"{_way(hit)}: {_copy(hit, report)}{more}")]
-        if text := texts.get(hit["item"]):
-            sides = ("corpus",) if hit["way"] == "exact" else ("test", "corpus")
-            entries += [("" if len(sides) == 1 else side, _cut(text[side])) for side in sides]
+        entries = [(_test_position(hit), f"{_how_found(hit)}: {_corpus_position(hit, details)}{more}")]
+        if excerpt := excerpts.get(hit["item"]):
+            test, corpus = _truncated(excerpt["test"]), _truncated(excerpt["corpus"])
+            entries += [("", corpus)] if hit["way"] == "exact" else [("test", test), ("corpus", corpus)]
         yield Definitions([(term.ljust(10), text) for term, text in entries])
-    yield from _rest(len(hits), nouns, _hit_table(hits, texts, report))
+    nouns = "longer hits" if counts["short_leaked"] else "hits"
+    yield from _full_list(len(hits), nouns, _hit_table(hits, details, excerpts))
 
 
-def _examples(hits: Sequence[Json]) -> list[Json]:
-    """The first few of each way, since it is the looser ways that need a look."""
-    by_way = [[hit for hit in hits if hit["way"] == way][:_SHOWN] for way in _WAYS]
-    turns = sorted((turn, way) for way, some in enumerate(by_way) for turn in range(len(some)))[:_SHOWN]
+def _select_examples(hits: Sequence[Hit]) -> list[Hit]:
+    """Take hits from each way in turn, since the looser matches are the ones that a reader must check."""
+    by_way = [[hit for hit in hits if hit["way"] == way][:_MAX_SHOWN] for way in _WAYS]
+    turns = sorted((turn, way) for way, some in enumerate(by_way) for turn in range(len(some)))[:_MAX_SHOWN]
     return [by_way[way][turn] for turn, way in sorted(turns, key=lambda entry: entry[::-1])]
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _QUOTE else text[: _QUOTE - 1] + "…"
+def _truncated(text: str) -> str:
+    return text if len(text) <= _MAX_EXCERPT_LENGTH else text[: _MAX_EXCERPT_LENGTH - 1] + "…"
 
 
-def _hit_table(hits: Sequence[Json], texts: Mapping[int, Json], report: Report) -> Table:
-    sides = ("test", "corpus") if texts else ()
-    rows = [
-        [
-            _item(hit),
-            _way(hit),
-            _copy(hit, report),
+def _hit_table(hits: Sequence[Hit], details: LeaksDetails, excerpts: Mapping[int, HitExcerpt]) -> Table:
+    rows = []
+    for hit in hits:
+        row: list[Cell] = [
+            _test_position(hit),
+            _how_found(hit),
+            _corpus_position(hit, details),
             hit["copies"],
-            *(texts[hit["item"]][side] for side in sides),
         ]
-        for hit in hits
-    ]
-    return Table(["Item", "Found", "Where", "Copies", *(f"{side.capitalize()} text" for side in sides)], rows)
+        if excerpts:
+            row += [excerpts[hit["item"]]["test"], excerpts[hit["item"]]["corpus"]]
+        rows.append(row)
+    return Table(
+        ["Item", "Found", "Where", "Copies", *(["Test text", "Corpus text"] if excerpts else [])], rows
+    )
 
 
-def _conflicts(hits: Sequence[Json], counts: Mapping[str, int], report: Report) -> Iterator[Block]:
+def _conflicts(details: LeaksDetails, counts: Mapping[str, int]) -> Iterator[Block]:
     rows = [
-        [_item(hit), conflict["label"], conflict["other"], _copy(conflict, report)]
-        for hit in hits
+        [_test_position(hit), conflict["label"], conflict["other"], _corpus_position(conflict, details)]
+        for hit in details["hits"]
         if (conflict := hit.get("conflict"))
     ]
     if rows:
@@ -139,16 +156,18 @@ def _conflicts(hits: Sequence[Json], counts: Mapping[str, int], report: Report) 
             f"{'all' if always == len(rows) else f'{always:,}'} of them it has none under the test set's."
         )
         headers = ["Item", "Test label", "Corpus label", "Where"]
-        yield Table(headers, rows[:_SHOWN])
-        yield from _rest(len(rows), "conflicts", Table(headers, rows))
+        yield Table(headers, rows[:_MAX_SHOWN])
+        yield from _full_list(len(rows), "conflicts", Table(headers, rows))
 
 
-def _apart(report: Report, texts: Mapping[int, Json]) -> Iterator[Block]:
-    counts, details = report.counts, report.details
+def _test_set_notes(
+    details: LeaksDetails, counts: Mapping[str, int], excerpts: Mapping[int, HitExcerpt]
+) -> Iterator[Block]:
+    """The test items that were treated specially: very short, templated, repeated or blank ones."""
     short = [hit for hit in details["hits"] if hit["short"]]
     entries = []
     if counts["short"]:
-        found = listing(map(_item, short), _SHOWN)
+        found = listing(map(_test_position, short), _MAX_SHOWN)
         entries.append(
             (
                 "Very short",
@@ -161,14 +180,14 @@ def _apart(report: Report, texts: Mapping[int, Json]) -> Iterator[Block]:
                 ),
             )
         )
-    if strict := counts["no_near_search"] - counts["short"]:
+    if whole_only := counts["no_near_search"] - counts["short"]:
         entries.append(
             (
                 "Only in full",
-                f"{plural(strict, 'item')}, too short or too templated for near copies to count.",
+                f"{plural(whole_only, 'item')}, too short or too templated for near copies to count.",
             )
         )
-    if groups := [_group(group) for group in details["duplicates"]]:
+    if groups := [_duplicate_group(group) for group in details["duplicates"]]:
         repeats = plural(counts["duplicates"], "item repeats", "items repeat")
         entries.append(("Duplicates", f"{repeats} an earlier test item: {listing(groups, 4)}."))
     if counts["blank"]:
@@ -177,47 +196,47 @@ def _apart(report: Report, texts: Mapping[int, Json]) -> Iterator[Block]:
         yield Heading("The test set")
         yield Definitions(entries)
     if short:
-        yield Detail("Very short items that were found", [_hit_table(short, texts, report)])
+        yield Detail("Very short items that were found", [_hit_table(short, details, excerpts)])
     if groups:
         yield Detail(
             "Duplicates within the test set", [Table(["Equal items"], [[group] for group in groups])]
         )
 
 
-def _group(group: Json) -> str:
+def _duplicate_group(group: DuplicateGroup) -> str:
     noun, members = ("lines", group["test_lines"]) if group["test_lines"] else ("items", group["items"])
     labels = f" (labelled {listing(group['labels'])})" if len(group["labels"]) > 1 else ""
     return f"{noun} {' = '.join(map(str, members[:4]))}{' = …' if len(members) > 4 else ''}{labels}"
 
 
-def _copies(details: Json) -> Iterator[Block]:
+def _written_copies(details: LeaksDetails) -> Iterator[Block]:
     if test := details.get("test_copy"):
         yield Paragraph(
             f"Wrote {test['path']}: {plural(test['kept'], 'item')} kept, {test['removed']:,} removed."
-            + _parallel(test)
+            + _parallel_note(test)
         )
     if train := details.get("train_copy"):
         yield Paragraph(
             f"Wrote {plural(train['files'], 'file')} to {train['path']}: "
-            f"{plural(train['removed'], 'row')} removed.{_parallel(train)}"
+            f"{plural(train['removed'], 'row')} removed.{_parallel_note(train)}"
         )
 
 
-def _parallel(copy: Json) -> str:
+def _parallel_note(copy: CleanTestCopy | CleanTrainCopy) -> str:
     if copy["parallel"]:
         return f" The same lines were left out of {listing(copy['parallel'])}."
     return ""
 
 
-def _searched(report: Report) -> str:
-    corpus, test = report.details["corpus"], report.details["test"]
+def _what_was_searched(report: Report, details: LeaksDetails) -> str:
+    corpus, test = details["corpus"], details["test"]
     rows = plural(corpus["rows"], "row")
     if corpus["files"]:
         names = listing((entry.path for entry in report.inputs if entry.role == "corpus"), 4)
         columns = ["all strings" if name == "*" else f"'{name}'" for name in corpus["columns"]]
         facts = [
             plural(corpus["files"], "file"),
-            _size(corpus["bytes"]),
+            _file_size(corpus["bytes"] or 0),
             rows,
             f"read as {listing(corpus['formats'])}",
         ]
@@ -233,7 +252,7 @@ def _searched(report: Report) -> str:
     return text
 
 
-def _size(size: int) -> str:
+def _file_size(size: int) -> str:
     for unit, power in (("TB", 12), ("GB", 9), ("MB", 6), ("kB", 3)):
         if size >= 10**power:
             return f"{size / 10**power:.1f} {unit}"

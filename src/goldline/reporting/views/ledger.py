@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+from goldline.details import details_of
+from goldline.details.datasets import LedgerDetails, LedgerTestSet
 from goldline.errors import listing, plural
-from goldline.report import Json, Report
+from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Heading, Paragraph, Table
 
 
 def view(report: Report) -> Iterator[Block]:
-    tests = report.details["test_sets"]
+    tests = details_of(report, LedgerDetails)["test_sets"]
     yield Heading(f"Ledger: {plural(report.counts['sealed'], 'sealed test set')}")
     if tests:
         rows: list[list[Cell]] = [
@@ -31,12 +33,12 @@ def view(report: Report) -> Iterator[Block]:
     yield Paragraph(f"Kept in {report.inputs[0].path}", tone="note")
 
 
-def _history(test: Json) -> Iterator[Block]:
+def _history(test: LedgerTestSet) -> Iterator[Block]:
     yield Heading(test["file"])
     uses = [entry for entry in test["evaluations"] if entry["new"]]
     if uses:
         rows: list[list[Cell]] = [
-            [number, _time(use["time"]), use["command"], listing(use["new"], 4)]
+            [number, _to_the_minute(use["time"]), use["command"], listing(use["new"], 4)]
             for number, use in enumerate(uses, 1)
         ]
         yield Table(["Use", "Time (UTC)", "Command", "New outputs"], rows)
@@ -48,5 +50,5 @@ def _history(test: Json) -> Iterator[Block]:
         )
 
 
-def _time(stamp: str) -> str:
-    return stamp[:16].replace("T", " ")
+def _to_the_minute(timestamp: str) -> str:
+    return timestamp[:16].replace("T", " ")

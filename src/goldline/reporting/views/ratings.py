@@ -3,13 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
+from typing import Literal
 
+from goldline.details import details_of
+from goldline.details.ratings import (
+    AttentionChecks,
+    MetricCorrelations,
+    RaterAgreement,
+    RaterChecks,
+    RatingsDetails,
+)
 from goldline.errors import listing, plural
-from goldline.report import Json, Report, Score, System
+from goldline.report import Report, Score, System
 from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Paragraph, Point, Scale, Table
 from goldline.reporting.numbers import cell_text, p_value, rank_range
 from goldline.reporting.views.leaderboard import leading_systems
 
+#: What to call a row that was left out, for each reason.
 _DROPPED = {
     "control": "control row",
     "tutorial": "tutorial row",
@@ -18,41 +28,45 @@ _DROPPED = {
     "superseded": "superseded rating",
     "failing": "rating by a failing rater",
 }
-_PLURALS = {"filler": "rows of duplicate or incomplete documents", "failing": "ratings by failing raters"}
-_SCALES = (
+_DROPPED_PLURALS = {
+    "filler": "rows of duplicate or incomplete documents",
+    "failing": "ratings by failing raters",
+}
+_SCORES_CAPTION = (
     "mean is the mean of the items' means. z is the same after standardising each rater's scores, "
     "which takes out how strict each one is."
 )
-_PREFERENCES = (
+_PREFERENCES_CAPTION = (
     "strength is Bradley–Terry's, on a log scale: a gap of 1 is odds of 2.7 to 1. A tie is half a win. "
     "The win rate depends on whom a system met."
 )
-_MOST_ROWS = 15
+_CHECKS: tuple[Literal["degraded", "repeat"], ...] = ("degraded", "repeat")
+_MAX_ROWS = 15
 _ENOUGH_DOCUMENTS, _ENOUGH_RATERS = 20, 10
 
 
 def view(report: Report) -> Iterator[Block]:
-    counts = report.counts
+    details, counts = details_of(report, RatingsDetails), report.counts
     yield Heading(
         f"Human ratings: {plural(len(report.systems), 'system')}, {plural(report.items, 'item')}, "
         f"{plural(counts['raters'], 'rater')}, {plural(counts['ratings'], 'rating')}"
     )
     if dropped := [
-        plural(counts[f"dropped-{reason}"], noun, _PLURALS.get(reason))
+        plural(counts[f"dropped-{reason}"], noun, _DROPPED_PLURALS.get(reason))
         for reason, noun in _DROPPED.items()
         if f"dropped-{reason}" in counts
     ]:
         yield Paragraph(f"Left out: {listing(dropped, len(dropped))}.")
-    criteria = report.details["criteria"]
+    criteria = details["criteria"]
     for criterion in criteria:
         if len(criteria) > 1:
             yield Heading(criterion["name"] or "other")
         yield from _ranking(report, criterion["metrics"])
-        yield _agreement(criterion["agreement"])
+        yield _rater_agreement(criterion["agreement"])
         if criterion["following"]:
-            yield from _following(criterion["following"])
-    if report.details["attention"]:
-        yield from _attention(report.details["attention"])
+            yield from _metric_correlations(criterion["following"])
+    if details["attention"]:
+        yield from _attention(details["attention"])
     yield from _method(report)
 
 
@@ -75,7 +89,7 @@ def _ranking(report: Report, metrics: Sequence[str]) -> Iterator[Block]:
                 yield rank_range(system.scores[metric].rank)
 
     headers = [text for m in metrics for text in (report.metrics[m].title, "rank")[: 1 + (m in ranked)]]
-    caption = _PREFERENCES if metrics[0].endswith("strength") else _SCALES
+    caption = _PREFERENCES_CAPTION if metrics[0].endswith("strength") else _SCORES_CAPTION
     yield Table(["system", *headers], [[system.name, *cells(system)] for system in systems], caption)
     points = [Point(system.name, system.role, _figure(system.scores[metrics[0]])) for system in systems]
     yield Scale(primary.title, points, primary.higher_is_better)
@@ -106,15 +120,15 @@ def _tests(report: Report, metric: str, *, shown: bool) -> Iterator[Block]:
         yield table
         return
     if shown:
-        found = sum(pair.significant for pair in pairs)
+        count = sum(pair.significant for pair in pairs)
         yield Paragraph(
-            f"The gap in {title} is significant for {found:,} of {plural(len(pairs), 'pair')} of systems."
+            f"The gap in {title} is significant for {count:,} of {plural(len(pairs), 'pair')} of systems."
         )
     yield Detail(f"Tests of {title}", [table])
 
 
 def _power(report: Report, metric: str) -> Iterator[Block]:
-    """Why no gap is significant, and what would help."""
+    """If no difference is significant, say how large one must be to be detected, and what would help."""
     pairs = [pair for pair in report.comparisons if pair.metric == metric]
     gaps = [pair.detectable for pair in pairs if pair.detectable]
     if not gaps or not report.unit or any(pair.significant for pair in pairs):
@@ -126,7 +140,7 @@ def _power(report: Report, metric: str) -> Iterator[Block]:
             f"The {report.items:,} items weigh as {report.unit.count:,} documents, since those of one may be "
             "alike: rate more documents, not more of these."
         )
-    if 1 < raters < _ENOUGH_RATERS and not report.details["fixed_raters"]:
+    if 1 < raters < _ENOUGH_RATERS and not details_of(report, RatingsDetails)["fixed_raters"]:
         advice.append(
             f"{raters} raters say little of how others would rate: add raters, and give each all outputs for "
             "an item. --fixed-raters draws conclusions about these raters only."
@@ -138,24 +152,24 @@ def _power(report: Report, metric: str) -> Iterator[Block]:
     )
 
 
-def _agreement(found: Json) -> Paragraph:
-    if not found["outputs"]:
+def _rater_agreement(agreement: RaterAgreement) -> Paragraph:
+    if not agreement["outputs"]:
         return Paragraph("No output was rated by two raters, so their agreement is unknown.")
-    where = f"On the {plural(found['outputs'], 'output')} with several raters"
-    if found["alpha"] is None:
+    where = f"On the {plural(agreement['outputs'], 'output')} with several raters"
+    if agreement["alpha"] is None:
         return Paragraph(f"{where}, every rating is the same.")
-    figure = cell_text(Figure(**found["alpha"], digits=2))
-    return Paragraph(f"{where}, agreement is {found['words']}: {found['level']} alpha is {figure}.")
+    figure = cell_text(Figure(**agreement["alpha"], digits=2))
+    return Paragraph(f"{where}, agreement is {agreement['words']}: {agreement['level']} alpha is {figure}.")
 
 
-def _following(found: Json) -> Iterator[Block]:
+def _metric_correlations(correlations: MetricCorrelations) -> Iterator[Block]:
     yield Heading("How well each metric follows the people")
-    by_item = any(metric["by_item"] for metric in found["metrics"])
+    by_item = any(metric["by_item"] for metric in correlations["metrics"])
     rows: list[list[Cell]] = []
-    for metric in found["metrics"]:
+    for metric in correlations["metrics"]:
         systems, items = metric["by_system"], metric["by_item"]
-        alike = f"{systems['pairs_alike']:g} of {systems['pairs']:,}"
-        rows.append([metric["title"], Figure(**systems["pearson"], digits=2), alike])
+        concordant = f"{systems['pairs_alike']:g} of {systems['pairs']:,}"
+        rows.append([metric["title"], Figure(**systems["pearson"], digits=2), concordant])
         if items:
             rows[-1] += [Figure(**items["pearson"], digits=2), Figure(**items["accuracy"], digits=1)]
         elif by_item:
@@ -172,18 +186,18 @@ def _following(found: Json) -> Iterator[Block]:
             "A few systems say little about a metric. To compare by item too, make the score report with "
             "--per-item, and with the ids that the ratings use."
         )
-    elif found["first_line"] is not None:
+    elif correlations["first_line"] is not None:
         yield Paragraph(
-            f"Rated item {found['first_line']} is taken for the first line of the scored files. "
+            f"Rated item {correlations['first_line']} is taken for the first line of the scored files. "
             "If it isn't, the figures by item are wrong: renumber the ratings' items.",
             "note",
         )
-    titles = {metric["metric"]: metric["title"] for metric in found["metrics"]}
+    titles = {metric["metric"]: metric["title"] for metric in correlations["metrics"]}
     for measure, name, digits in (("pearson", "r", 2), ("accuracy", "pairs", 1)):
-        tests = [pair for pair in found["comparisons"] if pair["measure"] == measure]
+        tests = [pair for pair in correlations["comparisons"] if pair["measure"] == measure]
         sentences = [
             f"{titles[pair['a']]} {'is' if pair['significant'] else 'is not'} significantly ahead of "
-            f"{titles[pair['b']]} ({pair['difference']:+.{digits}f}, p {_equals(pair['p_adjusted'])})"
+            f"{titles[pair['b']]} ({pair['difference']:+.{digits}f}, p {_p_relation(pair['p_adjusted'])})"
             for pair in tests
             if pair["a"] == tests[0]["a"]
         ]
@@ -191,35 +205,36 @@ def _following(found: Json) -> Iterator[Block]:
             yield Paragraph(f"On {name} by item, {listing(sentences, len(sentences))}.")
 
 
-def _equals(p: float) -> str:
+def _p_relation(p: float | None) -> str:
+    """What follows the letter p: '= 0.03' or '< 0.001'."""
     text = p_value(p)
     return f"< {text[1:]}" if text.startswith("<") else f"= {text}"
 
 
-def _attention(found: Json) -> Iterator[Block]:
-    def table(raters: Sequence[Json]) -> Table:
-        kinds = [kind for kind in ("degraded", "repeat") if any(rater[kind][1] for rater in found["raters"])]
+def _attention(checks: AttentionChecks) -> Iterator[Block]:
+    def table(raters: Sequence[RaterChecks]) -> Table:
+        kinds = [kind for kind in _CHECKS if any(rater[kind][1] for rater in checks["raters"])]
         rows = [[rater["rater"], *("{} of {}".format(*rater[kind]) for kind in kinds)] for rater in raters]
         return Table(["rater", *(f"{kind} checks passed" for kind in kinds)], rows)
 
-    failing = [rater for rater in found["raters"] if rater["failed"]]
+    failing = [rater for rater in checks["raters"] if rater["failed"]]
     yield Heading("Attention checks")
     if failing:
-        fate = "are left out" if found["dropped"] else "still count"
+        outcome = "are left out" if checks["dropped"] else "still count"
         yield Paragraph(
-            f"{len(failing):,} of {plural(len(found['raters']), 'rater')} failed; their ratings {fate}."
+            f"{len(failing):,} of {plural(len(checks['raters']), 'rater')} failed; their ratings {outcome}."
         )
-        yield table(failing[:_MOST_ROWS])
+        yield table(failing[:_MAX_ROWS])
     else:
         yield Paragraph("No rater failed.")
-    yield Paragraph(found["rule"], "note")
-    yield Detail("Every rater's checks", [table(found["raters"])])
+    yield Paragraph(checks["rule"], "note")
+    yield Detail("Every rater's checks", [table(checks["raters"])])
 
 
 def _method(report: Report) -> Iterator[Block]:
     if report.method and report.method.test and report.unit:
         units, raters = plural(report.unit.count, report.unit.noun), plural(report.counts["raters"], "rater")
-        fixed = report.details["fixed_raters"] or report.counts["raters"] == 1
+        fixed = details_of(report, RatingsDetails)["fixed_raters"] or report.counts["raters"] == 1
         sampled = (
             f"the {units}, and hold for the {raters} only" if fixed else f"both the {units} and the {raters}"
         )

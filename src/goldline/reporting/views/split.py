@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+from goldline.details import details_of
+from goldline.details.datasets import ExpectedInterval, LabelCounts, SplitDetails
 from goldline.errors import listing, plural
-from goldline.report import Json, Report
+from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Definitions, Detail, Figure, Heading, Paragraph, Table
 
-_MOST_LABELS = 12
+_MAX_LABELS = 12
 
 
 def view(report: Report) -> Iterator[Block]:
-    details = report.details
+    details = details_of(report, SplitDetails)
     parts, groups, folds = details["parts"], details["groups"], details["folds"]
     into = plural(len(parts), "fold" if folds else "part")
     yield Heading(f"Split: {plural(report.items, details['noun'])} into {into}")
@@ -24,40 +26,38 @@ def view(report: Report) -> Iterator[Block]:
     headers += ["%", *([f"{groups['noun'].capitalize()}s"] if groups else []), "Files"]
     yield Table(headers, rows)
     if details["labels"] and not folds:
-        yield from _labels(details)
-    yield Paragraph(_interval(details["interval"]))
+        yield from _labels(details["labels"], details)
+    yield Paragraph(_expected_interval(details["interval"]))
     yield Heading("Method")
-    yield Definitions(list(_notes(report)), tone="note")
+    yield Definitions(list(_method_notes(report, details)), tone="note")
 
 
-def _labels(details: Json) -> Iterator[Block]:
-    labels = details["labels"]
+def _labels(labels: LabelCounts, details: SplitDetails) -> Iterator[Block]:
     title = "Rarest type" if details["noun"] == "sentence" else "Label"
     commonest = sorted(labels["parts"].items(), key=lambda entry: (-sum(entry[1]), entry[0]))
-    rows = [[label or "(none)", *counts] for label, counts in commonest]
+    rows: list[list[Cell]] = [[label or "(none)", *counts] for label, counts in commonest]
     more = f"The {len(rows)} commonest of {labels['count']:,}." if labels["count"] > len(rows) else ""
     table = Table([title, *(part["name"] for part in details["parts"])], rows, more)
-    yield table if len(rows) <= _MOST_LABELS else Detail("Labels in each part", [table])
+    yield table if len(rows) <= _MAX_LABELS else Detail("Labels in each part", [table])
 
 
-def _interval(width: Json) -> str:
-    count = plural(width["count"], width["noun"], "entities" if width["noun"] == "entity" else None)
-    where = f"On the {count} of {width['part']}" if width["part"] else f"Pooled over all {count}"
-    if width["least"] is None:
+def _expected_interval(interval: ExpectedInterval) -> str:
+    count = plural(interval["count"], interval["noun"], "entities" if interval["noun"] == "entity" else None)
+    where = f"On the {count} of {interval['part']}" if interval["part"] else f"Pooled over all {count}"
+    if interval["least"] is None:
         return f"{where}, no interval can be made."
-    score = "a score near 50" if width["spread"] is None else "chrF or WER"
-    text = f"{where}, the 95% interval of {score} will be about ±{width['least']:.1f} points"
-    if width["spread"] is not None:
-        text += f", if single items' scores have an s.d. of {width['spread']:g}"
-    if width["most"] is None:
+    score = "a score near 50" if interval["spread"] is None else "chrF or WER"
+    text = f"{where}, the 95% interval of {score} will be about ±{interval['least']:.1f} points"
+    if interval["spread"] is not None:
+        text += f", if single items' scores have an s.d. of {interval['spread']:g}"
+    if interval["most"] is None:
         return f"{text}. But nearly all are in one group, which says little about other groups."
-    if width["most"] > 1.2 * width["least"]:
-        text += f"; up to ±{width['most']:.1f} where errors cluster within a sentence or group"
-    return f"{text}.{' Near 90 it is three fifths of that.' if width['spread'] is None else ''}"
+    if interval["most"] > 1.2 * interval["least"]:
+        text += f"; up to ±{interval['most']:.1f} where errors cluster within a sentence or group"
+    return f"{text}.{' Near 90 it is three fifths of that.' if interval['spread'] is None else ''}"
 
 
-def _notes(report: Report) -> Iterator[tuple[str, str]]:
-    details = report.details
+def _method_notes(report: Report, details: SplitDetails) -> Iterator[tuple[str, str]]:
     files = [entry.path for entry in report.inputs if entry.role == "data"]
     yield (
         "read",
@@ -65,9 +65,9 @@ def _notes(report: Report) -> Iterator[tuple[str, str]]:
         + ".",
     )
     strata = "each sentence's rarest entity type" if details["noun"] == "sentence" else "label"
-    whole = f", with {details['groups']['noun']}s kept whole" if details["groups"] else ""
+    grouped = f", with {details['groups']['noun']}s kept whole" if details["groups"] else ""
     stratified = f"stratified by {strata}" if details["labels"] else "not stratified"
-    yield "dealt", f"At random with seed {details['seed']}, {stratified}{whole}."
+    yield "dealt", f"At random with seed {details['seed']}, {stratified}{grouped}."
     yield "duplicates", duplicates(details["duplicates"], details["noun"])
     if details["sealed"]:
         yield "ledger", f"Sealed {listing(details['sealed'])}."
@@ -77,6 +77,7 @@ def _notes(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def duplicates(count: int | None, noun: str) -> str:
+    """What was done about repeated items. The cross-validation report says the same."""
     if count is None:
         return "Not checked: there was no text."
     found = f"{plural(count, noun)} repeated another, and stayed with it" if count else "None found"

@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Iterator
 
+from goldline.details import details_of
+from goldline.details.zeroshot import ChatModel, ZeroshotDetails
 from goldline.errors import listing, plural
-from goldline.report import Json, Report
+from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Definitions, Detail, Heading, Paragraph, Table
 
-#: The first two are shown even at 0.
+#: The title of each count. The first two are shown even when they are 0.
 _COUNTS = {
     "parsed": "Parsed",
     "unparsed": "Not parsed, counted as wrong",
@@ -21,7 +23,7 @@ _COUNTS = {
 
 
 def view(report: Report) -> Iterator[Block]:
-    details = report.details
+    details = details_of(report, ZeroshotDetails)
     yield Heading(f"Zero-shot {report.task}, {plural(report.items, details['noun'])}")
     rows: list[list[Cell]] = [
         [title, report.counts[key]]
@@ -31,7 +33,7 @@ def view(report: Report) -> Iterator[Block]:
     yield Table(["Answers", "Count"], rows)
     if excerpts := details.get("excerpts"):
         yield Heading("Answers that weren't parsed")
-        yield Definitions([(entry["place"], _brief(entry["reply"])) for entry in excerpts])
+        yield Definitions([(entry["place"], _one_line(entry["reply"])) for entry in excerpts])
     path = details["output"]["path"]
     yield Definitions([("Model", _model(details["model"])), ("Output", path), ("Record", details["record"])])
     yield Paragraph(f"Add --baseline {shlex.quote(path)} to goldline score {report.task}.")
@@ -41,13 +43,13 @@ def view(report: Report) -> Iterator[Block]:
     yield Detail("Prompt", [Paragraph(line) for line in details["prompt"]["template"].split("\n") if line])
 
 
-def _model(model: Json) -> str:
+def _model(model: ChatModel) -> str:
     if "endpoint" not in model:
         return f"{model['name']}, revision {model['revision'][:12]}, on {model['device']}"
     others = [name for name in model["served_by"] if name != model["name"]]
     return f"{model['name']} at {model['endpoint']}" + (f", served as {listing(others)}" if others else "")
 
 
-def _brief(reply: str) -> str:
+def _one_line(reply: str) -> str:
     text = " / ".join(filter(None, map(str.strip, reply.splitlines())))
     return (text if len(text) <= 100 else f"{text[:99]}…") or "(empty)"
