@@ -1,6 +1,5 @@
 """Runs the search kernel over blocks of text, and keeps the best matches of each test item."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -13,6 +12,7 @@ from goldline.datasets.leaks.index import Index
 from goldline.formats.items import Extent
 from goldline.frozen import frozen
 from goldline.text.match_keys import duplicate_key
+from goldline.threads import in_parallel
 
 # What a scan has found. Tallies merge in any order to the same result, and stay small.
 
@@ -121,19 +121,7 @@ def _in_order(index: Index, blocks: Iterable[Block], threads: int) -> Iterator[_
         hits, rows, damaged = index.scanner().scan(block.text, block.cut_start, block.cut_end)
         return _Searched(block, _verified(index, block.text, np.frombuffer(hits, _HIT)), rows, damaged)
 
-    if threads == 1:
-        yield from map(scan, blocks)
-        return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads) as pool:
-        waiting: deque[Future[_Searched]] = deque()
-        for block in blocks:
-            waiting.append(pool.submit(scan, block))
-            if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    return map(scan, blocks) if threads == 1 else in_parallel(scan, blocks, threads, read_ahead=2 * threads)
 
 
 def _verified(index: Index, text: bytes, hits: NDArray[np.void]) -> NDArray[np.void]:
