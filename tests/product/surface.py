@@ -18,7 +18,7 @@ import click
 import goldline
 from goldline.cli import demo as demos
 from goldline.cli import main
-from tests.experiments.zeroshot.conftest import Server
+from tests.models.chat.server import Server
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 SUITE = """

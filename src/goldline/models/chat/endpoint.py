@@ -1,47 +1,69 @@
-"""A model behind an OpenAI-compatible chat endpoint."""
+"""A model behind an OpenAI-compatible chat endpoint.
+
+urllib3 is imported inside functions, because a run with a local model imports this module too.
+"""
 
 import base64
-import http.client
 import json
 import os
-import queue
 import re
-import ssl
+import socket
+import sys
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import field
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from goldline.cache import digest
 from goldline.errors import InputError
 from goldline.frozen import frozen
 from goldline.models.chat.addresses import Address, is_loopback
 from goldline.models.chat.replies import Question, Reply
+from goldline.threads import in_parallel
 from goldline.version import VERSION
 
-# Opens a connection to an endpoint: directly, or through the proxy that the environment names.
-#
-# ``http.client`` follows no redirect, so the test data and the key go to the address that was checked.
+KEY_VARIABLE = "GOLDLINE_API_KEY"
 
+TRIES = 6
+#: Seconds before the first retry. The wait doubles with each further one.
+FIRST_WAIT = 1.0
+#: Seconds. A server that asks for a longer wait ends the run, which can be resumed.
+LONGEST_WAIT = 300
 _CONNECT_SECONDS, _ANSWER_SECONDS = 20, 600
+_MAX_RESPONSE_BYTES = 8 * 1024**2
+#: A shorter key is a dummy like 'none', and may well be a word of an answer.
+_SECRET_LENGTH = 12
+#: Errors that concern one item, such as a prompt that is too long, and not the whole run.
+_ITEM_REFUSED = re.compile(
+    r"context[ _](?:length|size|window)|too (?:long|large|many tokens)|maximum (?:\w+ )?length|"
+    r"content[ _](?:\w+ )?(?:filter|policy)",
+    re.IGNORECASE,
+)
 
 
 @frozen
 class Proxy:
-    """``login`` is the value of the header Proxy-Authorization."""
+    """An HTTP proxy. ``login`` is the value of the Proxy-Authorization header."""
 
     host: str
     port: int
     login: str | None = field(default=None, repr=False)
 
+    @property
+    def url(self) -> str:
+        return Address(False, self.host, self.port, "", "").origin
+
 
 def proxy_for(address: Address) -> Proxy | None:
-    """None for loopback, whatever the variables say: a proxy would carry the data off this machine."""
+    """The proxy that the environment names for an address; urllib3 reads no such variables itself.
+
+    A loopback address never has one, since a proxy would carry the data off this machine.
+    """
+    from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+
     proxies, scheme = getproxies_environment(), "https" if address.secure else "http"
     kind = scheme if scheme in proxies else "all"
     if address.loopback or kind not in proxies:
@@ -67,66 +89,78 @@ def proxy_for(address: Address) -> Proxy | None:
     return Proxy(host, port, f"Basic {base64.b64encode(secret).decode()}")
 
 
-class Route:
-    """The way to one endpoint. ``target`` and ``headers`` belong in each request."""
-
-    def __init__(self, address: Address) -> None:
-        self.address, self.proxy = address, proxy_for(address)
-        self._tls = ssl.create_default_context() if address.secure else None
-        self._login = {"Proxy-Authorization": self.proxy.login} if self.proxy and self.proxy.login else {}
-        # Over https the proxy only opens a tunnel, and sees nothing of a request.
-        is_relayed = self.proxy is not None and not address.secure
-        self.target = f"{address.origin}{address.target}" if is_relayed else address.target
-        self.headers = self._login if is_relayed else {}
-
-    def __str__(self) -> str:
-        return str(self.address) + (f", by way of the proxy {self.proxy.host}," if self.proxy else "")
-
-    def connect(self) -> http.client.HTTPConnection:
-        first = self.proxy or self.address
-        if self._tls is None:
-            connection = http.client.HTTPConnection(first.host, first.port, timeout=_CONNECT_SECONDS)
-        else:
-            connection = http.client.HTTPSConnection(
-                first.host, first.port, timeout=_CONNECT_SECONDS, context=self._tls
-            )
-            if self.proxy is not None:
-                connection.set_tunnel(self.address.host, self.address.port, dict(self._login))
-        try:
-            connection.connect()
-            if self.address.loopback and not is_loopback(connection.sock.getpeername()[0]):
-                raise InputError(f"{self} leads to another machine.", "Write 127.0.0.1 for this one.")
-        except BaseException:
-            connection.close()
-            raise
-        connection.sock.settimeout(_ANSWER_SECONDS)
-        return connection
-
-
-KEY_VARIABLE = "GOLDLINE_API_KEY"
-
-TRIES = 6
-FIRST_WAIT = 1.0
-#: Seconds. A server that asks for a longer wait ends the run, which can be resumed.
-LONGEST_WAIT = 300
-_MOST_BYTES = 8 * 1024**2
-#: A shorter key is a dummy like 'none', and may well be a word of an answer.
-_SECRET_LENGTH = 12
-_ITEM_REFUSED = re.compile(
-    r"context[ _](?:length|size|window)|too (?:long|large|many tokens)|maximum (?:\w+ )?length|"
-    r"content[ _](?:\w+ )?(?:filter|policy)",
-    re.IGNORECASE,
-)
-
-
 class _Response(NamedTuple):
     status: int
     body: bytes
     retry_after: str | None
 
 
-class _Run:
-    """What the threads of one run share: when to give up, and a pause that a server asked of all."""
+class _Client:
+    """The HTTP connections to one endpoint, direct or through a proxy.
+
+    It follows no redirect, so the test data and the key go only to the address that was checked.
+    """
+
+    def __init__(self, address: Address, connections: int) -> None:
+        import urllib3
+
+        self.address, self.proxy = address, proxy_for(address)
+        self.has_connected = False
+        timeout = urllib3.Timeout(connect=_CONNECT_SECONDS, read=_ANSWER_SECONDS)
+        if self.proxy is None:
+            self._pools = urllib3.PoolManager(maxsize=connections, timeout=timeout)
+        else:
+            login = {"Proxy-Authorization": self.proxy.login} if self.proxy.login else {}
+            self._pools = urllib3.ProxyManager(
+                self.proxy.url, proxy_headers=login, maxsize=connections, timeout=timeout
+            )
+        usual_pool: Any = urllib3.HTTPSConnectionPool if address.secure else urllib3.HTTPConnectionPool
+        check_peer = self._check_peer
+
+        class Connection(usual_pool.ConnectionCls):  # type: ignore[misc]
+            def connect(self) -> None:
+                super().connect()
+                check_peer(self.sock)
+
+        class Pool(usual_pool):  # type: ignore[misc]
+            ConnectionCls = Connection
+
+        self._pools.pool_classes_by_scheme = {usual_pool.scheme: Pool}
+
+    def __str__(self) -> str:
+        return str(self.address) + (f", by way of the proxy {self.proxy.host}," if self.proxy else "")
+
+    def post(self, body: bytes, headers: dict[str, str]) -> _Response:
+        """Send one request. Any failure of the network is raised as a ``ConnectionError``."""
+        from urllib3.exceptions import HTTPError, IncompleteRead
+
+        url = self.address.origin + self.address.target
+        try:
+            response = self._pools.request(
+                "POST", url, body=body, headers=headers, redirect=False, retries=False, preload_content=False
+            )
+            with closing(response):
+                content = response.read(_MAX_RESPONSE_BYTES)
+        except HTTPError as error:
+            cause: BaseException = error
+            while inner := cause.__cause__ or cause.__context__:
+                cause = inner
+            reason = "the answer broke off" if isinstance(cause, IncompleteRead) else str(cause)
+            raise ConnectionError(getattr(cause, "strerror", None) or reason) from None
+        return _Response(response.status, content, response.headers.get("Retry-After"))
+
+    def close(self) -> None:
+        self._pools.clear()
+
+    def _check_peer(self, connection: socket.socket) -> None:
+        """Before any request is sent, make sure that 'localhost' did lead to this machine."""
+        if self.address.loopback and not is_loopback(connection.getpeername()[0]):
+            raise InputError(f"{self} leads to another machine.", "Write 127.0.0.1 for this one.")
+        self.has_connected = True
+
+
+class _SharedPause:
+    """A pause that all threads of a run keep, so that a rate-limited server hears from none of them."""
 
     def __init__(self) -> None:
         self.stop = threading.Event()
@@ -136,20 +170,21 @@ class _Run:
         self.not_before = max(self.not_before, time.monotonic() + seconds)
 
     def wait(self) -> bool:
-        """Sit out the pause. False if the run has ended."""
+        """Wait until the pause is over. Returns False if the run has ended."""
         while (left := self.not_before - time.monotonic()) > 0 and not self.stop.wait(left):
             pass
         return not self.stop.is_set()
 
 
 class Endpoint:
+    """A chat model on a server, asked with up to ``concurrency`` requests at a time."""
+
     def __init__(self, address: Address, model: str, concurrency: int) -> None:
         self.address, self.model, self.concurrency = address, model, concurrency
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if re.search("[^!-~]", self._key):
             raise InputError(f"{KEY_VARIABLE} holds a space or a character that no key has.", "Set it again.")
-        self._route = Route(address)
-        self._reached = False
+        self._client = _Client(address, concurrency)
         # Some hosted models take the limit under another name, or no temperature.
         self._limit_name, self._sampled = "max_tokens", False
 
@@ -162,63 +197,48 @@ class Endpoint:
         return digest("endpoint", str(self.address), self.address.query, self.model)
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[Question, Reply], None, None]:
-        run = _Run()
+        shared = _SharedPause()
+
+        def ask(question: Question) -> dict[Question, Reply]:
+            reply = self._ask(question, shared)
+            return {} if reply is None else {question: reply}
+
         try:
             # The first goes alone, so that a bad key or model costs one request.
-            yield from self._in_parallel(questions[:1], run)
-            yield from self._in_parallel(questions[1:], run)
+            for batch in (questions[:1], questions[1:]):
+                yield from in_parallel(ask, batch, self.concurrency, ordered=False)
         finally:
-            run.stop.set()
+            shared.stop.set()
+            self._client.close()
 
-    def _in_parallel(self, questions: Sequence[Question], run: _Run) -> Iterator[dict[Question, Reply]]:
-        pending = iter(questions)
-        results: queue.SimpleQueue[dict[Question, Reply] | Exception] = queue.SimpleQueue()
+    def _ask(self, question: Question, shared: _SharedPause) -> Reply | None:
+        """Ask one question, with retries. Returns None if the run ends first.
 
-        def work() -> None:
-            try:
-                while (question := next(pending, None)) and (reply := self._ask(question, run)):
-                    results.put({question: reply})
-            except Exception as error:
-                run.stop.set()
-                results.put(error)
-
-        for _ in range(min(self.concurrency, len(questions))):
-            threading.Thread(target=work, daemon=True).start()
-        left = len(questions)
-        while left:
-            try:
-                result = results.get(timeout=0.2)  # An endless wait can't be interrupted on Windows.
-            except queue.Empty:
-                continue
-            if isinstance(result, Exception):
-                raise result
-            left -= 1
-            yield result
-
-    def _ask(self, question: Question, run: _Run) -> Reply | None:
-        """None once the run has ended."""
+        ``urllib3.Retry`` can't run this loop: it pauses only its own thread, and it decides by the status
+        alone, while only the body tells a rate limit from a spent quota.
+        """
         failures = 0
-        while run.wait():
+        while shared.wait():
             request, wait = self._request(question), None
             try:
                 response = self._post(request)
-            except (OSError, http.client.HTTPException) as error:
-                problem = f"can't be reached ({self._scrubbed(getattr(error, 'strerror', '') or str(error))})"
-                if not self._reached:
-                    part = "the proxy's variable" if self._route.proxy else "that the server runs"
+            except ConnectionError as error:
+                problem = f"can't be reached ({self._scrubbed(str(error))})"
+                if not self._client.has_connected:
+                    part = "the proxy's variable" if self._client.proxy else "that the server runs"
                     raise self._error(problem, f"Check the address, and {part}.") from None
             else:
-                if not _passing(response):
+                if not _is_transient(response):
                     if (reply := self._reply(response, request)) is not None:
                         return reply
                     continue
-                problem, wait = self._said(response), retry_after(response.retry_after)
+                problem, wait = self._describe(response), retry_after(response.retry_after)
             failures += 1
             if failures == TRIES:
                 raise self._error(f"{problem}, {TRIES} times in a row", "Try again later.")
             if wait is not None and wait > LONGEST_WAIT:
                 raise self._error(f"asks for a wait of {wait / 60:,.0f} minutes", "Try again after it.")
-            run.pause(FIRST_WAIT * 2 ** (failures - 1) if wait is None else wait)
+            shared.pause(FIRST_WAIT * 2 ** (failures - 1) if wait is None else wait)
         return None
 
     def _request(self, question: Question) -> dict[str, Any]:
@@ -232,20 +252,12 @@ class Endpoint:
 
     def _post(self, request: dict[str, Any]) -> _Response:
         headers = {"Content-Type": "application/json", "User-Agent": f"goldline/{VERSION}"}
-        headers |= self._route.headers
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
-        with closing(self._route.connect()) as connection:
-            self._reached = True
-            connection.request("POST", self._route.target, json.dumps(request).encode(), headers)
-            response = connection.getresponse()
-            body = response.read(_MOST_BYTES)
-            if response.length and len(body) < _MOST_BYTES:
-                raise ConnectionError("the answer broke off")
-            return _Response(response.status, body, response.getheader("Retry-After"))
+        return self._client.post(json.dumps(request).encode(), headers)
 
     def _reply(self, response: _Response, request: dict[str, Any]) -> Reply | None:
-        """None if the question should be sent again, in the form that the server asked for."""
+        """The reply in a response, or None if the request must be sent again with other parameters."""
         status, text = response.status, response.body[:4000].decode("utf-8", "replace")
         if status in (401, 403):  # Its text stays unshown, since servers quote parts of a wrong key.
             cause = "refused the key" if self._key else "needs a key"
@@ -267,9 +279,9 @@ class Endpoint:
                 self._sampled = True
                 return None
         if status == 413 or (status in (400, 422) and _ITEM_REFUSED.search(text)):
-            return Reply(refusal=f"the server {self._said(response)}")
+            return Reply(refusal=f"the server {self._describe(response)}")
         cure = "Check your quota." if status in (402, 429) else "Check --model, and the address's path (/v1)."
-        raise self._error(self._said(response), cure)
+        raise self._error(self._describe(response), cure)
 
     def _completion(self, body: bytes, *, sampled: bool) -> Reply:
         try:
@@ -289,29 +301,29 @@ class Endpoint:
         served_by = self._scrubbed(content["model"]) if isinstance(content.get("model"), str) else None
         return Reply(text, ending == "length", served_by=served_by, sampled=sampled)
 
-    def _said(self, response: _Response) -> str:
-        """'answered 500', with the server's own words if it had any."""
-        said: Any = response.body.decode("utf-8", "replace")
+    def _describe(self, response: _Response) -> str:
+        """A phrase such as 'answered 500', with the server's error message if it sent one."""
+        message: Any = response.body.decode("utf-8", "replace")
         with suppress(ValueError, RecursionError):
-            said = json.loads(said)
+            message = json.loads(message)
         for key in ("error", "detail", "message"):
-            said = said.get(key, said) if isinstance(said, dict) else said
-        words = self._scrubbed(str(said))
+            message = message.get(key, message) if isinstance(message, dict) else message
+        words = self._scrubbed(str(message))
         return f"answered {response.status}" + (f" ({words})" if words and words[0] != "<" else "")
 
     def _scrubbed(self, text: str) -> str:
-        """A server's words, short and without the key, which some repeat."""
+        """A server's message, shortened and without the API key, which some servers echo."""
         for secret in filter(None, (self._key, self.address.query)):
             whole = re.escape(secret) if len(secret) >= _SECRET_LENGTH else rf"\b{re.escape(secret)}\b"
             text = re.sub(whole, "[key]", text)
         return " ".join(text.split())[:300].rstrip(".")
 
     def _error(self, what: str, cure: str) -> InputError:
-        return InputError(f"{self._route} {what}.", cure)
+        return InputError(f"{self._client} {what}.", cure)
 
 
-def _passing(response: _Response) -> bool:
-    """Whether a failure may pass. A spent quota comes as 429 too, and won't."""
+def _is_transient(response: _Response) -> bool:
+    """Whether a retry may succeed. A spent quota also has the status 429, but is permanent."""
     return (response.status in (408, 429) or response.status >= 500) and (
         b"insufficient_quota" not in response.body
     )
@@ -319,12 +331,14 @@ def _passing(response: _Response) -> bool:
 
 def retry_after(header: str | None) -> float | None:
     """The seconds that a Retry-After header asks for, as a number or as a date."""
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
+
     if header is None:
         return None
-    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", header.strip()):
+    if re.fullmatch(r"[0-9]{1,12}\.[0-9]+", header.strip()):  # Not in the standard, but some servers send it.
         return float(header)
     try:
-        date = parsedate_tz(header)
-        return None if date is None else max(0.0, mktime_tz(date) - time.time())
-    except (ValueError, OverflowError):
+        return Retry(retry_after_max=sys.maxsize).parse_retry_after(header)
+    except (InvalidHeader, ValueError):
         return None

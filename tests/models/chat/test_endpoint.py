@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import signal
 import socket
 import sqlite3
+import ssl
 import subprocess
 import sys
 import threading
@@ -16,6 +18,7 @@ import pytest
 from goldline import InputError
 from goldline.models.chat import endpoint
 from goldline.models.chat.addresses import checked_address
+from tests.models.chat.server import Handler
 
 KEY = "test-key-0123456789abcdef"
 LABELS = ["good", "bad"] * 6
@@ -37,12 +40,14 @@ def run(zeroshot, write, server):
 def pauses(monkeypatch):
     """The waits that a run asks for, without the waiting."""
     asked = []
-    monkeypatch.setattr(endpoint._Run, "pause", lambda _, seconds: asked.append(seconds))
+    monkeypatch.setattr(endpoint._SharedPause, "pause", lambda _, seconds: asked.append(seconds))
     return asked
 
 
 @pytest.fixture
 def no_network(monkeypatch):
+    import urllib3  # noqa: F401 - as it loads, it binds a socket to ::1 to learn whether IPv6 works
+
     def refuse(*_, **__):
         pytest.fail("a name was looked up, or a socket opened")
 
@@ -144,6 +149,42 @@ def test_loopback_never_goes_through_a_proxy(run, servers, monkeypatch):
     assert proxy.requests == []
 
 
+def test_nothing_is_sent_if_localhost_leads_to_another_machine(run, server, monkeypatch):
+    # The connection is to the mock server; only the address that the socket reports is false.
+    monkeypatch.setattr(socket.socket, "getpeername", lambda _: ("192.0.2.1", 80))
+    assert "leads to another machine" in run().err
+    assert server.requests == []
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_https_needs_a_trusted_certificate(run, servers, pauses, monkeypatch, tmp_path):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    secure = servers(tls=tls)
+    secure.answer = right
+    assert "certificate verify failed" in run("--endpoint", secure.url).err
+    assert (secure.requests, pauses) == ([], [])
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert run("--endpoint", secure.url).json["counts"]["parsed"] == 12
+
+
+def test_a_connection_that_the_server_keeps_open_is_reused(run, server, monkeypatch):
+    clients, accept = [], server.process_request
+    monkeypatch.setattr(Handler, "protocol_version", "HTTP/1.1")
+    server.process_request = lambda connection, client: clients.append(client) or accept(connection, client)
+    assert run("--concurrency", 1).json["counts"]["parsed"] == 12
+    assert len(clients) == 1
+
+
+def test_only_the_start_of_a_huge_answer_is_read(run, server, monkeypatch):
+    monkeypatch.setattr(endpoint, "_MAX_RESPONSE_BYTES", 1000)
+    server.answer = lambda _: "good " * 1000
+    assert "other than a chat completion" in run().err
+
+
 @pytest.mark.parametrize("status", [401, 403])
 def test_a_bad_key_stops_at_once(run, server, monkeypatch, tmp_path, status):
     monkeypatch.setenv("GOLDLINE_API_KEY", KEY)
@@ -209,6 +250,8 @@ def test_the_forms_of_retry_after(monkeypatch):
         ((429, "", {"Retry-After": "7200"}), 1, "120 minutes"),
         ((429, {"error": {"code": "insufficient_quota", "message": "Pay."}}, {}), 1, "quota"),
         ((404, {"error": {"message": "No model m."}}, {}), 1, "(No model m). Check --model"),
+        ((429, "", {"Retry-After": "86400"}), 1, "1,440 minutes"),
+        ((200, "{", {"Content-Length": 99}), 6, "(the answer broke off), 6 times in a row"),
         ((200, "<html>", {}), 1, "other than a chat completion"),
         ((200, {"choices": []}, {}), 1, "other than a chat completion"),
     ],
@@ -222,7 +265,7 @@ def test_lasting_failures_end_the_run(run, server, pauses, failure, requests, wo
 
 def test_a_server_that_has_stopped(run, server, pauses):
     server.close()
-    assert "can't be reached" in run().err
+    assert "can't be reached (Connection refused)" in run().err
     assert pauses == []
 
 
