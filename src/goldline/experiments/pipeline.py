@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,9 @@ from typing import Any
 
 from goldline import progress
 from goldline.errors import InputError, listing, quoted, unknown_choice
-from goldline.experiments.commands import Runner, parse_command
+from goldline.experiments.command_cache import CommandCache, cache_key, named_paths
+from goldline.experiments.commands import Command, Runner, parse_command
 from goldline.experiments.config import Arguments, Section, check_name, rehearse, require, task_of
-from goldline.experiments.stages import OUTPUT, PYTHON, Stages, StageStep
 from goldline.frozen import frozen
 from goldline.report import Comparison, Input, Json, Notice, Report
 from goldline.reporting.blocks import Figure
@@ -20,8 +21,28 @@ from goldline.scoring.score import score
 
 # A pipeline as its file describes it, checked whole before anything runs.
 
+#: Placeholders that every command has.
+OUTPUT, PYTHON = "output", "python"
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _SUFFIX = re.compile(r"(\.[A-Za-z0-9_-]+)*")
+
+
+@frozen
+class StageStep:
+    """What a stage does for one variant: run a ``command``, hand on a ``file``, or give an empty file.
+
+    ``file`` is a path, or the name of an earlier stage or of an entry of [files].
+    """
+
+    stage: str
+    command: Command | None = None
+    file: Path | str | None = None
+    suffix: str = ""
+    needs: Sequence[Path] = ()
+
+    @property
+    def absent(self) -> bool:
+        return self.command is None and self.file is None
 
 
 @frozen
@@ -236,8 +257,8 @@ def run_pipeline(top: Section, work: Path, overrides: Mapping[str, Any], *, erro
     if "intrinsic" in top:
         intrinsic = _Scorer(top.section("intrinsic"), inherited, overrides, "perplexity", errors=errors)
     with Runner() as runner:
-        stages = Stages(top.file.parent, work, runner)
-        files = [Input("stage", str(path), stages.content(path)) for path in design.files.values()]
+        stages = _StageRunner(top.file.parent, work, runner)
+        files = [Input("stage", str(path), stages.content_hash(path)) for path in design.files.values()]
         outputs, log = _run_stages(design, stages, work)
     absent = [name for name, steps in design.steps.items() if any(step.absent for step in steps)]
     final = next(iter(design.steps.values()))[-1].stage
@@ -252,7 +273,7 @@ def run_pipeline(top: Section, work: Path, overrides: Mapping[str, Any], *, erro
         "intrinsic": alone and alone.to_dict(),
         "conclusions": list(conclusions(after, alone, absent)),
     }
-    warned = list(_twins(design.varied, {name: stages.content(path) for name, path in varied.items()}))
+    warned = list(_twins(design.varied, {name: stages.content_hash(path) for name, path in varied.items()}))
     if alone is not None:
         warned += [Notice(n.code, f"Of {design.varied} on its own: {n.message}") for n in alone.warnings]
     return replace(
@@ -320,8 +341,51 @@ def _twins(stage: str, contents: Mapping[str, str]) -> Iterator[Notice]:
             )
 
 
+class _StageRunner:
+    """Runs stages in the folder ``home``, unless their results are in the cache in the folder ``work``."""
+
+    def __init__(self, home: Path, work: Path, runner: Runner) -> None:
+        self._home, self._cache, self._runner = home, CommandCache(work), runner
+        self._outputs: set[Path] = set()
+
+    def run(self, step: StageStep, inputs: Mapping[str, Path], what: str) -> tuple[Path, bool]:
+        """The step's output, and whether a command had to run. ``what`` names the step in messages."""
+        if step.file is not None:
+            return inputs[step.file] if isinstance(step.file, str) else step.file, False
+        command = step.command or Command(())
+        placeholders = [inputs[name] for name in sorted(command.placeholders & inputs.keys())]
+        files = [*placeholders, *step.needs, *named_paths(command, self._home)]
+        key = cache_key(command.words, step.suffix, [self.content_hash(path) for path in files])
+        output = self._cache.folder / f"{step.stage}-{key[:16]}" / f"{OUTPUT}{step.suffix}"
+        self._outputs.add(output)
+        if output.exists():
+            return output, False
+        with self._cache.creating(output) as draft:
+            if step.absent:
+                draft.touch()
+            else:
+                self._run_command(command, inputs, draft, what)
+        return output, not step.absent
+
+    def content_hash(self, path: Path) -> str:
+        """A hash of a file or folder. A stage's output counts with any files that it wrote beside it."""
+        has_siblings = path in self._outputs and len(list(path.parent.iterdir())) > 1
+        return self._cache.content_hash(path.parent if has_siblings else path)
+
+    def _run_command(self, command: Command, inputs: Mapping[str, Path], output: Path, what: str) -> None:
+        values = {name: path.absolute() for name, path in inputs.items()}
+        arguments = command.arguments({**values, OUTPUT: output, PYTHON: sys.executable})
+        stdout = None if OUTPUT in command.placeholders else output
+        self._runner.run(arguments, what, cwd=self._home, stdout=stdout)
+        if not output.exists():
+            raise InputError(
+                f"{what} ended without writing {{{OUTPUT}}}.",
+                "Have it write there, or leave the placeholder out to take what it prints.",
+            )
+
+
 def _run_stages(
-    design: PipelineConfig, stages: Stages, work: Path
+    design: PipelineConfig, stages: _StageRunner, work: Path
 ) -> tuple[dict[str, dict[str, Path]], list[Json]]:
     """Each variant's outputs by stage, and a record of what made them."""
     outputs, log = {}, []
@@ -330,19 +394,19 @@ def _run_stages(
             paths = outputs[variant] = dict(design.files)
             for step in steps:
                 try:
-                    result = stages.run(step, paths, f"The stage {step.stage} of the variant {variant}")
+                    output, ran = stages.run(step, paths, f"The stage {step.stage} of the variant {variant}")
                 except InputError as error:
                     raise InputError(
                         f"{error}\nFinished stages are kept in {work}, and won't run again."
                     ) from None
-                paths[step.stage] = result.path
+                paths[step.stage] = output
                 log.append(
                     {
                         "variant": variant,
                         "stage": step.stage,
                         "command": step.command and str(step.command),
-                        "output": str(result.path),
-                        "ran": result.ran,
+                        "output": str(output),
+                        "ran": ran,
                     }
                 )
                 advance(1)

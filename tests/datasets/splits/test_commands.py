@@ -1,5 +1,6 @@
 """Users' commands: how they are parsed and run, what they get to see, and when a fold is reused."""
 
+import hashlib
 import json
 import os
 import signal
@@ -181,6 +182,33 @@ def test_no_stale_fold_is_reused(run, write, tmp_path):
         saved.write_bytes(saved.read_bytes()[:-3])
     assert run() == every
     assert not any((tmp_path / "scratch files").iterdir())
+
+
+@pytest.mark.parametrize("word", ["--lexicon=lists/a.txt,lists/b.txt", "lists"])
+def test_a_fold_runs_again_after_a_change_to_a_listed_file_or_in_a_named_folder(run, write, word):
+    write("lists/a.txt", "a")
+    write("lists/b.txt", "b")
+    assert (run(word), run(word)) == (["1", "2", "3"], [])
+    write("lists/b.txt", "other")
+    assert run(word) == ["1", "2", "3"]
+
+
+def test_a_folder_that_the_command_writes_to_spoils_no_reuse(run, write):
+    write("models/old", "")
+    write("model.py", MODEL + "import os\nopen('models/' + os.urandom(8).hex(), 'w')\n")
+    assert (run("models"), run("models")) == (["1", "2", "3"], [])
+
+
+def test_a_large_named_file_is_watched_but_never_read(run, write, monkeypatch):
+    weights = write("weights.bin", bytes(17 << 20))
+    read, digest = [], hashlib.file_digest
+    monkeypatch.setattr(
+        hashlib, "file_digest", lambda file, name: read.append(file.name) or digest(file, name)
+    )
+    assert (run("weights.bin"), run("weights.bin")) == (["1", "2", "3"], [])
+    assert "model.py" in read and "weights.bin" not in read
+    os.utime(weights, (0, 0))
+    assert run("weights.bin") == ["1", "2", "3"]
 
 
 def test_folds_run_at_the_same_time(write):

@@ -1,5 +1,6 @@
 """Runs the user's systems on every fold, and reads what they answer."""
 
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -11,8 +12,8 @@ from typing import Any, TypeAlias
 from goldline import progress
 from goldline.data import Data
 from goldline.errors import InputError, listing, plural, quoted
+from goldline.experiments.command_cache import CommandCache, cache_key, named_paths, program_files
 from goldline.experiments.commands import Command, Runner, parse_command, shown
-from goldline.experiments.crossval.cache import Saved, possible_files
 from goldline.experiments.crossval.folds import Folds, pick
 from goldline.files import cache_folder
 from goldline.interruption import cleanup_guard
@@ -62,7 +63,7 @@ def parse_systems(systems: Systems) -> dict[str, Command | Function]:
                 f"{name} is a {type(system).__name__}.", "Give a command, or a function(train, test)."
             )
         parsed[name] = command = parse_command(system, PLACEHOLDERS, f"The command of {name}")
-        protect(*map(Path, possible_files(command)))
+        protect(*program_files(command), *named_paths(command))
     return parsed
 
 
@@ -107,6 +108,7 @@ def run_commands(
     _check_commands(folds, systems, notices)
     jobs = [(name, fold) for fold in range(folds.count) for name in systems]
     root = Path(tempfile.mkdtemp(prefix="goldline-folds-"))
+    cache = CommandCache(cache_folder() / "folds")
 
     def answer(job: tuple[str, int]) -> Answered:
         name, fold = job
@@ -116,20 +118,22 @@ def run_commands(
         output = folder / "output.txt"
         # Two names for one command are two runs of it.
         twin = [other for other in systems if systems[other] == command].index(name)
-        saved = Saved.of(command, files, folds.count, fold, seed, twin)
+        hashes = [(file, hashlib.sha256(text).hexdigest()) for file, text in files.values()]
+        program, settings = shutil.which(command.words[0]), (folds.count, fold, seed, twin)
+        key = cache_key(str(Path.cwd()), program, command.words, hashes, settings)
         folder.mkdir()
-        if reused := not fresh and (content := saved.load()) is not None:
+        if reused := not fresh and (content := cache.load(key)) is not None:
             output.write_bytes(content or b"")
         for file, text in files.values():
             (folder / file).write_bytes(text)
-        values = {key: folder / file for key, (file, _) in files.items()}
+        values = {role: folder / file for role, (file, _) in files.items()}
         arguments = command.arguments({**values, "output": output, "fold": fold + 1, "seed": seed})
-        before = saved.named_files()
+        before = {} if reused else cache.fingerprints([*program_files(command), *named_paths(command)])
         if not reused:
             runner.run(arguments, what, stdout=None if "output" in command.placeholders else output)
         found = _read_file(folds, fold, what, output, arguments)
         found.reused = reused
-        if not reused and not saved.store(output.read_bytes(), before):
+        if not reused and not cache.store(key, output.read_bytes(), before):
             found.warnings.append(
                 Notice("folds-unsaved", f"Finished folds can't be kept in {cache_folder()}.")
             )
