@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from goldline.errors import InputError
-from goldline.formats.tables.table import ID_NAMES, LABEL_NAMES, TEXT_NAMES, is_table, read_table
+from goldline.formats.columns import LEDGER_NAMES, ROW_NUMBER_NAMES
+from goldline.formats.tables.table import is_table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.tokens.sentences import sentences_of
 
@@ -72,15 +73,12 @@ def output_hashes(output: Iterable[object], items: Sequence[str] | None = None) 
 
 
 def _columns(source: TextFile) -> Sequence[Sequence[str]]:
-    known = ID_NAMES | LABEL_NAMES | TEXT_NAMES
     try:
-        table = read_table(source, known=known) if is_table(source, known=known) else None
+        table = read_table(source, known=LEDGER_NAMES) if is_table(source, known=LEDGER_NAMES) else None
     except InputError:
         table = None
     if table is None:
         return [source.lines()]
     # pandas adds a column of row numbers without a name.
-    named = [
-        at for at, header in enumerate(table.headers or ()) if header.casefold() not in ("", "unnamed: 0")
-    ]
+    named = [at for at, header in enumerate(table.headers or ()) if header.casefold() not in ROW_NUMBER_NAMES]
     return [table.columns[at] for at in named] or table.columns

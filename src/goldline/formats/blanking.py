@@ -8,15 +8,22 @@ from itertools import chain
 from typing import Any
 
 from goldline.errors import InputError
-from goldline.formats.columns import folded
+from goldline.formats.columns import (
+    CANDIDATE_NAMES,
+    LABEL_WORDS,
+    REFERENCE_WORDS,
+    SENTENCE_NAMES,
+    SOURCE_WORDS,
+    SPAN_NAMES,
+    WORD_NAMES,
+    folded,
+)
 from goldline.formats.datafile import DataFile, in_order
 from goldline.formats.rows import FileRows
 from goldline.formats.tables.delimited import written_rows
 from goldline.formats.tables.table import Table
 from goldline.formats.text_file import ReadOptions
-from goldline.formats.tokens.columns import SENTENCE_NAMES, WORD_NAMES
 from goldline.formats.tokens.conllu import COLUMNS, DECLARATION
-from goldline.formats.tokens.records import CANDIDATE_NAMES, SPAN_NAMES
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
 from goldline.text.labels import canonical_label
@@ -75,10 +82,6 @@ def dialect_of(rows: FileRows, fits: Callable[[list[tuple[str, ...]]], bool]) ->
 
 
 _ID_ALONE = {"kaldi": "{}", "tab": "{}\t", "bar": "{}|", "trn": "({})"}
-_LABEL_WORDS = re.compile(r"(labels?|gold|truth|pred(icted|ictions?|s)?|annotat(or|ion)s?)\d*")
-_TEXT_WORDS = re.compile(
-    r"(ref(erence)?s?|gold|truth|target|tgt|translations?|transcript(ion)?s?|hyp(othesis)?|pred(iction)?|output)\d*"
-)
 #: A column that says the same as the answers in this share of rows is a copy of them.
 _COPY = 0.8
 
@@ -164,13 +167,14 @@ def _tells(header: str, cells: Sequence[str], scored: str, answers: Sequence[str
     if same >= _COPY * len(cells):
         return True
     named = bool(scored) and scored in (word.rstrip("0123456789") for word in words)
+    stems = [re.sub(r"\d+$", "", word) for word in words]
     if labels:
-        return named or any(map(_LABEL_WORDS.fullmatch, words)) or determines(cells, answers)
+        return named or not LABEL_WORDS.isdisjoint(stems) or determines(cells, answers)
     # 'target_language' recurs, and a second reference doesn't.
     filled = list(filter(None, cells))
-    is_input = not {"source", "src", "input"}.isdisjoint(words)
+    is_input = not SOURCE_WORDS.isdisjoint(words)
     return (
-        (named or any(map(_TEXT_WORDS.fullmatch, words)))
+        (named or not REFERENCE_WORDS.isdisjoint(stems))
         and not is_input
         and 2 * len(set(filled)) > len(filled)
     )

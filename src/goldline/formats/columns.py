@@ -1,30 +1,258 @@
-"""The names that people give to columns, and how a header is compared with them."""
+"""The table of column names: the usual headers for each role that a column can have.
+
+No other module lists headers. ``docs/files.md`` shows the roles, and ``column_chooser`` applies them.
+
+A new task with headers of its own gets a new ``Role`` here, and a new id header goes into
+``PAIRING_NAMES``. Adding a name to any other existing role can change how a file is read: which row is
+its header, which ids the report shows, and so its hashes in a ledger and its parts in a split.
+"""
 
 import unicodedata
 from collections.abc import Collection, Iterable
+from typing import Self
 
-ID_NAMES = frozenset(
-    {"id", "idx", "index", "uid", "uuid", "guid", "key", "item", "item_id", "row_id", "example_id"}
-    | {"sample_id", "instance_id", "text_id", "tweet_id", "sent_id", "sentence_id", "seg_id", "segment_id"}
-    | {"utt_id", "utterance_id"}
+
+class Role(frozenset[str]):
+    """What a column holds, as the set of its usual headers in lower case.
+
+    Parameters
+    ----------
+    noun
+        What messages call the column's contents.
+    *ranks
+        The headers, separated by spaces; a '+' is a space within one. A header in an earlier rank wins
+        over one in a later rank.
+    option
+        The command-line option that names such a column, if there is one.
+    leftmost
+        If True, the leftmost of several columns in one rank is taken. If False, they are refused.
+    """
+
+    noun: str
+    ranks: tuple[tuple[str, ...], ...]
+    option: str | None
+    leftmost: bool
+
+    def __new__(cls, noun: str, *ranks: str, option: str | None = None, leftmost: bool = False) -> Self:
+        lists = tuple(tuple(name.replace("+", " ") for name in rank.split()) for rank in ranks)
+        role = super().__new__(cls, (name for rank in lists for name in rank))
+        role.noun, role.ranks, role.option, role.leftmost = noun, lists, option, leftmost
+        return role
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+# Headers that several roles share.
+
+_ITEM_IDS = (
+    "item_id example_id sample_id instance_id text_id tweet_id sent_id sentence_id seg_id segment_id "
+    "utt_id utterance_id"
 )
-GOLD_NAMES = frozenset({"gold", "gold_label", "gold_labels", "true_label", "truth", "ground_truth", "y_true"})
-PREDICTION_NAMES = frozenset(
-    {"prediction", "predictions", "predicted", "predicted_label", "predicted_labels", "predicted_class"}
-    | {"pred", "preds", "pred_label", "y_pred", "output", "candidates"}
+_OTHER_IDS = "idx index uid uuid guid key item row_id"
+_FILES = "path file filename file_name audio audio_filepath wav"
+_LABELS = "label labels class"
+_KINDS_OF_LABEL = "category target tag sentiment intent emotion topic"
+_GOLD = "gold gold_label gold_labels true_label truth ground_truth y_true"
+_PREDICTED = (
+    "prediction predictions predicted predicted_label predicted_labels predicted_class pred preds "
+    "pred_label y_pred output candidates"
 )
-LABEL_NAMES = frozenset(
-    {"label", "labels", "class", "category", "target", "tag", "sentiment", "intent", "emotion", "topic"}
-    | GOLD_NAMES
-    | PREDICTION_NAMES
+_TARGETS = "translation transcript transcription"
+_TEXTS = "text sentence"
+_GOLD_TAGS = "gold gold_tag gold_tags gold_label true reference y_true"
+_PREDICTED_TAGS = "pred preds pred_tag pred_tags predicted prediction predictions output y_pred"
+_GROUPS = "group doc doc_id document speaker domain dialect genre"
+_PEOPLE = "rater annotator worker coder judge labeler labeller reviewer user"
+_RATED_THINGS = "question task unit example instance hit subject segment doc document"
+
+# Ids. Each of PAIRING_NAMES pairs the rows of two files in every task (see ``items.with_shared_ids``).
+# The other roles say which column also names the items in reports, ledgers and splits.
+
+PAIRING_NAMES = Role("ids", f"id {_ITEM_IDS} {_OTHER_IDS} utt {_FILES}", option="--id-column")
+ID_NAMES = Role("ids", "id", f"{_ITEM_IDS} {_OTHER_IDS}", option="--id-column")
+SEGMENT_ID_NAMES = Role(
+    "ids",
+    "id",
+    "utt_id utterance_id utt segment_id seg_id sentence_id sent_id item_id key",
+    option="--id-column",
+    leftmost=True,
 )
-TEXT_NAMES = frozenset(
-    {"text", "sentence", "tweet", "review", "content", "utterance", "input", "headline", "message", "body"}
+FILE_NAMES = Role("file names", _FILES, option="--id-column", leftmost=True)
+RECORD_ID_NAMES = Role("ids", "id sent_id", option="--id-column", leftmost=True)
+
+# Class labels.
+
+TEXT_NAMES = Role(
+    "input text",
+    "text",
+    "sentence tweet review content utterance input headline message body",
+    option="--text-column",
+)
+GOLD_LABEL_NAMES = Role("labels", f"{_LABELS} {_GOLD}", _KINDS_OF_LABEL, _PREDICTED, option="--column")
+OUTPUT_LABEL_NAMES = Role("labels", _PREDICTED, _LABELS, _KINDS_OF_LABEL, _GOLD, option="--column")
+
+# Translations and transcripts.
+
+REFERENCE_NAMES = Role(
+    "text",
+    "reference references ref gold target tgt truth ground_truth reference_text ref_text target_text "
+    "tgt_text",
+    _TARGETS,
+    _TEXTS,
+    option="--column",
+)
+HYPOTHESIS_NAMES = Role(
+    "text",
+    "hypothesis hypotheses hyp prediction predictions predicted pred output mt candidate pred_text "
+    "predicted_text generated_text model_output system_output",
+    _TARGETS,
+    _TEXTS,
+    option="--column",
+)
+SOURCE_NAMES = Role("text", "source src source_text input", _TEXTS, option="--text-column")
+CANDIDATE_NAMES = Role("n-best lists", "candidates", "nbest", option="--column", leftmost=True)
+
+# Tagged sentences.
+
+WORD_NAMES = Role("words", "word words token tokens form forms", option="--text-column", leftmost=True)
+TAG_NAMES = Role(
+    "tags",
+    "tag tags label labels ner ner_tag ner_tags chunk chunk_tags pos pos_tag pos_tags upos xpos "
+    f"{_GOLD_TAGS} {_PREDICTED_TAGS}",
+    option="--column",
+)
+SPAN_NAMES = Role("spans", "spans entities ents", option="--column")
+SENTENCE_NAMES = Role(
+    "sentence ids", "sentence sentence_id sentence+id sentence+# sent sent_id", option="--id-column"
+)
+
+# Annotators' labels, for agreement. Beside 'item', an 'id' numbers the ratings and a 'doc' groups the items.
+
+ANNOTATOR_NAMES = Role(
+    "raters",
+    " ".join(f"{person} {person}_id {person}id {person}_name" for person in _PEOPLE.split()),
+    option="--rater-column",
+)
+ANNOTATION_NAMES = Role(
+    "labels",
+    f"{_LABELS} {_KINDS_OF_LABEL} {_GOLD} {_PREDICTED} answer rating score annotation response judgment "
+    "judgement value",
+    option="--column",
+)
+ANNOTATED_ITEM_NAMES = Role(
+    "ids",
+    "item item_id itemid",
+    _ITEM_IDS.removeprefix("item_id"),
+    *(f"{thing}_id {thing}id" for thing in _RATED_THINGS.split()),
+    *_RATED_THINGS.split(),
+    "id idx index uid uuid guid key row_id",
+    option="--id-column",
+    leftmost=True,
+)
+
+#: The columns of a table of ratings. Each header is a rank of its own.
+RATING_COLUMNS = {
+    names.split()[0]: Role(noun, *names.split())
+    for noun, names in {
+        "systems": "system system_id system_name model",
+        "items": "item item_id segment segment_id seg_id sentence_id sent_id utterance_id utt_id example_id "
+        "sample_id id",
+        "raters": "rater rater_id annotator annotator_id judge worker worker_id",
+        "ratings": "score rating",
+        "documents": "doc doc_id document",
+        "criteria": "criterion",
+        "outputs": "output",
+        "opponents": "opponent",
+        "attention checks": "check",
+    }.items()
+}
+
+# Files beside the test set: imported scores, costs and groups.
+
+SCORE_NAMES = Role("scores", "score value")
+SYSTEM_NAMES = Role("systems", "system")
+METRIC_NAMES = Role("metrics", "metric")
+RUN_NAMES = Role("runs", "run")
+COST_NAMES = Role("costs", "cost costs penalty weight")
+COST_GOLD_NAMES = Role("gold labels", f"{_GOLD} true actual reference label")
+PREDICTION_NAMES = Role("predicted labels", _PREDICTED)
+GROUP_NAMES = Role("groups", f"{_GROUPS} slice")
+
+# Sets that choose no column. They recognize a header row or a kind of file, or rule a column out.
+
+LABEL_NAMES = frozenset(GOLD_LABEL_NAMES)
+#: Headers of labels that are no texts, as 'target' and 'output' usually are.
+CLASS_NAMES = LABEL_NAMES - PREDICTION_NAMES - {"target"}
+#: Headers that mean labels, or texts, even where the cells look otherwise.
+SURE_LABEL_NAMES = _names(_LABELS)
+SURE_TEXT_NAMES = _names(f"{_TEXTS} tweet {_TARGETS} reference")
+#: Headers of a single column of labels that are no labels themselves, as 'topic' could be.
+LABEL_HEADING_NAMES = _names(f"label labels {_GOLD} {_PREDICTED}")
+SEGMENT_NAMES = REFERENCE_NAMES | HYPOTHESIS_NAMES | SOURCE_NAMES
+ANY_SEGMENT_ID_NAMES = SEGMENT_ID_NAMES | FILE_NAMES
+ANY_TEXT_NAMES = (TEXT_NAMES | SEGMENT_NAMES) - CLASS_NAMES
+#: Columns that describe an item, and are never its text.
+METADATA_NAMES = _names(f"{_GROUPS} language lang duration")
+#: Columns that raise no doubt about which column is the text.
+NO_RIVAL_NAMES = (
+    (SEGMENT_NAMES - _names(_TARGETS)) | ANY_SEGMENT_ID_NAMES | METADATA_NAMES | _names("note notes comment")
+)
+#: What pandas calls the row numbers that it writes.
+ROW_NUMBER_NAMES = frozenset({"", "unnamed: 0"})
+
+GOLD_TAG_NAMES = _names(_GOLD_TAGS)
+OUTPUT_TAG_NAMES = _names(_PREDICTED_TAGS)
+#: Fields of a record that hold a single token, and fields that hold all the tokens of a text.
+ONE_WORD_NAMES = _names("word token form")
+TOKEN_LIST_NAMES = _names("tokens words")
+#: Fields that show annotators' records to be tagged sentences.
+TAGGED_RECORD_NAMES = _names("tokens ner_tags pos_tags spans entities")
+#: Fields of a span that hold its type, in order of preference.
+SPAN_TYPE_NAMES = ("label", "type", "entity_group", "entity", "tag")
+
+#: Columns whose items belong in one part of a split.
+SPLIT_GROUP_NAMES = _names("doc doc_id docid document document_id speaker speaker_id client_id author")
+#: Words of a header that mark labels or references, which a file without answers must lose, and inputs.
+LABEL_WORDS = _names(
+    "label labels gold truth pred preds predicted prediction predictions annotator annotators annotation "
+    "annotations"
+)
+REFERENCE_WORDS = _names(
+    "ref refs reference references gold truth target tgt translation translations transcript transcripts "
+    "transcription transcriptions hyp hypothesis pred prediction output"
+)
+SOURCE_WORDS = _names("source src input")
+
+PERSON_WORDS = _names(_PEOPLE)
+DOCUMENT_NAMES = RATING_COLUMNS["doc"] | _names("docid document_id documentid")
+#: Columns that tell apart the segments of one document.
+DOCUMENT_PART_NAMES = ID_NAMES | _names("segment segmentid")
+#: Columns that mark ratings of different kinds.
+RATING_KIND_NAMES = _names("criterion opponent check")
+#: A header names no annotator if it has only these words, or ends in one of the endings.
+NO_ANNOTATOR_WORDS = _names(
+    "gold majority final adjudicated consensus label vote mean average unnamed: # no no. nr number row line "
+    "index idx item sentence tweet source domain genre language lang split batch doc date time timestamp "
+    "question sent segment seg serial s/n s.no s.no. speaker length true ground truth agree agreed agreement "
+    "match difference votes total prediction predicted pred"
+)
+NO_ANNOTATOR_ENDINGS = _names("id text url comment comments note notes remark remarks confidence")
+
+#: The headers by which the ledger finds a header row. Stored hashes leave that row out, so this list is
+#: written out and never changes: a test set must keep its hash when the roles above gain a name.
+LEDGER_NAMES = _names(
+    "id idx index uid uuid guid key item item_id row_id example_id sample_id instance_id text_id tweet_id "
+    "sent_id sentence_id seg_id segment_id utt_id utterance_id gold gold_label gold_labels true_label truth "
+    "ground_truth y_true prediction predictions predicted predicted_label predicted_labels predicted_class "
+    "pred preds pred_label y_pred output candidates label labels class category target tag sentiment intent "
+    "emotion topic text sentence tweet review content utterance input headline message body"
 )
 
 
 def folded(header: str) -> str:
-    """'Tweet ID' as 'tweet_id': case, Unicode form and the way words are joined don't count."""
+    """A header without its case, Unicode form and way of joining words: 'Tweet ID' gives 'tweet_id'."""
     return "_".join(unicodedata.normalize("NFC", header).casefold().replace("-", " ").split())
 
 

@@ -4,18 +4,22 @@ import re
 from collections.abc import Sequence
 
 from goldline.errors import unknown_choice
-from goldline.formats.columns import ID_NAMES, LABEL_NAMES, PREDICTION_NAMES, TEXT_NAMES, folded
+from goldline.formats.columns import (
+    ANY_TEXT_NAMES,
+    ID_NAMES,
+    LABEL_NAMES,
+    SENTENCE_NAMES,
+    TAG_NAMES,
+    WORD_NAMES,
+    folded,
+)
 from goldline.formats.json_records import looks_like_records
 from goldline.formats.tables.table import TABLE_FORMATS, is_table
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.texts import keyed, tables
-from goldline.formats.tokens.columns import SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
+from goldline.formats.texts import keyed
 
 TAGGED_FORMATS = ("conllu", "conll", "word-tag", "brackets", "token-table")
 FORMATS = ("lines", *keyed.SPLITS, *TABLE_FORMATS, *TAGGED_FORMATS)
-#: 'target' and 'output' usually hold texts.
-CLASS_NAMES = LABEL_NAMES - PREDICTION_NAMES - {"target"}
-ANY_TEXT_NAMES = (TEXT_NAMES | tables.TEXT_NAMES) - CLASS_NAMES
 SAMPLE_LINES = 200
 
 _SUFFIXES = {".conllu": "conllu", ".conllup": "conllu", ".trn": "trn"} | dict.fromkeys(

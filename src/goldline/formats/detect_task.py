@@ -7,8 +7,19 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from goldline.errors import InputError, listing, quoted
-from goldline.formats.columns import ID_NAMES, LABEL_NAMES, is_named
-from goldline.formats.detect import ANY_TEXT_NAMES, TAGGED_FORMATS, check_format, format_of
+from goldline.formats.columns import (
+    ANY_TEXT_NAMES,
+    ID_NAMES,
+    LABEL_NAMES,
+    SENTENCE_NAMES,
+    SPAN_NAMES,
+    SURE_LABEL_NAMES,
+    SURE_TEXT_NAMES,
+    TAG_NAMES,
+    WORD_NAMES,
+    is_named,
+)
+from goldline.formats.detect import TAGGED_FORMATS, check_format, format_of
 from goldline.formats.documents import is_prose
 from goldline.formats.json_records import looks_like_records, scan_records
 from goldline.formats.label_columns import assign_roles
@@ -16,18 +27,12 @@ from goldline.formats.numerals import is_number
 from goldline.formats.tables.records import gather
 from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.tokens.columns import SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
-from goldline.formats.tokens.records import SPAN_NAMES
 from goldline.report import Notices
 from goldline.text.labels import canonical_label
 from goldline.text.spans import entity_types
 
 _SAMPLE = 500
 _BRACKETED = re.compile(r"\[[A-Z][A-Z_-]+ [^\[\]]+\]")
-_SURE_LABELS = frozenset({"label", "labels", "class"})
-_SURE_TEXTS = frozenset(
-    {"text", "sentence", "tweet", "transcript", "transcription", "translation", "reference"}
-)
 
 
 def kind_of(source: TextFile, options: ReadOptions) -> str:
@@ -136,11 +141,11 @@ def strata_of(cells: Sequence[str]) -> list[list[str]]:
 
 def _holds_labels(table: Table, column: int, *, named: bool) -> bool:
     header, cells = table.headers[column] if table.headers else "", table.columns[column]
-    if is_named(header, _SURE_LABELS):
+    if is_named(header, SURE_LABEL_NAMES):
         return len(set(cells)) < len(cells)
     if is_named(header, LABEL_NAMES - ANY_TEXT_NAMES) or (named and not is_named(header, ANY_TEXT_NAMES)):
         return 2 * len(set(cells)) <= len(cells)
-    return are_labels(cells) and not is_named(header, _SURE_TEXTS)
+    return are_labels(cells) and not is_named(header, SURE_TEXT_NAMES)
 
 
 def _text_columns(table: Table, taken: Collection[int | None]) -> list[int]:
@@ -152,7 +157,7 @@ def _text_columns(table: Table, taken: Collection[int | None]) -> list[int]:
         long = sum(len(kind.split()) > 2 or (len(kind) > 8 and not kind.isascii()) for kind in kinds)
         varied = 2 * len(kinds) > len(cells)
         if (
-            is_named(header, _SURE_TEXTS)
+            is_named(header, SURE_TEXT_NAMES)
             or varied
             or (2 * long > len(kinds) and 10 * len(kinds) > len(cells))
         ):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from goldline.errors import InputError, listing
-from goldline.formats.columns import ID_NAMES
-from goldline.formats.detect import ANY_TEXT_NAMES, CLASS_NAMES, SAMPLE_LINES, TAGGED_FORMATS, known_headers
+from goldline.formats.columns import ANY_TEXT_NAMES, CLASS_NAMES, ID_NAMES, TOKEN_LIST_NAMES
+from goldline.formats.detect import SAMPLE_LINES, TAGGED_FORMATS, known_headers
 from goldline.formats.items import Extent, Items, on_one_line
 from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
@@ -16,8 +16,6 @@ from goldline.formats.tokens.sentences import sentences_of
 from goldline.frozen import frozen
 from goldline.text.labels import canonical_label
 
-#: A list of strings under one of these names is the words of one text.
-TOKEN_LISTS = ("tokens", "words")
 _DOCUMENT_MARKS = ("-DOCSTART-", "# newdoc")
 #: A cell with fewer characters is no evidence that its column holds sentences.
 _PROSE_LENGTH = 16
@@ -68,7 +66,7 @@ def _tagged_documents(source: TextFile, format: str) -> Documents:
 
 def _texts(table: Table, column: int) -> Sequence[str]:
     cells = table.columns[column]
-    return list(map(_joined, cells)) if column in table.find(TOKEN_LISTS) else cells
+    return list(map(_joined, cells)) if column in table.find(TOKEN_LIST_NAMES) else cells
 
 
 def _joined(cell: str) -> str:
@@ -163,7 +161,7 @@ def _free_columns(table: Table, label: int | None) -> list[int]:
 def _test_column(table: Table, column: str | None, label: int | None) -> int:
     if column is not None:
         return table.index(column)
-    by_name = filter(None, map(table.find, (["text"], ANY_TEXT_NAMES, TOKEN_LISTS)))
+    by_name = filter(None, map(table.find, (["text"], ANY_TEXT_NAMES, TOKEN_LIST_NAMES)))
     likely = next(by_name, None) or _free_columns(table, label)
     if len(likely) > 1:
         raise InputError(

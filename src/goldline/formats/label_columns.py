@@ -5,10 +5,12 @@ from typing import Literal, TypeAlias
 
 from goldline.errors import InputError, listing
 from goldline.formats.columns import (
-    GOLD_NAMES,
+    GOLD_LABEL_NAMES,
     ID_NAMES,
     LABEL_NAMES,
+    OUTPUT_LABEL_NAMES,
     PREDICTION_NAMES,
+    ROW_NUMBER_NAMES,
     TEXT_NAMES,
     folded,
     is_named,
@@ -20,14 +22,6 @@ from goldline.frozen import frozen
 
 Side: TypeAlias = Literal["gold", "train", "output"]
 
-_PLAIN_NAMES = frozenset({"label", "labels", "class"})
-#: The names of a label column in order of certainty: 'topic' is the label only if nothing else is.
-_RANKS = {
-    "gold": (_PLAIN_NAMES | GOLD_NAMES, LABEL_NAMES - PREDICTION_NAMES, PREDICTION_NAMES),
-    "output": (PREDICTION_NAMES, _PLAIN_NAMES, LABEL_NAMES - GOLD_NAMES, GOLD_NAMES),
-}
-#: What pandas calls the row numbers that it writes.
-_ROW_NUMBERS = frozenset({"", "unnamed: 0"})
 _SAMPLE = 1000
 
 
@@ -89,7 +83,7 @@ def _stand_in(table: Table, column: str) -> int | None:
 def _data_columns(table: Table) -> list[int]:
     if table.headers is None or len(table.columns) == 1:
         return list(range(len(table.columns)))
-    return [at for at, header in enumerate(table.headers) if header.casefold() not in _ROW_NUMBERS]
+    return [at for at, header in enumerate(table.headers) if header.casefold() not in ROW_NUMBER_NAMES]
 
 
 def _id_by_name(table: Table, taken: set[int | None]) -> int | None:
@@ -108,8 +102,8 @@ def _label_column(table: Table, side: Side, taken: set[int | None]) -> int:
     free = [at for at in _data_columns(table) if at not in taken]
     if table.headers is not None:
         offered = {folded(table.headers[at]) for at in free}
-        for names in _RANKS["output" if side == "output" else "gold"]:
-            if (found := table.only(names & offered, "labels", "--column")) is not None:
+        for names in (OUTPUT_LABEL_NAMES if side == "output" else GOLD_LABEL_NAMES).ranks:
+            if (found := table.only(offered.intersection(names), "labels", "--column")) is not None:
                 return found
         free = [at for at in free if not is_named(table.headers[at], TEXT_NAMES | {"id"})]
     if len(free) > 1:
@@ -155,7 +149,7 @@ def _holds_ids(cells: Sequence[str]) -> bool:
 
 def _text_column(table: Table, free: Sequence[int]) -> int | None:
     if table.headers is not None:
-        for names in ({"text"}, TEXT_NAMES):
+        for names in (TEXT_NAMES.ranks[0], TEXT_NAMES):
             if len(found := [at for at in table.find(names) if at in free]) == 1:
                 return found[0]
     free = [at for at in free if _holds_text(table.columns[at][:_SAMPLE])]

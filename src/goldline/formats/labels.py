@@ -10,7 +10,7 @@ import numpy as np
 
 from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError, quoted, unknown_choice
-from goldline.formats.columns import GOLD_NAMES, LABEL_NAMES, PREDICTION_NAMES, is_named
+from goldline.formats.columns import LABEL_HEADING_NAMES, LABEL_NAMES, PREDICTION_NAMES, is_named
 from goldline.formats.items import Items
 from goldline.formats.label_columns import Side, assign_roles, known_names
 from goldline.formats.numerals import is_number
@@ -33,8 +33,6 @@ from goldline.text.labels import (
 __all__ = ["FORMATS", "LabelReader", "Labels", "canonical_label"]
 
 FORMATS = ("lines", *TABLE_FORMATS)
-#: Below a title, only these are taken for a header: 'topic' could be a label.
-_SURE_NAMES = {"label", "labels"} | GOLD_NAMES | PREDICTION_NAMES
 _TITLE_ROWS = 10
 _QUOTED_ENTRY = r"""\s*(?:'[^'\\]*'|"[^"\\]*")\s*"""
 _PYTHON_LIST = re.compile(rf"\[{_QUOTED_ENTRY}(?:,{_QUOTED_ENTRY})*\]")
@@ -140,7 +138,7 @@ class LabelReader:
         for at, line in enumerate(map(str.strip, lines[:_TITLE_ROWS])):
             if line and counts[lines.codes[at]] > 1:
                 break
-            if is_named(line, asked | (_SURE_NAMES if at else LABEL_NAMES)) and not line.isdecimal():
+            if is_named(line, asked | (LABEL_HEADING_NAMES if at else LABEL_NAMES)) and not line.isdecimal():
                 return at + 1
         return 0
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from goldline.counts import Floats, Ints
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.columns import RATING_COLUMNS
 from goldline.formats.numerals import MAX_SCORE
 from goldline.formats.similar_names import warn_of_twins
 from goldline.formats.tables.table import Table
@@ -21,20 +22,9 @@ from goldline.text.labels import Coded, canonical_label
 #
 # ``docs/ratings.md`` describes the format. Whatever writes such a table takes its names from here.
 
-REQUIRED = ("system", "item", "rater", "score")
-COLUMNS = (*REQUIRED, "doc", "criterion", "output", "opponent", "check")
-#: Other headers that are taken for a column when its own name is absent.
-SYNONYMS = {
-    "system": ("system_id", "system_name", "model"),
-    "item": (
-        *("item_id", "segment", "segment_id", "seg_id", "sentence_id", "sent_id", "utterance_id", "utt_id"),
-        *("example_id", "sample_id", "id"),
-    ),
-    "rater": ("rater_id", "annotator", "annotator_id", "judge", "worker", "worker_id"),
-    "score": ("rating",),
-    "doc": ("doc_id", "document"),
-}
-HEADERS = frozenset(COLUMNS).union(*SYNONYMS.values())
+COLUMNS = tuple(RATING_COLUMNS)
+REQUIRED = COLUMNS[:4]
+HEADERS = frozenset[str]().union(*RATING_COLUMNS.values())
 
 #: The score of a preference, from the side of ``system``.
 WIN, TIE, LOSS = 1.0, 0.5, 0.0
@@ -197,8 +187,8 @@ def _cleaner(column: str, spellings: dict[str, str]) -> Callable[[str], str]:
 
 
 def _place(table: Table, column: str) -> int | None:
-    for name in (column, *SYNONYMS.get(column, ())):
-        if found := table.find([name]):
+    for names in RATING_COLUMNS[column].ranks:
+        if found := table.find(names):
             return found[0]
     return None
 

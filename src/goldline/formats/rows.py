@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from goldline.errors import InputError
+from goldline.formats.columns import TAG_NAMES, WORD_NAMES
 from goldline.formats.detect import known_headers
 from goldline.formats.json_records import array_spans, holds_one_array
 from goldline.formats.tables.workbooks import read_workbook
 from goldline.formats.tables.xlsx_writer import workbook
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.tokens.columns import TAG_NAMES, WORD_NAMES
 from goldline.formats.tokens.conllu import DECLARATION
 from goldline.frozen import frozen
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from goldline.datasets.leaks.blocks import Block, blocks_of_texts
 from goldline.errors import InputError, import_extra
+from goldline.formats.columns import TOKEN_LIST_NAMES
 from goldline.formats.detect import SAMPLE_LINES
-from goldline.formats.documents import TOKEN_LISTS, Documents, choose_columns, strings_of, table_documents
+from goldline.formats.documents import Documents, choose_columns, strings_of, table_documents
 from goldline.formats.items import Extent
 from goldline.formats.streams import BLOCK
 from goldline.formats.tables.records import field_text
@@ -104,7 +105,7 @@ def _labels(column: Any) -> list[str]:
 
 
 def _texts(name: str, column: Any) -> list[str]:
-    joint = " " if name in TOKEN_LISTS else "\0"
+    joint = " " if name in TOKEN_LIST_NAMES else "\0"
     return [strings_of(value, joint) for value in column.to_pylist()]
 
 

@@ -9,8 +9,9 @@ from goldline.datasets.leaks import parquet
 from goldline.datasets.leaks.blocks import Block, blocks_of_texts
 from goldline.datasets.leaks.corpus import Problem, Shard
 from goldline.errors import InputError, plural, quoted
-from goldline.formats.detect import CLASS_NAMES, TAGGED_FORMATS
-from goldline.formats.documents import TOKEN_LISTS, Documents, read_documents
+from goldline.formats.columns import CLASS_NAMES, TOKEN_LIST_NAMES
+from goldline.formats.detect import TAGGED_FORMATS
+from goldline.formats.documents import Documents, read_documents
 from goldline.formats.streams import BLOCK, lines_between, read_pieces, whole_lines
 from goldline.formats.tables.records import field_text
 from goldline.formats.text_file import TextFile, read_up_to, uncompressed_name
@@ -153,7 +154,7 @@ class ShardReader:
 
 def _json_strings(field: str | None) -> JsonStrings:
     name = None if field is None else field.encode("utf-8", "replace")
-    return JsonStrings(name, tuple(map(str.encode, TOKEN_LISTS)))
+    return JsonStrings(name, tuple(map(str.encode, TOKEN_LIST_NAMES)))
 
 
 def _portions_of(pieces: Iterable[bytes], *, by_sentence: bool) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ import numpy as np
 from goldline import progress
 from goldline.counts import Ints
 from goldline.errors import InputError, plural, quoted
-from goldline.formats.columns import is_named
+from goldline.formats.columns import SPLIT_GROUP_NAMES, is_named
 from goldline.formats.datafile import DataFile, in_order
 from goldline.formats.items import Items
 from goldline.formats.side_files.partitions import Partition, read_partition
@@ -15,10 +15,6 @@ from goldline.frozen import frozen
 from goldline.report import Notices
 from goldline.stats.units import encode
 from goldline.text.match_keys import duplicate_key
-
-_GROUP_HEADERS = frozenset(
-    {"doc", "doc_id", "docid", "document", "document_id", "speaker", "speaker_id", "client_id", "author"}
-)
 
 
 @frozen
@@ -147,7 +143,7 @@ def _shortage(names: Sequence[str], whole: Ints, noun: str) -> str:
 
 def _point_to_groups(items: Items[object], notices: Notices) -> None:
     for header, cells in items.columns.items():
-        if is_named(header, _GROUP_HEADERS) and 1 < len(set(cells)) < len(cells):
+        if is_named(header, SPLIT_GROUP_NAMES) and 1 < len(set(cells)) < len(cells):
             notices.add(
                 "groups-ignored",
                 f"Items with the same {quoted(header)} may fall on different sides. To keep them together, "

@@ -6,15 +6,13 @@ from typing import Any
 
 from goldline.data import Data, as_path
 from goldline.errors import InputError, quoted
-from goldline.formats.columns import GOLD_NAMES, PREDICTION_NAMES, is_named
+from goldline.formats.columns import COST_GOLD_NAMES, COST_NAMES, PREDICTION_NAMES, is_named
 from goldline.formats.numerals import is_number
 from goldline.formats.tables.table import Table, read_table, table_of
 from goldline.formats.text_file import TextFile, open_file
 from goldline.frozen import frozen
 from goldline.text.labels import canonical_label
 
-_COST_NAMES = frozenset({"cost", "costs", "penalty", "weight"})
-_GOLD_NAMES = GOLD_NAMES | {"true", "actual", "reference", "label"}
 _SHAPES = "Write rows of gold,predicted,cost, or a matrix with gold labels down and predicted ones across."
 
 
@@ -49,7 +47,7 @@ def _in_memory(costs: Mapping[Any, Any]) -> Iterator[tuple[tuple[str, str], Any]
 
 
 def _table(source: TextFile, labels: Collection[str]) -> Table:
-    table = read_table(source, known=_COST_NAMES | _GOLD_NAMES | PREDICTION_NAMES)
+    table = read_table(source, known=COST_NAMES | COST_GOLD_NAMES | PREDICTION_NAMES)
     first = [column[0] for column in table.columns]
     if table.headers is not None or (
         len(first) == 3 and canonical_label(first[0]) in labels and is_number(first[2])
@@ -62,7 +60,7 @@ def _cells(table: Table) -> Iterator[tuple[int, str, str, float]]:
     """The row, the gold label, the predicted label and the cost of each entry."""
     headers = table.headers or ()
     down = set(map(canonical_label, table.columns[0]))
-    cost = table.only(_COST_NAMES - down, "costs", "a single header 'cost'")
+    cost = table.only(COST_NAMES - down, "costs", "a single header 'cost'")
     if cost is None and down & set(map(canonical_label, headers[1:])):
         # A corner such as 'predicted \ gold' names the rows first.
         turned = is_named(re.split(r"[\\/|]", headers[0])[0].strip(), PREDICTION_NAMES)
@@ -71,7 +69,7 @@ def _cells(table: Table) -> Iterator[tuple[int, str, str, float]]:
                 if value is not None:
                     yield (row, across, label, value) if turned else (row, label, across, value)
         return
-    gold, given = table.find(_GOLD_NAMES), table.find(PREDICTION_NAMES)
+    gold, given = table.find(COST_GOLD_NAMES), table.find(PREDICTION_NAMES)
     if cost is not None and len(gold) == len(given) == 1:
         sides = gold + given
     elif len(table.columns) == 3 and (cost is not None or not any(map(is_number, headers))):

@@ -12,15 +12,14 @@ from goldline.counts import Floats
 from goldline.data import Data, as_list, as_path, is_missing
 from goldline.errors import InputError, listing, quoted
 from goldline.files import spreadsheet_safe
-from goldline.formats.columns import ID_NAMES, folded
+from goldline.formats.columns import ID_NAMES, METRIC_NAMES, RUN_NAMES, SCORE_NAMES, SYSTEM_NAMES, folded
 from goldline.formats.items import Items, pair
 from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import open_file
 from goldline.report import Notices
 
-_SCORE_NAMES = frozenset({"score", "value"})
-_KNOWN = ID_NAMES | _SCORE_NAMES | {"system", "metric", "run"}
+_KNOWN = ID_NAMES | SCORE_NAMES | SYSTEM_NAMES | METRIC_NAMES | RUN_NAMES
 
 Column = Items[float | None]
 
@@ -36,7 +35,7 @@ def read_one_system(data: Data, metric: str, encoding: str | None) -> Column:
         return _numbers(Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256))
     table = read_table(source, known=_KNOWN | {folded(metric)})
     key = table.only(ID_NAMES, "ids", "a file that has one of them") if table.headers else 0
-    named = table.find({folded(metric)}) or table.find(_SCORE_NAMES)
+    named = table.find({folded(metric)}) or table.find(SCORE_NAMES)
     rest = named or [at for at in range(len(table.columns)) if at != key]
     if len(rest) != 1:
         raise source.error("No single column holds the scores.", f"Name it 'score' or {quoted(metric)}.")
@@ -54,7 +53,7 @@ def read_many_systems(
     key = table.only(ID_NAMES, "ids", "a file that has one of them")
     keys = None if key is None else table.ids(key)
     spelt = {form: name for name in names for form in (spreadsheet_safe(name), name)}
-    if table.find({"system"}):
+    if table.find(SYSTEM_NAMES):
         found = _long(table, metric, keys)
     else:
         found = {
@@ -94,7 +93,7 @@ def _wide(table: Table, names: Collection[str]) -> dict[str, int]:
 def _long(table: Table, metric: str, keys: Sequence[str] | None) -> dict[str, list[Column]]:
     scores = table.find({folded(metric)}) or [table.index("score")]
     rows: Sequence[int] = range(len(table))
-    for at in table.find({"metric"}):
+    for at in table.find(METRIC_NAMES):
         if len(held := dict.fromkeys(table.columns[at])) > 1:
             if metric not in held:
                 raise InputError(
@@ -104,7 +103,7 @@ def _long(table: Table, metric: str, keys: Sequence[str] | None) -> dict[str, li
                 )
             rows = [row for row in rows if table.columns[at][row] == metric]
     systems = table.columns[table.index("system")]
-    runs = next((table.columns[at] for at in table.find({"run"})), [""] * len(table))
+    runs = next((table.columns[at] for at in table.find(RUN_NAMES)), [""] * len(table))
     grouped: dict[str, dict[str, list[int]]] = {}
     for row in rows:
         grouped.setdefault(systems[row], {}).setdefault(runs[row], []).append(row)

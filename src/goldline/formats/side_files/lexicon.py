@@ -6,13 +6,12 @@ from typing import Any, TypeAlias
 
 from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError, quoted
-from goldline.formats.columns import count_named
+from goldline.formats.columns import TAG_NAMES, WORD_NAMES, count_named
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, holds_one_array, looks_like_records, read_records
 from goldline.formats.tables.records import field_text
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import TextFile, open_file
-from goldline.formats.tokens.columns import TAG_NAMES, WORD_NAMES
 from goldline.formats.tokens.lines import split_blanks
 from goldline.text.labels import canonical_label
 from goldline.text.sequences import as_text

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from goldline.data import Data, as_list, as_path, is_missing
 from goldline.errors import InputError, listing, plural, quoted
-from goldline.formats.columns import ID_NAMES, folded
+from goldline.formats.columns import GROUP_NAMES, ID_NAMES, folded
 from goldline.formats.items import Items, check_same_length, pair
 from goldline.formats.tables.table import Table, is_table, read_table
 from goldline.formats.text_file import TextFile, open_file
@@ -16,17 +16,7 @@ from goldline.report import Notices
 #: A file, one of its columns, a gold column's name, a name for each item, or names by item id.
 Partition: TypeAlias = Data | tuple[Path, str | int] | str | Mapping[Any, Any]
 
-_USUAL_HEADERS = ID_NAMES | {
-    "group",
-    "doc",
-    "doc_id",
-    "document",
-    "speaker",
-    "domain",
-    "dialect",
-    "genre",
-    "slice",
-}
+_USUAL_HEADERS = ID_NAMES | GROUP_NAMES
 
 
 def read_partition(

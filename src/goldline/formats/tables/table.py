@@ -8,7 +8,7 @@ from typing import Any
 from goldline.counts import Ints
 from goldline.data import as_list
 from goldline.errors import InputError, listing, quoted, unknown_choice
-from goldline.formats.columns import ID_NAMES, LABEL_NAMES, TEXT_NAMES, folded, is_named
+from goldline.formats.columns import folded, is_named
 from goldline.formats.json_records import looks_like_records
 from goldline.formats.numerals import parse_numbers
 from goldline.formats.tables.delimited import has_header_row, read_delimited
@@ -17,17 +17,6 @@ from goldline.formats.tables.records import Fields, field_text, gather, read_jso
 from goldline.formats.tables.workbooks import read_workbook
 from goldline.formats.text_file import TextFile
 from goldline.frozen import frozen
-
-__all__ = [
-    "ID_NAMES",
-    "LABEL_NAMES",
-    "TABLE_FORMATS",
-    "TEXT_NAMES",
-    "Table",
-    "is_table",
-    "read_table",
-    "table_of",
-]
 
 TABLE_FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl")
 _SUFFIXES = {f".{name}": name for name in TABLE_FORMATS} | {".tab": "tsv", ".ndjson": "jsonl"}

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError
+from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, CANDIDATE_NAMES
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records, read_records
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.formats.texts.segments import segments_of, texts_in_memory
-from goldline.formats.texts.tables import ID_NAMES
 
 _OPENS_LIST = re.compile(r'\s*\[\s*(\[\s*)?"(?:[^"\\\n]|\\.)*+"\s*[,\]]')
 
@@ -104,12 +105,12 @@ def _json_entry(value: Any, options: ReadOptions) -> tuple[Any, list[str]] | Non
     }
     if not lists:
         return None
-    name = next((key for key in ("candidates", "nbest", options.column) if key in lists), None)
+    name = next((key for key in (*chain(*CANDIDATE_NAMES.ranks), options.column) if key in lists), None)
     if name is None and len(lists) > 1:
         raise InputError(
             "The candidates' file has several lists of texts.", "Call the n-best list 'candidates'."
         )
-    id_names = {options.id_column.casefold()} if options.id_column else ID_NAMES
+    id_names = {options.id_column.casefold()} if options.id_column else ANY_SEGMENT_ID_NAMES
     id_keys = sorted(
         (key for key in fields if key.casefold() in id_names), key=lambda key: key.casefold() != "id"
     )

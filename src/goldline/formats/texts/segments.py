@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 from goldline.data import Data, as_list, as_path, is_missing
 from goldline.errors import InputError, quoted, unknown_choice
+from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES
 from goldline.formats.items import Items, pair, positions
 from goldline.formats.tables.table import TABLE_FORMATS
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.formats.texts import keyed
 from goldline.formats.texts.tables import (
-    ID_NAMES,
-    TEXT_NAMES,
     Segments,
     Side,
     header_doubt,
@@ -150,7 +149,7 @@ def check_columns(segments: Segments, notices: Notices) -> None:
     if all("\t" in line.strip() for line in lines):
         sign = f"Every line of {segments.name} holds a TAB"
         cure = "name the text's column with --column"
-    elif lines[0].strip().casefold() in TEXT_NAMES and " " in lines[1]:
+    elif lines[0].strip().casefold() in SEGMENT_NAMES and " " in lines[1]:
         sign, cure = f"{segments.name} opens with {quoted(lines[0])}", "pass --input-format tsv"
     elif _doubles_quotes(lines):
         sign, cure = f"{segments.name} has its quotes doubled", "pass --input-format tsv"
@@ -175,7 +174,7 @@ def _detect(source: TextFile, lines: Sequence[str], gold: Items[str] | None) -> 
 def _has_header(lines: Sequence[str]) -> bool:
     """Whether the first line is like 'id|text'."""
     cells = lines[0].casefold().replace("|", " ").split(None, 2)
-    return len(cells) == 2 and cells[0] in ID_NAMES and cells[1] in TEXT_NAMES
+    return len(cells) == 2 and cells[0] in ANY_SEGMENT_ID_NAMES and cells[1] in SEGMENT_NAMES
 
 
 def _keyed_segments(

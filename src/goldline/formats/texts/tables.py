@@ -7,7 +7,19 @@ from statistics import median
 from typing import Literal, TypeAlias
 
 from goldline.errors import InputError, listing, quoted
-from goldline.formats.columns import folded
+from goldline.formats.columns import (
+    ANY_SEGMENT_ID_NAMES,
+    FILE_NAMES,
+    HYPOTHESIS_NAMES,
+    METADATA_NAMES,
+    NO_RIVAL_NAMES,
+    REFERENCE_NAMES,
+    SEGMENT_ID_NAMES,
+    SEGMENT_NAMES,
+    SOURCE_NAMES,
+    Role,
+    folded,
+)
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records
 from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
@@ -90,47 +102,9 @@ _SUFFIXES = (".csv", ".xlsx", ".json", ".jsonl", ".ndjson")
 #: A title and a few notes may stand above the header.
 _HEADER_LINES = 6
 
-_REFERENCES = (
-    *("reference", "references", "ref", "gold", "target", "tgt", "truth", "ground_truth"),
-    *("reference_text", "ref_text", "target_text", "tgt_text"),
-)
-_OUTPUTS = (
-    *("hypothesis", "hypotheses", "hyp", "prediction", "predictions", "predicted", "pred", "output", "mt"),
-    *("candidate", "pred_text", "predicted_text", "generated_text", "model_output", "system_output"),
-)
-_TARGETS = ("translation", "transcript", "transcription")
-_ANY_TEXT = ("text", "sentence")
-_SOURCES = ("source", "src", "source_text", "input")
-#: The headers of each side's text, the surest first.
-_TEXT_HEADERS: dict[Side, tuple[tuple[str, ...], ...]] = {
-    "gold": (_REFERENCES, _TARGETS, _ANY_TEXT),
-    "output": (_OUTPUTS, _TARGETS, _ANY_TEXT),
-    "source": (_SOURCES, _ANY_TEXT),
-}
-_ID_HEADERS = (
-    ("id",),
-    ("utt_id", "utterance_id", "utt", "segment_id", "seg_id", "sentence_id", "sent_id", "item_id", "key"),
-    ("path", "file", "filename", "file_name", "audio", "audio_filepath", "wav"),
-)
-#: Columns that describe an item, and are never its text even if nothing else is left.
-_ABOUT = (
-    "doc",
-    "doc_id",
-    "document",
-    "speaker",
-    "group",
-    "domain",
-    "dialect",
-    "genre",
-    "language",
-    "lang",
-    "duration",
-)
+_ROLES: dict[Side, Role] = {"gold": REFERENCE_NAMES, "output": HYPOTHESIS_NAMES, "source": SOURCE_NAMES}
 #: An id and the mark after it, as a spreadsheet saves a table without a header.
 _FIRST_CELL = re.compile(r'"([^"\s]+)"[\t,;]|([^"\s,;]+)[,;](?! )')
-TEXT_NAMES = frozenset({*_REFERENCES, *_OUTPUTS, *_TARGETS, *_ANY_TEXT, *_SOURCES})
-ID_NAMES = frozenset(name for names in _ID_HEADERS for name in names)
-_NO_RIVALS = ID_NAMES | {*_REFERENCES, *_OUTPUTS, *_SOURCES, *_ANY_TEXT, *_ABOUT, "note", "notes", "comment"}
 _JSON = ("json", "jsonl")
 _OPENS_LIST = re.compile(r'\s*\[\s*"')
 
@@ -206,9 +180,9 @@ def table_segments(source: TextFile, options: ReadOptions, side: Side) -> Segmen
     headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
     if table.headers is None and id_at is None and table.format not in _JSON:
         doubts += header_as_text(table.name, table.columns[text_at])
-    elif _named_column(options, side) is None and text_at not in table.find(_TEXT_HEADERS[side][0]):
-        taken = [at for at, header in enumerate(headers) if at == id_at or folded(header) in _NO_RIVALS]
-        doubts += rival_columns(table, text_at, taken, _option(side), _TEXT_HEADERS[side][0][0])
+    elif _named_column(options, side) is None and text_at not in table.find(_ROLES[side].ranks[0]):
+        taken = [at for at, header in enumerate(headers) if at == id_at or folded(header) in NO_RIVAL_NAMES]
+        doubts += rival_columns(table, text_at, taken, _option(side), _ROLES[side].ranks[0][0])
     return Segments(
         table.name,
         list(table.columns[text_at]),
@@ -273,7 +247,11 @@ def _refuse_nested(table: Table, at: int) -> None:
 
 def _known(options: ReadOptions) -> frozenset[str]:
     given = (options.column, options.text_column, options.id_column)
-    return TEXT_NAMES | ID_NAMES | {name.casefold() for name in given if name and not name.isdecimal()}
+    return (
+        SEGMENT_NAMES
+        | ANY_SEGMENT_ID_NAMES
+        | {name.casefold() for name in given if name and not name.isdecimal()}
+    )
 
 
 def _named_column(options: ReadOptions, side: Side) -> str | None:
@@ -285,11 +263,11 @@ def _id_column(table: Table, options: ReadOptions) -> int | None:
         return table.index(options.id_column)
     if table.headers is None:
         return 0 if len(table.columns) > 1 and are_ids(table.columns[0], "tab") else None
-    if found := table.find(_ID_HEADERS[0]):
+    if found := table.find(SEGMENT_ID_NAMES.ranks[0]):
         return found[0]
     # Under the looser names, a column with repeats is something else: a recording with many segments.
-    for at in (at for names in _ID_HEADERS[1:] for at in table.find(names)):
-        if len(set(table.columns[at])) == len(table) or at in table.find(_ID_HEADERS[1]):
+    for at in (at for names in (SEGMENT_ID_NAMES.ranks[1], FILE_NAMES) for at in table.find(names)):
+        if len(set(table.columns[at])) == len(table) or at in table.find(SEGMENT_ID_NAMES.ranks[1]):
             return at
     return None
 
@@ -297,10 +275,10 @@ def _id_column(table: Table, options: ReadOptions) -> int | None:
 def _text_column(table: Table, named: str | None, side: Side, id_at: int | None) -> int:
     if named is not None:
         return table.index(named)
-    likely: Sequence[int] = next(filter(None, map(table.find, _TEXT_HEADERS[side])), ())
+    likely: Sequence[int] = next(filter(None, map(table.find, _ROLES[side].ranks)), ())
     if not likely:
-        others = [names[0] for other, names in _TEXT_HEADERS.items() if other != side]
-        taken = {id_at, *(at for names in (*others, _ABOUT) for at in table.find(names))}
+        others = [role.ranks[0] for other, role in _ROLES.items() if other != side]
+        taken = {id_at, *(at for names in (*others, METADATA_NAMES) for at in table.find(names))}
         likely = [at for at in range(len(table.columns)) if at not in taken]
     if len(likely) == 1:
         return likely[0]
@@ -315,6 +293,6 @@ def _text_column(table: Table, named: str | None, side: Side, id_at: int | None)
 def _source_column(table: Table, options: ReadOptions) -> int | None:
     if options.text_column is not None:
         return table.index(options.text_column)
-    found = table.find(_SOURCES)
+    found = table.find(SOURCE_NAMES.ranks[0])
     # A 'source' column with a handful of values says where the rows came from.
     return found[0] if found and 2 * len(set(table.columns[found[0]])) > len(table) else None

@@ -5,22 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from goldline.errors import InputError, listing, quoted, unknown_choice
+from goldline.formats.columns import GOLD_TAG_NAMES, OUTPUT_TAG_NAMES, SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
 from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
 from goldline.text.sequences import Sequences, ranges
 from goldline.text.spans import OUTSIDE, entity_types
-
-WORD_NAMES = frozenset({"word", "words", "token", "tokens", "form", "forms"})
-GOLD_NAMES = frozenset({"gold", "gold_tag", "gold_tags", "gold_label", "true", "reference", "y_true"})
-OUTPUT_NAMES = frozenset(
-    {"pred", "preds", "pred_tag", "pred_tags", "predicted", "prediction", "predictions", "output", "y_pred"}
-)
-TAG_NAMES = GOLD_NAMES.union(
-    OUTPUT_NAMES,
-    {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "chunk", "chunk_tags"},
-    {"pos", "pos_tag", "pos_tags", "upos", "xpos"},
-)
-SENTENCE_NAMES = frozenset({"sentence", "sentence_id", "sentence id", "sentence #", "sent", "sent_id"})
 
 
 @frozen
@@ -88,7 +77,7 @@ class TokenColumns:
                 "Choose one with --column.",
                 file=self.file,
             )
-        columns.sort(key=lambda at: (at in self.find(OUTPUT_NAMES)) - (at in self.find(GOLD_NAMES)))
+        columns.sort(key=lambda at: (at in self.find(OUTPUT_TAG_NAMES)) - (at in self.find(GOLD_TAG_NAMES)))
         return columns
 
     def _word_column(self, asked: str | None, tags: int | None) -> int | None:
@@ -110,7 +99,7 @@ class TokenColumns:
     def _alike(self, column: int, anchor: int) -> bool:
         """Whether two columns draw on one tag set."""
         other, tags = self.cells(column), self.cells(anchor)
-        if {column, anchor} <= set(self.find(GOLD_NAMES | OUTPUT_NAMES)):
+        if {column, anchor} <= set(self.find(GOLD_TAG_NAMES | OUTPUT_TAG_NAMES)):
             return True
         types, other_types = entity_types(tags.names), entity_types(other.names)
         if types is not None and other_types is not None:

@@ -6,8 +6,9 @@ from functools import cache, partial
 import numpy as np
 
 from goldline.counts import Ints
+from goldline.formats.columns import TAG_NAMES, WORD_NAMES
 from goldline.formats.text_file import ReadOptions
-from goldline.formats.tokens.columns import TAG_NAMES, WORD_NAMES, TokenColumns
+from goldline.formats.tokens.columns import TokenColumns
 from goldline.formats.tokens.lines import Blocks, ByteLines, split_blanks
 from goldline.formats.tokens.tagged import Sentences
 from goldline.text.sequences import Mask

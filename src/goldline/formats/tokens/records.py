@@ -10,9 +10,17 @@ from typing import Any
 import numpy as np
 
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.columns import (
+    CANDIDATE_NAMES,
+    RECORD_ID_NAMES,
+    SPAN_NAMES,
+    SPAN_TYPE_NAMES,
+    TAG_NAMES,
+    WORD_NAMES,
+)
 from goldline.formats.json_records import scan_records
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.tokens.columns import TAG_NAMES, WORD_NAMES, TokenColumns
+from goldline.formats.tokens.columns import TokenColumns
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
 from goldline.text.sequences import Sequences, as_text, offsets_of
@@ -23,7 +31,6 @@ from goldline.text.spans import OUTSIDE
 #: Makes the refusal for the record at hand, from the cause and the cure.
 Refusal = Callable[[str, str], InputError]
 
-_TYPE_KEYS = ("label", "type", "entity_group", "entity", "tag")
 _FORM = 'Write each as {"start": 0, "end": 2, "label": "LOC"} or [0, 2, "LOC"].'
 
 
@@ -49,7 +56,7 @@ def _span(entry: Any, refusal: Refusal) -> Span:
     if isinstance(entry, dict):
         keys = ("token_start", "token_end") if in_tokens else ("start", "end")
         start, end = (entry.get(key, entry.get(f"{key}_offset")) for key in keys)
-        name = next((entry[key] for key in _TYPE_KEYS if key in entry), None)
+        name = next((entry[key] for key in SPAN_TYPE_NAMES if key in entry), None)
         text = entry.get("text")
     elif isinstance(entry, list) and len(entry) == 3:
         start, end, name = entry
@@ -111,10 +118,6 @@ def span_tags(spans: Sequence[Span], size: int, refusal: Refusal) -> list[str]:
         tags[span.start : span.end] = [f"B-{span.type}", *[f"I-{span.type}"] * (span.end - span.start - 1)]
         reached = span.end
     return tags
-
-
-SPAN_NAMES = frozenset({"spans", "entities", "ents"})
-CANDIDATE_NAMES = frozenset({"candidates", "nbest"})
 
 
 @frozen
@@ -179,7 +182,7 @@ def read_token_records(source: TextFile, reading: ReadOptions, gold: Sentences |
         layers = {keys[0]: _tags_of_spans(records, keys[0], words, None if by_character else texts)}
     else:
         layers = _layers(records, keys, words)
-    id_key = records.key(reading.id_column, ["id", "sent_id"])
+    id_key = records.key(reading.id_column, RECORD_ID_NAMES)
     columns = _columns(records)
     ids = columns.get(id_key or "", ())
     return Sentences(
@@ -285,7 +288,7 @@ def _span_tokens(
 
 
 def _same_order(records: Records, gold: Sentences) -> bool:
-    key = records.key(None, ["id", "sent_id"])
+    key = records.key(None, RECORD_ID_NAMES)
     return key is None or gold.ids is None or [as_text(row.get(key)) for row in records.fields] == gold.ids
 
 

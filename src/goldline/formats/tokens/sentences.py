@@ -8,12 +8,12 @@ from typing import Any
 
 from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError, quoted, unknown_choice
+from goldline.formats.columns import ONE_WORD_NAMES, SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records, scan_records
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.formats.tokens import brackets, conllu
 from goldline.formats.tokens.brackets import read_brackets
-from goldline.formats.tokens.columns import SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
 from goldline.formats.tokens.conll import read_conll
 from goldline.formats.tokens.conllu import read_conllu
 from goldline.formats.tokens.lines import ByteLines, split_blanks
@@ -59,7 +59,7 @@ def _is_token(record: object) -> bool:
     if not isinstance(record, dict) or any(isinstance(value, list | dict) for value in record.values()):
         return False
     names = {key.casefold() for key in record}
-    return bool(names & {"word", "token", "form"} and names & TAG_NAMES)
+    return bool(names & ONE_WORD_NAMES and names & TAG_NAMES)
 
 
 def line_format(lines: ByteLines, gold: Sentences | None) -> str:

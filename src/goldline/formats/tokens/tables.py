@@ -9,9 +9,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from goldline.counts import Ints
+from goldline.formats.columns import SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.tokens.columns import SENTENCE_NAMES, TAG_NAMES, WORD_NAMES, Choice, TokenColumns
+from goldline.formats.tokens.columns import Choice, TokenColumns
 from goldline.formats.tokens.tagged import Sentences
 from goldline.text.sequences import Sequences
 

@@ -10,12 +10,11 @@ import numpy as np
 
 from goldline.data import as_list, as_path
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
-from goldline.formats.columns import is_named
+from goldline.formats.columns import TAGGED_RECORD_NAMES, WORD_NAMES, is_named
 from goldline.formats.items import Items, check_same_length
 from goldline.formats.labels import LabelReader
 from goldline.formats.tables.table import Table, is_table, read_table, table_of
 from goldline.formats.text_file import TextFile, open_file, uncompressed_name
-from goldline.formats.tokens.columns import WORD_NAMES
 from goldline.formats.tokens.pairing import paired
 from goldline.formats.tokens.sentences import read_sentences, sentences_of
 from goldline.formats.tokens.tagged import Sentences
@@ -31,7 +30,6 @@ from goldline.text.spans import Chunks, entity_types, read_chunks
 _TASKS = ("tagging", "entities")
 _FORMATS = ("conll", "conllu", "word-tag", "brackets", "tags")
 _SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes", ".ner", ".pos")
-_JSON_FIELDS = ('"tokens"', '"ner_tags"', '"pos_tags"', '"spans"', '"entities"')
 _SAMPLE = 20_000
 
 
@@ -54,7 +52,8 @@ def applies(first: Any, layout: Layout) -> bool:
     sample = first.unix_text[:_SAMPLE].strip()
     if sample.startswith(("{", "[")):
         return (
-            any(name in sample[:1000] for name in _JSON_FIELDS) and '"label"' not in sample.partition("[")[0]
+            any(f'"{name}"' in sample[:1000] for name in TAGGED_RECORD_NAMES)
+            and '"label"' not in sample.partition("[")[0]
         )
     rows = [line.split() for line in sample.split("\n")[:-1] or [sample]]
     filled = [row for row in rows if row and row[0] != "#"]

@@ -10,9 +10,21 @@ import numpy as np
 
 from goldline.counts import Ints
 from goldline.errors import InputError, listing, plural, quoted
-from goldline.formats.columns import ID_NAMES, LABEL_NAMES, TEXT_NAMES, folded
+from goldline.formats.columns import (
+    ANNOTATED_ITEM_NAMES,
+    ANNOTATION_NAMES,
+    ANNOTATOR_NAMES,
+    DOCUMENT_NAMES,
+    DOCUMENT_PART_NAMES,
+    NO_ANNOTATOR_ENDINGS,
+    NO_ANNOTATOR_WORDS,
+    PERSON_WORDS,
+    RATING_COLUMNS,
+    RATING_KIND_NAMES,
+    TEXT_NAMES,
+    folded,
+)
 from goldline.formats.numerals import is_number
-from goldline.formats.ratings import SYNONYMS
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import TextFile
 from goldline.human.agreement.annotations import Annotations, Column, Layout, OneAnnotatorError, by_one
@@ -21,10 +33,6 @@ from goldline.text.labels import Coded, canonical_label
 
 # Which rows of a table with a row a rating are about the same item.
 
-_SYSTEMS = frozenset({"system", *SYNONYMS["system"]})
-_DOCS = frozenset({"doc", "docid", "document_id", "documentid", *SYNONYMS["doc"]})
-_PARTS = (ID_NAMES | {"segment", "segmentid"}, TEXT_NAMES)
-
 
 def qualifiers(table: Table, key: int, taken: Sequence[int], *, asked: bool) -> list[int]:
     """The columns that tell apart different items with one id.
@@ -32,9 +40,13 @@ def qualifiers(table: Table, key: int, taken: Sequence[int], *, asked: bool) -> 
     Ids recur for each system's output, and may start again in each document. A document's id names no
     single item if its segments are rated, unless the user ``asked`` for that column.
     """
-    ids, docs = table.columns[key], table.find(_DOCS)
-    found = [at for at in table.find(_SYSTEMS) if at not in (key, *taken)]
-    parts = [at for names in _PARTS for at in table.find(names)] if key in docs and not asked else []
+    ids, docs = table.columns[key], table.find(DOCUMENT_NAMES)
+    found = [at for at in table.find(RATING_COLUMNS["system"]) if at not in (key, *taken)]
+    parts = (
+        [at for names in (DOCUMENT_PART_NAMES, TEXT_NAMES) for at in table.find(names)]
+        if key in docs and not asked
+        else []
+    )
     for at in (*docs, *parts):
         if at not in (key, *taken) and all(table.columns[at]):
             known = [ids, *(table.columns[other] for other in found)]
@@ -58,18 +70,6 @@ def _distinct(columns: Sequence[Sequence[str]]) -> int:
 
 # Which columns of a table are annotators, when no header says so.
 
-#: A header made of these words alone, or ending in one of ``_ENDINGS``, names no annotator.
-_OTHER_WORDS = frozenset(
-    {"gold", "majority", "final", "adjudicated", "consensus", "label", "vote", "mean", "average", "unnamed:"}
-    | {"#", "no", "no.", "nr", "number", "row", "line", "index", "idx", "item", "sentence", "tweet"}
-    | {"source", "domain", "genre", "language", "lang", "split", "batch", "doc", "date", "time", "timestamp"}
-    | {"question", "sent", "segment", "seg", "serial", "s/n", "s.no", "s.no.", "speaker", "length"}
-    | {"true", "ground", "truth", "agree", "agreed", "agreement", "match", "difference", "votes", "total"}
-    | {"prediction", "predicted", "pred"}
-)
-_ENDINGS = frozenset(
-    {"id", "text", "url", "comment", "comments", "note", "notes", "remark", "remarks", "confidence"}
-)
 #: Fewer rising numbers than this may well be somebody's ratings.
 _FEWEST_COUNTED = 6
 #: With more different values than this, nearly all used once, a column holds ids or texts.
@@ -107,7 +107,7 @@ def _named_otherwise(table: Table, column: int) -> bool:
     words = folded(table.headers[column]).split("_")
     if words == [""] or words[0] == "unnamed:":  # The index that pandas and R write.
         return column == 0
-    return words[-1] in _ENDINGS or _OTHER_WORDS.issuperset(words)
+    return words[-1] in NO_ANNOTATOR_ENDINGS or NO_ANNOTATOR_WORDS.issuperset(words)
 
 
 def _values(cells: Sequence[str]) -> Counter[str]:
@@ -181,20 +181,7 @@ def _check_shared(table: Table, values: dict[int, Counter[str]], notices: Notice
         )
 
 
-_PEOPLE = ("rater", "annotator", "worker", "coder", "judge", "labeler", "labeller", "reviewer", "user")
-_ANSWERS = ("label", "answer", "rating", "score", "annotation", "response", "judgment", "judgement", "value")
-_THINGS = ("question", "task", "unit", "example", "instance", "hit", "subject", "segment", "doc", "document")
-_RATERS = frozenset(f"{name}{end}" for name in _PEOPLE for end in ("", "_id", "id", "_name"))
-_LABELS = LABEL_NAMES.union(_ANSWERS)
-#: In order of preference: beside 'item', an 'id' numbers the ratings and a 'doc' groups the items.
-_ITEMS = (
-    frozenset({"item", "item_id", "itemid"}),
-    frozenset(name for name in ID_NAMES if name.endswith("_id") and name != "row_id"),
-    *(frozenset({f"{name}_id", f"{name}id"}) for name in _THINGS),
-    *(frozenset({name}) for name in _THINGS),
-    ID_NAMES,
-)
-KNOWN = _RATERS.union(_LABELS, TEXT_NAMES, *_ITEMS)
+KNOWN = ANNOTATOR_NAMES | ANNOTATION_NAMES | TEXT_NAMES | ANNOTATED_ITEM_NAMES
 _SLOT = re.compile(r"(\D+?)_?(?:id_?)?(\d+)(?:_id)?")
 
 
@@ -219,8 +206,8 @@ def is_long(table: Table, layout: Layout) -> bool:
     """'judge,coder' names two annotators, while 'item,judge,label' has a row a rating."""
     if layout.rater_column is not None:
         return True
-    labelled = layout.reading.column is not None or table.find(_LABELS)
-    return bool(table.find(_RATERS) and labelled)
+    labelled = layout.reading.column is not None or table.find(ANNOTATION_NAMES)
+    return bool(table.find(ANNOTATOR_NAMES) and labelled)
 
 
 def read_sheet(table: Table, layout: Layout, notices: Notices) -> Annotations:
@@ -263,7 +250,7 @@ def read_sheet(table: Table, layout: Layout, notices: Notices) -> Annotations:
 def _has_a_row_a_rater(table: Table) -> bool:
     """The first column is headed like 'rater', and holds names or a count instead of labels."""
     names = list(map(canonical_label, table.columns[0]))
-    if list(table.find(_RATERS)) != [0] or len(table.columns) < 3 or len(set(names)) < len(names):
+    if list(table.find(ANNOTATOR_NAMES)) != [0] or len(table.columns) < 3 or len(set(names)) < len(names):
         return False
     if all(map(is_number, names)):
         return names == list(map(str, range(1, len(names) + 1)))
@@ -273,7 +260,7 @@ def _has_a_row_a_rater(table: Table) -> bool:
 def _item_column(table: Table, asked: str | None) -> int | None:
     if asked is not None:
         return table.index(asked)
-    return next((found[0] for names in _ITEMS if (found := table.find(names))), None)
+    return next((found[0] for names in ANNOTATED_ITEM_NAMES.ranks if (found := table.find(names))), None)
 
 
 def _text_column(table: Table, layout: Layout) -> int | None:
@@ -314,9 +301,15 @@ def _long_columns(table: Table, layout: Layout) -> tuple[int, int, int]:
     item, text = _item_column(table, layout.reading.id_column), _text_column(table, layout)
     asked_rater, asked_label = layout.rater_column, layout.reading.column
     rater = (
-        table.only(_RATERS, "raters", "--rater-column") if asked_rater is None else table.index(asked_rater)
+        table.only(ANNOTATOR_NAMES, "raters", "--rater-column")
+        if asked_rater is None
+        else table.index(asked_rater)
     )
-    label = table.only(_LABELS, "labels", "--column") if asked_label is None else table.index(asked_label)
+    label = (
+        table.only(ANNOTATION_NAMES, "labels", "--column")
+        if asked_label is None
+        else table.index(asked_label)
+    )
     key = text if item is None else item
     if rater is None or label is None or key is None or len({rater, label, key}) < 3:
         raise InputError(
@@ -324,7 +317,7 @@ def _long_columns(table: Table, layout: Layout) -> tuple[int, int, int]:
             "Name them with --id-column, --rater-column and --column.",
             file=table.name,
         )
-    for at in table.find({"criterion", "opponent", "check"}):
+    for at in table.find(RATING_KIND_NAMES):
         if len(set(table.columns[at])) > 1:
             raise InputError(
                 f"The column {table.title(at)} mixes ratings of different kinds.",
@@ -361,9 +354,9 @@ def _slots(table: Table) -> list[tuple[int, int]]:
     raters, labels = {}, {}
     for at, header in enumerate(table.headers or ()):
         if found := _SLOT.fullmatch(folded(header)):
-            if found[1] in _PEOPLE:
+            if found[1] in PERSON_WORDS:
                 raters[found[2]] = at
-            elif found[1] in _LABELS:
+            elif found[1] in ANNOTATION_NAMES:
                 labels[found[2]] = at
     return [(raters[slot], labels[slot]) for slot in raters] if raters.keys() == labels.keys() else []
 
