@@ -37,7 +37,11 @@ from goldline.human.campaigns.wording import ENGLISH, language_tag, read_wording
 from goldline.progress import step
 from goldline.report import Input, Notices, Report, to_json
 
-# Reads the source, the systems' outputs and the reference into items to rate.
+MAX_JUDGES = 10_000
+
+#: More screens than this for one judge are warned of: at twenty seconds each, they take over five hours.
+_MANY_SCREENS = 1000
+_SCHEMA = Path(__file__).with_name("schema.sql")
 
 
 @frozen
@@ -48,6 +52,92 @@ class Texts:
     systems: Mapping[str, Data | Runs]
     reference: Data | None = None
     groups: Partition | None = None
+
+
+def create(
+    folder: Path,
+    texts: Texts,
+    *,
+    protocol: str,
+    judges: int | Sequence[str],
+    items: int | None = None,
+    judges_per_item: float | None = None,
+    checks: bool = True,
+    wording: Path | None = None,
+    language: str | None = None,
+    source_language: str | None = None,
+    seed: int = 0,
+    options: ReadOptions | None = None,
+) -> Report:
+    """Make a campaign in a new folder, and report it with each judge's link."""
+    if protocol not in PROTOCOLS:
+        raise unknown_choice("protocol", protocol, list(PROTOCOLS))
+    if seed < 0:
+        raise InputError(f"The seed is {seed}.", "Give a whole number, 0 or more.")
+    _check_new_folder(folder)
+    notices, random = Notices(), Random(seed)
+    design = CampaignDesign(protocol, _judge_names(judges), judges_per_item, checks)
+    page_wording = read_wording(wording or ENGLISH, protocol, notices)
+    all_items, inputs = read_items(texts, options or ReadOptions(), notices)
+    chosen = _sample(all_items, items, random)
+    settings = CampaignSettings(
+        protocol,
+        tuple(texts.systems),
+        seed,
+        language_tag(language) if language else "",
+        main_direction(_in_target_language(chosen)),
+        language_tag(source_language) if source_language else "",
+        main_direction(item.source for item in chosen),
+    )
+    assignments = assign(chosen, design, random)
+    _warn_of_design(assignments, design, notices)
+    write_campaign(folder, settings, page_wording.text, chosen, assignments)
+    report = status(folder, links=True)
+    return replace(report, warnings=(*notices, *report.warnings), inputs=(*inputs, *report.inputs))
+
+
+def _judge_names(judges: int | Sequence[str]) -> list[str]:
+    count = judges if isinstance(judges, int) else len(judges)
+    if not 1 <= count <= MAX_JUDGES:
+        raise InputError(f"A campaign can't have {count:,} judges.", f"Give from 1 to {MAX_JUDGES:,}.")
+    if isinstance(judges, int):
+        return [f"judge-{number:0{len(str(count))}}" for number in range(1, count + 1)]
+    if repeated := [name for name, times in Counter(judges).items() if times > 1]:
+        raise InputError(f"Two judges are named {quoted(repeated[0])}.", "Give each a name of their own.")
+    return list(judges)
+
+
+def _sample(items: Sequence[Item], count: int | None, random: Random) -> Sequence[Item]:
+    if count is None:
+        return items
+    if not 1 <= count <= len(items):
+        raise InputError(
+            f"A sample of {count:,} items can't be drawn.", f"Give --items a number from 1 to {len(items)}."
+        )
+    return [items[at] for at in sorted(random.sample(range(len(items)), count))]
+
+
+def _in_target_language(items: Sequence[Item]) -> list[str]:
+    """Texts in the target language: the references if there are any, since outputs may copy the source."""
+    references = [item.reference for item in items if item.reference]
+    return references or [output.text for item in items for output in item.outputs]
+
+
+def _warn_of_design(assignments: Sequence[Assignment], design: CampaignDesign, notices: Notices) -> None:
+    """Warn of weaknesses in the design, before the judges spend their time on it."""
+    if (most := max(len(assignment.screens) for assignment in assignments)) > _MANY_SCREENS:
+        notices.add(
+            "long-campaign",
+            f"A judge has up to {most:,} screens. For fewer, add --judges or rate a sample with --items.",
+        )
+    if len(assignments) == 1 or design.judges_per_item == 1:
+        notices.add("no-overlap", "No item has two judges, so agreement can't be measured.")
+    unchecked = [a.judge for a in assignments if not any(screen.check == "degraded" for screen in a.screens)]
+    if design.checks and unchecked:
+        notices.add(
+            "few-checks",
+            f"The texts are too few or too short to degrade, so {listing(unchecked)} will go unchecked.",
+        )
 
 
 def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[list[Item], list[Input]]:
@@ -82,13 +172,13 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
         docs = partition.values
         if partition.sha256:
             inputs.append(Input("groups", partition.name, partition.sha256))
-    kept = _with_source(source, notices)
-    _note_empty(outputs, kept, notices)
+    kept = _nonblank_items(source, notices)
+    _warn_of_empty_outputs(outputs, kept, notices)
     items = [
         Item(
             source.ids[at] if source.ids else str(at + 1),
             source.values[at].strip(),
-            _distinct({name: lines[at] for name, lines in outputs.items()}),
+            _distinct_outputs({name: lines[at] for name, lines in outputs.items()}),
             references[at] if references else None,
             docs[at] if docs else None,
         )
@@ -106,7 +196,7 @@ def _one_run(name: str, data: Data | Runs) -> Data:
     return data
 
 
-def _with_source(source: Segments, notices: Notices) -> list[int]:
+def _nonblank_items(source: Segments, notices: Notices) -> list[int]:
     kept = [at for at, text in enumerate(source.values) if text.strip()]
     if not kept:
         raise InputError("Every item is blank.", "Give the texts that the systems read.", file=source.name)
@@ -119,26 +209,23 @@ def _with_source(source: Segments, notices: Notices) -> list[int]:
     return kept
 
 
-def _note_empty(outputs: Mapping[str, Sequence[str]], kept: Sequence[int], notices: Notices) -> None:
+def _warn_of_empty_outputs(
+    outputs: Mapping[str, Sequence[str]], kept: Sequence[int], notices: Notices
+) -> None:
     counts = {name: sum(not lines[at] for at in kept) for name, lines in outputs.items()}
     if empty := [f"{count:,} of {name}" for name, count in counts.items() if count]:
         notices.add("empty-output", f"Some outputs are blank, and judges will see them so: {listing(empty)}.")
 
 
-def _distinct(texts: Mapping[str, str]) -> tuple[Output, ...]:
-    """Texts that differ only in Unicode form look the same, and so count as one."""
-    writers: dict[str, list[str]] = {}
+def _distinct_outputs(texts: Mapping[str, str]) -> tuple[Output, ...]:
+    """Merge the systems' identical texts. Texts that differ only in Unicode form count as identical."""
+    systems: dict[str, list[str]] = {}
     for name, text in texts.items():
-        writers.setdefault(unicodedata.normalize("NFC", text), []).append(name)
-    return tuple(Output(texts[names[0]], tuple(names)) for names in writers.values())
+        systems.setdefault(unicodedata.normalize("NFC", text), []).append(name)
+    return tuple(Output(texts[names[0]], tuple(names)) for names in systems.values())
 
 
-# Writes a new campaign's folder, whole or not at all.
-
-_SCHEMA = Path(__file__).with_name("schema.sql")
-
-
-def check_vacant(folder: Path) -> None:
+def _check_new_folder(folder: Path) -> None:
     if (folder / store.FILE_NAME).exists():
         cause = "A campaign exists here already, and is never overwritten."
     elif folder.exists() and not folder.is_dir():
@@ -155,12 +242,13 @@ def write_campaign(
     settings: CampaignSettings,
     wording_text: str,
     items: Sequence[Item],
-    work: Sequence[Assignment],
+    assignments: Sequence[Assignment],
 ) -> None:
-    check_vacant(folder)
+    """Write a new campaign's folder, either completely or not at all."""
+    _check_new_folder(folder)
     with all_or_none([folder]):
         folder.mkdir(parents=True, exist_ok=True)
-        _write_files(folder, settings, wording_text, items, work)
+        _write_files(folder, settings, wording_text, items, assignments)
 
 
 def _write_files(
@@ -168,30 +256,30 @@ def _write_files(
     settings: CampaignSettings,
     wording_text: str,
     items: Sequence[Item],
-    work: Sequence[Assignment],
+    assignments: Sequence[Assignment],
 ) -> None:
     overwrites.claim(folder / wording.FILE_NAME, folder / store.FILE_NAME)
-    claim, draft = folder / wording.FILE_NAME, folder / f"{store.FILE_NAME}.draft"
+    wording_path, draft = folder / wording.FILE_NAME, folder / f"{store.FILE_NAME}.draft"
     # Creating this file can succeed only once, so of two commands racing for a folder one fails.
-    stream = claim.open("xb")
+    stream = wording_path.open("xb")
     try:
         with stream:
             stream.write(wording_text.encode())
         draft.touch(mode=0o600)  # It holds the judges' links.
         with store.store_errors(draft), closing(sqlite3.connect(draft)) as connection:
-            _fill(connection, settings, items, work)
+            _fill_database(connection, settings, items, assignments)
         draft.replace(folder / store.FILE_NAME)
     except BaseException:
         draft.unlink(missing_ok=True)
-        claim.unlink()
+        wording_path.unlink()
         raise
 
 
-def _fill(
+def _fill_database(
     connection: sqlite3.Connection,
     settings: CampaignSettings,
     items: Sequence[Item],
-    work: Sequence[Assignment],
+    assignments: Sequence[Assignment],
 ) -> None:
     # 64 MiB: with less, a large campaign's indexes are written out and read back again and again.
     connection.execute("PRAGMA cache_size = -65536")
@@ -200,16 +288,16 @@ def _fill(
         f"PRAGMA user_version = {store.FORMAT_VERSION};\n{_SCHEMA.read_text('utf-8')}"
     )
     connection.execute("INSERT INTO campaign VALUES (?)", [json.dumps(to_json(settings))])
-    rows = _Rows(connection, items)
-    with step("Writing the campaign", len(work)) as advance:
-        for judge, assignment in enumerate(work, 1):
+    rows = _RowWriter(connection, items)
+    with step("Writing the campaign", len(assignments)) as advance:
+        for judge, assignment in enumerate(assignments, 1):
             rows.add_judge(judge, assignment)
             advance(1)
     connection.commit()
 
 
-class _Rows:
-    """Inserts items and judges, and each output when it is first needed."""
+class _RowWriter:
+    """Inserts a campaign's rows into the database. An output is inserted when a screen first needs it."""
 
     def __init__(self, connection: sqlite3.Connection, items: Sequence[Item]) -> None:
         self._connection = connection
@@ -247,97 +335,5 @@ class _Rows:
 
 
 def _secret() -> str:
-    """128 random bits, never from the seed, in letters and digits that no chat app takes for markup."""
+    """A token of 128 random bits that don't depend on the seed, in Base32, which no chat app reformats."""
     return base64.b32encode(secrets.token_bytes(16)).decode().rstrip("=").lower()
-
-
-MAX_JUDGES = 10_000
-
-# Some hours' work, at twenty seconds a screen.
-_MANY_SCREENS = 1000
-
-
-def create(
-    folder: Path,
-    texts: Texts,
-    *,
-    protocol: str,
-    judges: int | Sequence[str],
-    items: int | None = None,
-    judges_per_item: float | None = None,
-    checks: bool = True,
-    wording: Path | None = None,
-    language: str | None = None,
-    source_language: str | None = None,
-    seed: int = 0,
-    options: ReadOptions | None = None,
-) -> Report:
-    """Make a campaign in a new folder, and report it with each judge's link."""
-    if protocol not in PROTOCOLS:
-        raise unknown_choice("protocol", protocol, list(PROTOCOLS))
-    if seed < 0:
-        raise InputError(f"The seed is {seed}.", "Give a whole number, 0 or more.")
-    check_vacant(folder)
-    notices, random = Notices(), Random(seed)
-    design = CampaignDesign(protocol, _names(judges), judges_per_item, checks)
-    words = read_wording(wording or ENGLISH, protocol, notices)
-    everything, inputs = read_items(texts, options or ReadOptions(), notices)
-    chosen = _sample(everything, items, random)
-    settings = CampaignSettings(
-        protocol,
-        tuple(texts.systems),
-        seed,
-        language_tag(language) if language else "",
-        main_direction(_in_target_language(chosen)),
-        language_tag(source_language) if source_language else "",
-        main_direction(item.source for item in chosen),
-    )
-    work = assign(chosen, design, random)
-    _review(work, design, notices)
-    write_campaign(folder, settings, words.text, chosen, work)
-    report = status(folder, links=True)
-    return replace(report, warnings=(*notices, *report.warnings), inputs=(*inputs, *report.inputs))
-
-
-def _names(judges: int | Sequence[str]) -> list[str]:
-    count = judges if isinstance(judges, int) else len(judges)
-    if not 1 <= count <= MAX_JUDGES:
-        raise InputError(f"A campaign can't have {count:,} judges.", f"Give from 1 to {MAX_JUDGES:,}.")
-    if isinstance(judges, int):
-        return [f"judge-{number:0{len(str(count))}}" for number in range(1, count + 1)]
-    if repeated := [name for name, times in Counter(judges).items() if times > 1]:
-        raise InputError(f"Two judges are named {quoted(repeated[0])}.", "Give each a name of their own.")
-    return list(judges)
-
-
-def _sample(items: Sequence[Item], count: int | None, random: Random) -> Sequence[Item]:
-    if count is None:
-        return items
-    if not 1 <= count <= len(items):
-        raise InputError(
-            f"A sample of {count:,} items can't be drawn.", f"Give --items a number from 1 to {len(items)}."
-        )
-    return [items[at] for at in sorted(random.sample(range(len(items)), count))]
-
-
-def _in_target_language(items: Sequence[Item]) -> list[str]:
-    """The references, which are surer than outputs that may copy the source; else the outputs."""
-    references = [item.reference for item in items if item.reference]
-    return references or [output.text for item in items for output in item.outputs]
-
-
-def _review(work: Sequence[Assignment], design: CampaignDesign, notices: Notices) -> None:
-    """Warn of what the researcher would otherwise learn only after the judges' time is spent."""
-    if (most := max(len(assignment.screens) for assignment in work)) > _MANY_SCREENS:
-        notices.add(
-            "long-campaign",
-            f"A judge has up to {most:,} screens. For fewer, add --judges or rate a sample with --items.",
-        )
-    if len(work) == 1 or design.judges_per_item == 1:
-        notices.add("no-overlap", "No item has two judges, so agreement can't be measured.")
-    unchecked = [a.judge for a in work if not any(screen.check == "degraded" for screen in a.screens)]
-    if design.checks and unchecked:
-        notices.add(
-            "few-checks",
-            f"The texts are too few or too short to degrade, so {listing(unchecked)} will go unchecked.",
-        )

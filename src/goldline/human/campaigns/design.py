@@ -1,4 +1,8 @@
-"""Decides who rates what and in which order, with degraded outputs as attention checks."""
+"""The design of a campaign: which judge rates which items, in which order, and with which attention checks.
+
+A judge gets whole items, with every system's output for them. A harsh judge therefore lowers all systems
+alike, and a judge who stops early has covered all systems about equally.
+"""
 
 import heapq
 import math
@@ -14,58 +18,32 @@ from goldline.frozen import frozen
 from goldline.human.campaigns.model import PROTOCOLS, Assignment, Item, Output, Screen, Tie
 from goldline.progress import step
 
-# Damages an output, in any script, so that a judge who reads it will rate it lower.
-
-# A shorter text has no room for damage that leaves it recognisable.
-_FEWEST_PIECES = 4
-_CLUSTER = regex.compile(r"\X")
-
-
-def degrade(text: str, donor: str, random: Random) -> str | None:
-    """``text`` with half of it replaced by jumbled pieces of ``donor``; None if that can't be done.
-
-    The foreign pieces spoil the meaning and their order spoils the grammar, while the length gives
-    nothing away. Pieces are words; in short or unspaced text they are grapheme clusters, so that
-    no vowel sign loses its consonant.
-    """
-    by_words = len(text.split()) >= _FEWEST_PIECES
-    pieces, foreign = (part.split() if by_words else _CLUSTER.findall(part) for part in (text, donor))
-    if len(pieces) < _FEWEST_PIECES:
-        return None
-    length = (len(pieces) + 1) // 2
-    start = random.randrange(len(pieces) - length + 1)
-    removed = set(pieces[start : start + length])
-    foreign = [piece for piece in foreign if piece not in removed and not piece.isspace()]
-    if not foreign:
-        return None
-    enough = foreign * -(-length // len(foreign))
-    pieces[start : start + length] = random.sample(enough, length)
-    return (" " if by_words else "").join(pieces)
-
-
-# Decides who rates what, and in which order.
-#
-# A judge gets whole items, with every system's output for them. A harsh judge then lowers all systems
-# alike, and one who stops early leaves no system better covered than another.
-
-#: Screens in one campaign, before attention checks.
+#: The largest number of screens in one campaign, not counting attention checks.
 MAX_SCREENS = 1_000_000
 
-# By default a fifth of the items, and at least this many, get a second judge.
-_FEWEST_SHARED = 30
-# By default each judge gets at least this many items, or their scores couldn't be standardised.
-_FEWEST_EACH = 10
-# Items whose screens are mixed together: enough to keep one item's outputs well apart.
-_ROUND = 10
-# Degraded copies and repeats, each as a share of a judge's work and as a least number.
+#: By default a fifth of the items, and at least this many, get a second judge.
+_MIN_SHARED_ITEMS = 30
+#: By default each judge gets at least this many items, so that their scores can be standardised.
+_MIN_ITEMS_PER_JUDGE = 10
+#: The screens of about this many items are shuffled together, which keeps one item's outputs well apart.
+_ITEMS_PER_ROUND = 10
+#: How many degraded copies and repeats a judge gets: a fraction of their screens, and a minimum.
 _DEGRADED = (0.08, 8)
 _REPEATED = (0.04, 3)
+#: How many other items are tried as the source of the foreign words in a degraded copy.
 _DONORS_TRIED = 5
+#: A text of fewer pieces can't be degraded and still be recognised.
+_MIN_PIECES = 4
+_CLUSTER = regex.compile(r"\X")
 
 
 @frozen
 class CampaignDesign:
-    """``judges_per_item`` is an average: 1.5 gives half of the items a second judge."""
+    """The researcher's choices for a campaign.
+
+    ``judges_per_item`` is an average: 1.5 gives half of the items a second judge. ``checks`` says whether
+    to add attention checks.
+    """
 
     protocol: str
     judges: Sequence[str]
@@ -74,27 +52,27 @@ class CampaignDesign:
 
 
 def assign(items: Sequence[Item], design: CampaignDesign, random: Random) -> list[Assignment]:
-    """Every judge's screens."""
-    shares = _share_out(items, design, random)
+    """Divide the items among the judges, and put each judge's screens in order."""
+    by_judge = _distribute_items(items, design, random)
     assignments = []
-    with step("Assigning", len(shares)) as advance:
-        for judge, share in zip(design.judges, shares, strict=True):
-            assignments.append(_schedule(judge, share, items, design, random))
+    with step("Assigning", len(by_judge)) as advance:
+        for judge, own in zip(design.judges, by_judge, strict=True):
+            assignments.append(_schedule(judge, own, items, design, random))
             advance(1)
     return assignments
 
 
-def _size(item: Item, protocol: str) -> int:
-    """The outputs, or pairs of them, that there are to judge."""
+def _screen_count(item: Item, protocol: str) -> int:
+    """The number of an item's screens for one criterion: one for each output, or for each pair of them."""
     return math.comb(len(item.outputs), 2) if protocol == "pairwise" else len(item.outputs)
 
 
-def _copies(items: int, design: CampaignDesign) -> int:
+def _assignment_count(items: int, design: CampaignDesign) -> int:
     """How many (judge, item) pairs to make."""
     judges, wanted = len(design.judges), design.judges_per_item
     if wanted is None:
-        shared = max(math.ceil(items / 5), _FEWEST_SHARED)
-        return min(items * judges, max(items + min(items, shared), judges * _FEWEST_EACH))
+        shared = max(math.ceil(items / 5), _MIN_SHARED_ITEMS)
+        return min(items * judges, max(items + min(items, shared), judges * _MIN_ITEMS_PER_JUDGE))
     if not 1 <= wanted <= judges:
         raise InputError(
             f"An item can't have {wanted:g} judges when the campaign has {judges:,}.",
@@ -103,9 +81,9 @@ def _copies(items: int, design: CampaignDesign) -> int:
     return round(items * wanted)
 
 
-def _share_out(items: Sequence[Item], design: CampaignDesign, random: Random) -> list[list[Item]]:
-    """Each judge's items: the largest go first, each to the judges with the least work so far."""
-    sized = [(_size(item, design.protocol), item) for item in random.sample(items, len(items))]
+def _distribute_items(items: Sequence[Item], design: CampaignDesign, random: Random) -> list[list[Item]]:
+    """Each judge's items. Larger items are assigned first, each to the judges with the least work so far."""
+    sized = [(_screen_count(item, design.protocol), item) for item in random.sample(items, len(items))]
     # An item whose outputs are all the same needs no comparing, and gives a judge no work.
     judged = sum(size > 0 for size, _ in sized)
     if not judged:
@@ -113,26 +91,26 @@ def _share_out(items: Sequence[Item], design: CampaignDesign, random: Random) ->
             "There is nothing to compare: no item has two different outputs.",
             "Give two systems or more that differ, or use --protocol da.",
         )
-    each, extra = divmod(_copies(judged, design), judged)
+    each, extra = divmod(_assignment_count(judged, design), judged)
     sized.sort(key=lambda entry: entry[0] == 0)
     jobs = [(each + (at < extra), size, item) for at, (size, item) in enumerate(sized)]
     _check_total(sum(copies * size for copies, size, _ in jobs) * len(PROTOCOLS[design.protocol]))
-    shares: list[list[Item]] = [[] for _ in design.judges]
+    by_judge: list[list[Item]] = [[] for _ in design.judges]
     # The random key breaks ties, so that the same two judges aren't always paired.
-    loads = sorted((0, random.random(), judge) for judge in range(len(shares)))
+    loads = sorted((0, random.random(), judge) for judge in range(len(by_judge)))
     for copies, size, item in sorted(jobs, key=lambda job: job[:2], reverse=True):
         if not size:
-            random.choice(shares).append(item)
+            random.choice(by_judge).append(item)
             continue
         for load, _, judge in [heapq.heappop(loads) for _ in range(copies)]:
-            shares[judge].append(item)
+            by_judge[judge].append(item)
             heapq.heappush(loads, (load + size, random.random(), judge))
     if idle := sum(load == 0 for load, _, _ in loads):
         raise InputError(
             f"{plural(idle, 'judge')} would have nothing to rate.",
             "Ask for fewer --judges, or for more --judges-per-item.",
         )
-    return shares
+    return by_judge
 
 
 def _check_total(screens: int) -> None:
@@ -144,26 +122,26 @@ def _check_total(screens: int) -> None:
 
 
 def _schedule(
-    judge: str, share: Sequence[Item], donors: Sequence[Item], design: CampaignDesign, random: Random
+    judge: str, items: Sequence[Item], donors: Sequence[Item], design: CampaignDesign, random: Random
 ) -> Assignment:
     """A judge's screens, in rounds of a few items.
 
-    A round asks one criterion of all its outputs before the next, so no fluency question comes
-    after its source has been seen, even beside another system's output.
+    A round asks about one criterion for all its outputs before it goes on to the next. So a judge rates
+    an output's fluency before seeing the item's source, even beside another system's output.
     """
     criteria = PROTOCOLS[design.protocol]
-    work = {item: _screens(item, criteria[0], random) for item in random.sample(share, len(share))}
+    work = {item: _screens(item, criteria[0], random) for item in random.sample(items, len(items))}
     if design.checks:
         _add_checks(work, donors, random)
     screens: list[Screen] = []
     ties: list[Tie] = []
-    for items in _rounds(list(work)):
+    for in_round in _rounds(list(work)):
         start = len(screens)
         for criterion in criteria:
-            mixed = _interleave([work[item] for item in items], random)
+            mixed = _interleave([work[item] for item in in_round], random)
             screens += [replace(screen, criterion=criterion) for screen in mixed]
         if design.protocol == "pairwise":
-            ties += _ties(items, start, len(screens), random)
+            ties += _ties(in_round, start, len(screens), random)
     return Assignment(judge, tuple(screens), tuple(ties))
 
 
@@ -175,14 +153,17 @@ def _screens(item: Item, criterion: str, random: Random) -> list[Screen]:
 
 
 def _add_checks(work: dict[Item, list[Screen]], donors: Sequence[Item], random: Random) -> None:
-    real = [screen for screens in work.values() for screen in screens]
-    degraded, repeated = (max(least, round(share * len(real))) for share, least in (_DEGRADED, _REPEATED))
-    random.shuffle(real)
-    for copy in islice(_degraded_copies(real, donors, random), degraded):
+    """Add degraded copies and repeats to each item's screens, in place."""
+    ordinary = [screen for screens in work.values() for screen in screens]
+    degraded, repeated = (
+        max(least, round(fraction * len(ordinary))) for fraction, least in (_DEGRADED, _REPEATED)
+    )
+    random.shuffle(ordinary)
+    for copy in islice(_degraded_copies(ordinary, donors, random), degraded):
         screens = work[copy.item]
         screens.insert(random.randrange(len(screens) + 1), copy)
     # Taken from the other end, so that few screens serve both kinds of check.
-    for screen in real[-repeated:]:
+    for screen in ordinary[-repeated:]:
         work[screen.item].append(replace(screen, outputs=screen.outputs[::-1], check="repeat"))
 
 
@@ -205,14 +186,37 @@ def _degraded(item: Item, original: Output, donors: Sequence[Item], random: Rand
     return None
 
 
+def degrade(text: str, donor: str, random: Random) -> str | None:
+    """Damage a text, in any script, so that an attentive judge will rate it lower than the original.
+
+    Half of the text is replaced by shuffled pieces of ``donor``. That spoils both the meaning and the
+    grammar, but keeps the length, which would otherwise give the check away. The pieces are words. In short
+    or unspaced text they are grapheme clusters, so that no vowel sign is separated from its consonant.
+    Returns None if the text is too short, or if the donor has no pieces that differ.
+    """
+    by_words = len(text.split()) >= _MIN_PIECES
+    pieces, foreign = (part.split() if by_words else _CLUSTER.findall(part) for part in (text, donor))
+    if len(pieces) < _MIN_PIECES:
+        return None
+    length = (len(pieces) + 1) // 2
+    start = random.randrange(len(pieces) - length + 1)
+    removed = set(pieces[start : start + length])
+    foreign = [piece for piece in foreign if piece not in removed and not piece.isspace()]
+    if not foreign:
+        return None
+    enough = foreign * -(-length // len(foreign))
+    pieces[start : start + length] = random.sample(enough, length)
+    return (" " if by_words else "").join(pieces)
+
+
 def _rounds(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    count = max(1, round(len(items) / _ROUND))
+    count = max(1, round(len(items) / _ITEMS_PER_ROUND))
     for at in range(count):
         yield items[at * len(items) // count : (at + 1) * len(items) // count]
 
 
 def _interleave(lists: Sequence[Sequence[Screen]], random: Random) -> list[Screen]:
-    """One order that spreads each list evenly over its length, keeping the list's own order."""
+    """Merge the lists so that each is spread evenly over the result and keeps its own order."""
     placed = []
     for screens in lists:
         offset = random.random()
@@ -221,10 +225,10 @@ def _interleave(lists: Sequence[Sequence[Screen]], random: Random) -> list[Scree
 
 
 def _ties(items: Sequence[Item], start: int, end: int, random: Random) -> Iterator[Tie]:
-    """The ties of the round that fills the screens after ``start``, up to ``end``.
+    """The automatic ties of one round, whose screens are numbered from ``start + 1`` to ``end``.
 
-    Each falls due at a random screen of the round. Counting them all from the outset would make the
-    systems of a half-done campaign look more alike than they are.
+    Each tie starts to count at a random screen of the round. If all counted from the start, the systems
+    of a half-finished campaign would look more alike than they are.
     """
     for item in items:
         for output in item.outputs:

@@ -21,7 +21,7 @@ _Row = dict[str, str]
 
 
 def export_table(folder: Path) -> Table:
-    """The ratings so far. Its lines are those of the exported file."""
+    """The ratings so far, as a table whose line numbers are those of the exported CSV file."""
     with open_store(folder) as store, store.snapshot():
         answers, ties = store.answers(), store.ties()
     return long_table(str(folder), answers, ties)
@@ -53,11 +53,11 @@ def long_table(name: str, answers: Iterable[Answer], ties: Iterable[DueTie] = ()
 
 
 def _rows(answer: Answer) -> Iterator[_Row]:
-    """A row for each system, or pair of systems, that the answer speaks of; one alone for a check."""
+    """A row for each system, or pair of systems, that produced the rated text. A check has one row."""
     outputs, score = answer.outputs, float(answer.value)
     if len(outputs) == 2:
         score = _PREFERENCES[answer.value]
-        # The same way round whichever was shown first, and an original before its degraded copy.
+        # Put the pair in a fixed order, whichever was shown first. An original precedes its degraded copy.
         if (outputs[0].id, outputs[0].degraded) > (outputs[1].id, outputs[1].degraded):
             outputs, score = outputs[::-1], WIN - score
     shared = {
@@ -74,7 +74,7 @@ def _rows(answer: Answer) -> Iterator[_Row]:
 
 
 def _tie_rows(ties: Iterable[DueTie]) -> Iterator[_Row]:
-    """Nobody judged these, so they have no rater."""
+    """The rows of automatic ties. Nobody judged them, so they have no rater."""
     for tie in ties:
         shared = {"item": tie.item, "score": f"{TIE:g}", "doc": tie.doc or "", "criterion": "preference"}
         for system, opponent in combinations(tie.systems, 2):

@@ -1,4 +1,4 @@
-"""The data model of a campaign: its protocols, settings, items and screens."""
+"""A campaign's data model: protocols, settings, items and screens, and the direction of text."""
 
 import unicodedata
 from collections import Counter
@@ -8,37 +8,9 @@ from typing import Literal, TypeAlias
 
 from goldline.frozen import frozen
 
-# Which way text runs.
-#
-# A browser's own rule looks at the first letter only, and so lays out an Arabic sentence that opens
-# with a Latin brand name from the left.
-
 Direction: TypeAlias = Literal["ltr", "rtl"]
-
-_STRONG: dict[str, Direction] = {"L": "ltr", "R": "rtl", "AL": "rtl"}
-
-
-def main_direction(texts: Iterable[str]) -> Direction:
-    """The direction of most of the letters."""
-    letters = _letters("".join(texts))
-    return "rtl" if letters["rtl"] > letters["ltr"] else "ltr"
-
-
-def direction_of(text: str, usual: Direction) -> Direction:
-    """The direction ``usual`` in its language, unless all of the text's letters run the other way."""
-    letters = _letters(text)
-    return usual if letters[usual] or not letters else next(iter(letters))
-
-
-def _letters(text: str) -> Counter[Direction]:
-    letters: Counter[Direction] = Counter()
-    for character, count in Counter(text).items():
-        if direction := _STRONG.get(unicodedata.bidirectional(character)):
-            letters[direction] += count
-    return letters
-
-
-# What judges can be asked, and the answers that each question takes.
+#: The kinds of attention check: a deliberately damaged output, and a screen that is shown again.
+Check: TypeAlias = Literal["degraded", "repeat"]
 
 #: Each protocol's criteria, in the order in which they are asked.
 PROTOCOLS: Mapping[str, tuple[str, ...]] = {
@@ -47,9 +19,10 @@ PROTOCOLS: Mapping[str, tuple[str, ...]] = {
     "pairwise": ("preference",),
 }
 
+#: The answers to a preference: the first output is better, they tie, or the second is better.
 FIRST, TIE_ANSWER, SECOND = 1, 2, 3
 
-#: The answers to each criterion. A preference is FIRST, TIE or SECOND.
+#: The valid answers for each criterion.
 SCALES: Mapping[str, range] = {
     "quality": range(101),
     "fluency": range(1, 6),
@@ -60,15 +33,16 @@ SCALES: Mapping[str, range] = {
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
 
-
-# What a campaign is made of.
-
-Check: TypeAlias = Literal["degraded", "repeat"]
+#: The direction of each strong bidirectional class of Unicode.
+_STRONG: dict[str, Direction] = {"L": "ltr", "R": "rtl", "AL": "rtl"}
 
 
 @frozen
 class CampaignSettings:
-    """``language`` is that of the outputs and the reference; '' is unknown."""
+    """The settings that are fixed when a campaign is created.
+
+    ``language`` and ``direction`` are those of the outputs and the reference. A language of '' is unknown.
+    """
 
     protocol: str
     systems: tuple[str, ...]
@@ -81,7 +55,7 @@ class CampaignSettings:
 
 @frozen
 class Output:
-    """A text to rate, with all the systems that wrote it. A degraded one has an ``original``."""
+    """A text to rate, with all the systems that produced it. A degraded copy points to its ``original``."""
 
     text: str
     systems: tuple[str, ...]
@@ -101,7 +75,7 @@ class Item:
 
 @frozen
 class Screen:
-    """One question about one output, or about two in the order shown."""
+    """One page for a judge: a question about one output, or about two in the order in which they appear."""
 
     item: Item
     criterion: str
@@ -111,7 +85,10 @@ class Screen:
 
 @frozen
 class Tie:
-    """Systems with one output, which need no comparing. It counts once ``after`` screens are done."""
+    """An automatic tie between systems that produced the same output, which no judge needs to compare.
+
+    It enters the results once the judge has finished ``after`` screens.
+    """
 
     item: Item
     output: Output
@@ -120,8 +97,32 @@ class Tie:
 
 @frozen
 class Assignment:
-    """One judge's work, in order."""
+    """One judge's screens in the order in which they are shown, and the ties on that judge's items."""
 
     judge: str
     screens: tuple[Screen, ...]
     ties: tuple[Tie, ...]
+
+
+def main_direction(texts: Iterable[str]) -> Direction:
+    """The direction of most of the letters."""
+    letters = _count_directions("".join(texts))
+    return "rtl" if letters["rtl"] > letters["ltr"] else "ltr"
+
+
+def direction_of(text: str, usual: Direction) -> Direction:
+    """The direction in which to show a text: its language's ``usual`` one, unless no letter runs that way.
+
+    A browser's own rule looks only at the first letter, so it would lay out an Arabic sentence from the
+    left if the sentence opened with a Latin brand name.
+    """
+    letters = _count_directions(text)
+    return usual if letters[usual] or not letters else next(iter(letters))
+
+
+def _count_directions(text: str) -> Counter[Direction]:
+    letters: Counter[Direction] = Counter()
+    for character, count in Counter(text).items():
+        if direction := _STRONG.get(unicodedata.bidirectional(character)):
+            letters[direction] += count
+    return letters

@@ -1,4 +1,4 @@
-"""Runs a campaign's site behind waitress."""
+"""Serves a campaign's pages with the waitress WSGI server."""
 
 import logging
 import socket

@@ -14,7 +14,7 @@ from goldline.human.campaigns.model import PROTOCOLS, SCALES, Direction, directi
 from goldline.human.campaigns.store import Judge, Question, Store, StoreError
 from goldline.human.campaigns.wording import Wording
 
-#: Bytes in a request's body. A form has two short fields.
+#: The largest request body, in bytes. A form has only two short fields.
 MAX_BODY = 4096
 
 _HEADERS = {
@@ -36,6 +36,8 @@ _log = logging.getLogger(__name__)
 
 @frozen
 class _Passage:
+    """A text on a screen. ``role`` is 'source', 'reference' or 'output'."""
+
     role: str
     heading: str
     text: str
@@ -51,11 +53,13 @@ def make_app(store: Store, wording: Wording) -> Flask:
     app.add_url_rule("/j/<token>", view_func=site.show)
     app.add_url_rule("/j/<token>", view_func=site.save, methods=["POST"])
     app.register_error_handler(Exception, site.problem)
-    app.after_request(_protect)
+    app.after_request(_add_security_headers)
     return app
 
 
 class _Site:
+    """The request handlers of one campaign."""
+
     def __init__(self, store: Store, wording: Wording) -> None:
         self._store = store
         self._wording = wording
@@ -65,7 +69,8 @@ class _Site:
         judge = self._store.judge(token) or abort(404)
         position = _number(request.args.get("screen", ""))
         if position is not None and position > judge.done + 1:
-            return _go_to(judge.done + 1)  # Looking ahead would show a source before its fluency question.
+            # Looking ahead would show a source before its fluency question.
+            return _redirect_to_screen(judge.done + 1)
         if position and position <= judge.total:
             return self._screen(judge, position, self._store.question(judge, position))
         if judge.done == judge.total and position != 0:
@@ -85,10 +90,10 @@ class _Site:
         if value is None or value not in SCALES[question.criterion]:
             return self._screen(judge, position, question, unanswered=True), 400
         self._store.save(judge, position, value)
-        return _go_to(position + 1)
+        return _redirect_to_screen(position + 1)
 
     def problem(self, error: Exception) -> ResponseReturnValue:
-        """Takes the place of Flask's handler, which would log the address and with it the token."""
+        """Show an error page. Flask's own handler would log the URL, which holds the judge's token."""
         if isinstance(error, HTTPException):
             status = error.code or 500
         else:
@@ -143,12 +148,12 @@ def _number(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
-def _go_to(position: int) -> ResponseReturnValue:
+def _redirect_to_screen(position: int) -> ResponseReturnValue:
     return redirect(f"?screen={position}", 303)
 
 
 def _is_cross_site() -> bool:
-    """Whether the browser says so. The form's key covers the browsers that say nothing."""
+    """Whether the browser marks the request as cross-site. Without such headers, the form's key guards."""
     if (site := request.headers.get("Sec-Fetch-Site")) is not None:
         return site not in ("same-origin", "none")
     # Under 'no-referrer' our own forms send the origin 'null'.
@@ -156,7 +161,7 @@ def _is_cross_site() -> bool:
     return origin != "null" and origin.partition("://")[2] != request.host
 
 
-def _protect(response: Response) -> Response:
+def _add_security_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"

@@ -23,6 +23,50 @@ APPLICATION_ID = int.from_bytes(b"gold")
 
 _LOCK_WAIT_SECONDS = 30
 
+_DONE = "(SELECT coalesce(max(position), 0) FROM answers WHERE judge = judges.id)"
+
+_JUDGES = f"""
+SELECT id, name, token, form_key, {_DONE}, (SELECT max(position) FROM screens WHERE judge = judges.id)
+FROM judges"""
+
+_QUESTION = """
+SELECT criterion, source, reference, a.text, b.text, value
+FROM screens
+JOIN outputs a ON a.id = first
+LEFT JOIN outputs b ON b.id = second
+JOIN items ON items.id = a.item
+LEFT JOIN answers USING (judge, position)
+WHERE judge = ? AND position = ?"""
+
+_SAVE = """
+INSERT INTO answers VALUES (?, ?, ?, ?)
+ON CONFLICT (judge, position) DO UPDATE SET value = excluded.value WHERE value != excluded.value"""
+
+_ANSWERS = """
+SELECT judges.name, items.name, doc, criterion, first, second, attention, value, first_saved
+FROM answers
+JOIN screens USING (judge, position)
+JOIN judges ON judges.id = judge
+JOIN outputs ON outputs.id = first
+JOIN items ON items.id = item
+ORDER BY judge, position"""
+
+_TIES = f"""
+SELECT items.name, doc, systems
+FROM ties
+JOIN judges ON judges.id = judge
+JOIN outputs ON outputs.id = output
+JOIN items ON items.id = item
+WHERE due <= {_DONE}
+GROUP BY output
+ORDER BY item, output"""
+
+_JUDGES_OF_ITEMS = """
+SELECT count(DISTINCT judge)
+FROM (SELECT judge, first AS output FROM screens UNION ALL SELECT judge, output FROM ties)
+JOIN outputs ON outputs.id = output
+GROUP BY item"""
+
 
 class StoreError(InputError):
     """The store can't be read or written."""
@@ -30,6 +74,11 @@ class StoreError(InputError):
 
 @frozen
 class Judge:
+    """A person who rates outputs, and how many of their ``total`` screens are ``done``.
+
+    ``token`` is the secret in the judge's link. ``form_key`` is a second secret, against forged requests.
+    """
+
     id: int
     name: str
     token: str
@@ -44,7 +93,7 @@ class Judge:
 
 @frozen
 class Question:
-    """All that a judge may see of a screen. No system's name gets this far."""
+    """The content of a screen, as the judge may see it. It holds no system's name."""
 
     criterion: str
     source: str
@@ -54,8 +103,8 @@ class Question:
 
 
 @frozen
-class Rated:
-    """An output as it was rated. ``id`` and ``systems`` of a degraded copy are its original's."""
+class RatedOutput:
+    """An output that was rated. A degraded copy has the ``id`` and the ``systems`` of its original."""
 
     id: int
     systems: tuple[str, ...]
@@ -64,11 +113,13 @@ class Rated:
 
 @frozen
 class Answer:
+    """A judge's answer to one screen. ``first_saved`` is a Unix time, which a correction doesn't change."""
+
     judge: str
     item: str
     doc: str | None
     criterion: str
-    outputs: tuple[Rated, ...]
+    outputs: tuple[RatedOutput, ...]
     check: Check | None
     value: int
     first_saved: float
@@ -76,7 +127,7 @@ class Answer:
 
 @frozen
 class DueTie:
-    """Systems that gave one output for an item that a judge has reached."""
+    """An automatic tie between systems with the same output, on an item that a judge has reached."""
 
     item: str
     doc: str | None
@@ -84,12 +135,12 @@ class DueTie:
 
 
 class Store:
-    """An open campaign. Threads may share it: they take turns on one connection."""
+    """An open campaign database. Threads may share it, since a lock guards its one connection."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._connection = connection
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._check_format()
         # The default rollback journal, not WAL: it works on network drives, and at rest the one
         # file holds everything. EXTRA also syncs the journal's removal, which is the commit.
@@ -99,8 +150,8 @@ class Store:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Inside, all reads see the same moment, although a server may be saving answers."""
-        with self._turn:
+        """A read transaction, in which all reads see the same state while a server saves answers."""
+        with self._lock:
             self._run("BEGIN")
             try:
                 yield
@@ -120,13 +171,13 @@ class Store:
         return Question(criterion, source, reference, shown, answer)
 
     def save(self, judge: Judge, position: int, value: int) -> None:
-        """Returns once the answer is on disk. A screen has one answer: the last that was sent."""
+        """Save an answer, replacing any earlier one to the same screen. Returns once it is on disk."""
         self._run(_SAVE, judge.id, position, value, time.time())
 
     def answers(self) -> list[Answer]:
-        """By judge, in the order given."""
+        """All answers, ordered by judge and then by screen."""
         outputs = {
-            output: Rated(original or output, tuple(json.loads(systems)), original is not None)
+            output: RatedOutput(original or output, tuple(json.loads(systems)), original is not None)
             for output, systems, original in self._run("SELECT id, systems, original FROM outputs")
         }
         return [
@@ -135,22 +186,22 @@ class Store:
         ]
 
     def ties(self) -> list[DueTie]:
-        """Each once, however many judges have its item."""
+        """The ties that count so far. Each is listed once, however many judges have its item."""
         return [DueTie(item, doc, tuple(json.loads(systems))) for item, doc, systems in self._run(_TIES)]
 
     def judges_of_items(self) -> list[int]:
-        """For each item, how many judges it goes to."""
+        """The number of judges that each item is assigned to."""
         return [count for (count,) in self._run(_JUDGES_OF_ITEMS)]
 
     def checks_planned(self) -> int:
         return int(self._run("SELECT count(attention) FROM screens")[0][0])
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             self._connection.close()
 
     def _run(self, statement: str, *values: object) -> list[Any]:
-        with self._turn, store_errors(self.path):
+        with self._lock, store_errors(self.path):
             return self._connection.execute(statement, values).fetchall()
 
     def _check_format(self) -> None:
@@ -202,6 +253,7 @@ def open_store(folder: Path) -> Iterator[Store]:
 
 @contextmanager
 def store_errors(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into a ``StoreError`` that names the file."""
     try:
         yield
     except sqlite3.Error as error:
@@ -210,48 +262,3 @@ def store_errors(path: Path) -> Iterator[None]:
             "Check the free space and the folder's permissions; if the file is damaged, restore a copy.",
             file=str(path),
         ) from error
-
-
-_DONE = "(SELECT coalesce(max(position), 0) FROM answers WHERE judge = judges.id)"
-
-_JUDGES = f"""
-SELECT id, name, token, form_key, {_DONE}, (SELECT max(position) FROM screens WHERE judge = judges.id)
-FROM judges"""
-
-_QUESTION = """
-SELECT criterion, source, reference, a.text, b.text, value
-FROM screens
-JOIN outputs a ON a.id = first
-LEFT JOIN outputs b ON b.id = second
-JOIN items ON items.id = a.item
-LEFT JOIN answers USING (judge, position)
-WHERE judge = ? AND position = ?"""
-
-_SAVE = """
-INSERT INTO answers VALUES (?, ?, ?, ?)
-ON CONFLICT (judge, position) DO UPDATE SET value = excluded.value WHERE value != excluded.value"""
-
-_ANSWERS = """
-SELECT judges.name, items.name, doc, criterion, first, second, attention, value, first_saved
-FROM answers
-JOIN screens USING (judge, position)
-JOIN judges ON judges.id = judge
-JOIN outputs ON outputs.id = first
-JOIN items ON items.id = item
-ORDER BY judge, position"""
-
-_TIES = f"""
-SELECT items.name, doc, systems
-FROM ties
-JOIN judges ON judges.id = judge
-JOIN outputs ON outputs.id = output
-JOIN items ON items.id = item
-WHERE due <= {_DONE}
-GROUP BY output
-ORDER BY item, output"""
-
-_JUDGES_OF_ITEMS = """
-SELECT count(DISTINCT judge)
-FROM (SELECT judge, first AS output FROM screens UNION ALL SELECT judge, output FROM ties)
-JOIN outputs ON outputs.id = output
-GROUP BY item"""

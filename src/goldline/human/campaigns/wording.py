@@ -1,4 +1,4 @@
-"""The instructions and labels that judges read: English, with whatever a campaign replaces."""
+"""The instructions and labels that judges read: English defaults, which a campaign can replace."""
 
 import re
 import tomllib
@@ -20,7 +20,11 @@ _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 
 @frozen
 class Wording:
-    """``sections`` has 'page' and the protocol's criteria; ``text`` is the file as it was written."""
+    """All the words on a campaign's pages.
+
+    ``sections`` has an entry for 'page' and one for each of the protocol's criteria. ``text`` is the content
+    of the TOML file.
+    """
 
     language: str
     direction: Direction
@@ -29,23 +33,23 @@ class Wording:
 
 
 def read_wording(path: Path, protocol: str, notices: Notices) -> Wording:
-    source = open_file(path)
-    given, english = _parse(source), _parse(open_file(ENGLISH))
+    file = open_file(path)
+    given, english = _parse(file), _parse(open_file(ENGLISH))
     if (version := given.get("version", _VERSION)) != _VERSION:
-        raise source.error(
+        raise file.error(
             f"Its version is {version!r}, and this goldline reads version {_VERSION}.",
             f"Upgrade goldline, or write version = {_VERSION}.",
         )
-    _check(given, english, source)
+    _check(given, english, file)
     sections = {name: english[name] | given.get(name, {}) for name in ("page", *PROTOCOLS[protocol])}
-    language = language_tag(given.get("language", english["language"]), source.name)
+    language = language_tag(given.get("language", english["language"]), file.name)
     entries = [(name, key, value) for name, section in sections.items() for key, value in section.items()]
-    kept = [f"{name}.{key}" for name, key, value in entries if value == english[name][key]]
-    if kept and language.partition("-")[0].lower() != "en":
-        notices.add("untranslated", f"{source.name} leaves {listing(kept)} in English.")
+    untranslated = [f"{name}.{key}" for name, key, value in entries if value == english[name][key]]
+    if untranslated and language.partition("-")[0].lower() != "en":
+        notices.add("untranslated", f"{file.name} leaves {listing(untranslated)} in English.")
     replaced = (value for name, key, value in entries if value != english[name][key])
     direction = main_direction(text for value in replaced for text in _texts(value))
-    return Wording(language, direction, sections, source.text)
+    return Wording(language, direction, sections, file.text)
 
 
 def language_tag(code: str, file: str | None = None) -> str:
@@ -55,46 +59,46 @@ def language_tag(code: str, file: str | None = None) -> str:
     return code.replace("_", "-")
 
 
-def _parse(source: TextFile) -> dict[str, Any]:
-    text = source.text
+def _parse(file: TextFile) -> dict[str, Any]:
+    text = file.text
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise source.error(f"This isn't valid TOML: {error}.", 'Write each line as name = "text".') from None
+        raise file.error(f"This isn't valid TOML: {error}.", 'Write each line as name = "text".') from None
 
 
-def _check(given: Mapping[str, Any], english: Mapping[str, Any], source: TextFile, section: str = "") -> None:
+def _check(given: Mapping[str, Any], english: Mapping[str, Any], file: TextFile, section: str = "") -> None:
     """Refuse any entry that isn't shaped like its English counterpart."""
     for key, value in given.items():
         name = section + key
         if key not in english:
-            raise unknown_choice("entry", name, [section + known for known in english], file=source.name)
-        model = english[key]
-        if isinstance(model, dict):
+            raise unknown_choice("entry", name, [section + known for known in english], file=file.name)
+        default = english[key]
+        if isinstance(default, dict):
             if not isinstance(value, dict):
-                raise source.error(f"{name} isn't a section.", f"Write [{name}] with its entries below.")
-            _check(value, model, source, f"{name}.")
-        elif isinstance(model, list):
-            _check_labels(name, value, len(model), source)
-        elif isinstance(model, str):
-            _check_text(name, value, source)
+                raise file.error(f"{name} isn't a section.", f"Write [{name}] with its entries below.")
+            _check(value, default, file, f"{name}.")
+        elif isinstance(default, list):
+            _check_labels(name, value, len(default), file)
+        elif isinstance(default, str):
+            _check_text(name, value, file)
 
 
-def _check_labels(name: str, labels: object, count: int, source: TextFile) -> None:
+def _check_labels(name: str, labels: object, count: int, file: TextFile) -> None:
     any_count = name == "quality.labels"
     if not isinstance(labels, list) or (len(labels) < 2 if any_count else len(labels) != count):
-        raise source.error(
+        raise file.error(
             f"{name} needs {'2 or more' if any_count else count} labels.", 'Write them as ["…", "…"].'
         )
     for label in labels:
-        _check_text(name, label, source)
+        _check_text(name, label, file)
 
 
-def _check_text(name: str, text: object, source: TextFile) -> None:
+def _check_text(name: str, text: object, file: TextFile) -> None:
     if not isinstance(text, str) or not text.strip():
-        raise source.error(f"{name} is blank or isn't text.", "Write it between double quotes.")
+        raise file.error(f"{name} is blank or isn't text.", "Write it between double quotes.")
     if name == "page.progress" and set(re.findall(r"\{.*?\}", text)) - {"{done}", "{total}"}:
-        raise source.error(f"{name} has an unknown name in braces.", "Keep {done} and {total} untranslated.")
+        raise file.error(f"{name} has an unknown name in braces.", "Keep {done} and {total} untranslated.")
 
 
 def _texts(value: str | list[str]) -> Iterator[str]:

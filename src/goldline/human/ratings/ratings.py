@@ -7,6 +7,13 @@ from typing import Any
 import numpy as np
 
 from goldline.data import as_path
+from goldline.details.ratings import (
+    AttentionChecks,
+    Criterion,
+    RatedSystemDetails,
+    RaterChecks,
+    RatingsDetails,
+)
 from goldline.errors import InputError, listing, plural
 from goldline.formats.ratings import (
     HEADERS,
@@ -21,14 +28,14 @@ from goldline.formats.ratings import (
 from goldline.formats.reports import read_report
 from goldline.formats.tables.table import Table, read_table, table_of
 from goldline.formats.text_file import open_file
-from goldline.human.ratings.metric_correlation import MetricCorrelation
+from goldline.human.ratings.metric_correlation import MetaEvaluation
 from goldline.human.ratings.ranking import Ranked, Ranker, RatingMatrix, items_of
-from goldline.human.ratings.rater_agreement import agreement
-from goldline.report import Input, Json, Method, Notices, Report, System, Unit
+from goldline.human.ratings.rater_agreement import rater_agreement
+from goldline.report import Input, Method, Notices, Report, System, Unit
 from goldline.stats.agreement import joint
 from goldline.stats.config import InferenceConfig
 
-#: Every pair of systems is tested.
+#: The number of systems is limited because every pair of them is tested.
 MAX_SYSTEMS = 300
 _FEW_RATERS, _FEW_UNITS = 5, 10
 
@@ -47,65 +54,121 @@ def ratings(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Report:
-    """Rank systems by human ratings, with intervals and tests over both raters and items.
+    """Rank systems by human ratings, with intervals and tests that allow for both raters and items.
 
-    ``data`` is the path of a table, of an Appraise export or of a campaign's folder, or else a
-    DataFrame or a mapping of columns. ``report`` is a score report of the same systems, whose metrics
-    are then compared with the people. ``drop_failing`` leaves out raters who fail the attention checks.
-    With ``fixed_raters`` the intervals and tests speak of these raters only, not of others like them.
+    Parameters
+    ----------
+    data
+        The ratings, a row for each: the path of a table, of an Appraise export or of a campaign's
+        folder, or else a DataFrame or a mapping of columns. A table needs the columns ``system``,
+        ``item``, ``rater`` and ``score``. It may also have ``doc``, ``criterion``, ``opponent``,
+        ``check`` and ``output``.
+    lower_is_better
+        Whether the scores are penalties, as in MQM.
+    report
+        A score report of the same systems, or the path of its JSON file. Each of its metrics is
+        correlated with the ratings by system, and also by item if the report has per-item scores.
+    drop_failing
+        Whether to leave out the raters who fail the attention checks.
+    fixed_raters
+        Whether the intervals and tests should hold for these raters only. By default they
+        generalize to other raters like them.
+    language_pair
+        The language pair to read from an Appraise export that has several, such as ``"eng-hin"``.
+    input_format
+        The table's format, such as ``"csv"``. By default it is detected.
+    encoding
+        The file's text encoding, if it is neither UTF-8 nor given by a byte order mark.
+    resamples
+        The number of bootstrap draws for the intervals of the raters' agreement and of the metrics'
+        pairwise accuracy. With 0, the report has no intervals or tests at all.
+    confidence
+        The confidence level of the intervals. Tests are made at the level ``1 - confidence``.
+    seed
+        The seed of the bootstrap.
+
+    Returns
+    -------
+    Report
+        A report of kind ``"ratings"``. Its systems are ordered best first, and have the scores
+        ``mean`` and ``z``, or for preferences ``strength`` and ``win-rate``. With several criteria,
+        the names are prefixed, as in ``fluency-mean``. ``details["criteria"]`` holds the raters'
+        agreement and the correlations of the metrics.
+
+    Raises
+    ------
+    InputError
+        If the ratings can't be read, or an option doesn't fit them.
+
+    Examples
+    --------
+    >>> table = {
+    ...     "system": ["new", "old", "new", "old"],
+    ...     "item": [1, 1, 2, 2],
+    ...     "rater": ["r1", "r1", "r1", "r1"],
+    ...     "score": [90, 60, 70, 65],
+    ... }
+    >>> ratings(table).system("new").scores["mean"].value
+    80.0
     """
-    plan, notices = InferenceConfig(confidence, resamples, seed), Notices()
-    table, dropped = _read(data, language_pair, input_format, encoding)
-    appraised = bool(dropped)
+    config, notices = InferenceConfig(confidence, resamples, seed), Notices()
+    table, dropped = _read_table(data, language_pair, input_format, encoding)
+    is_from_appraise = bool(dropped)
     inputs = [] if table.format == "memory" else [Input("ratings", table.name, table.sha256)]
-    scored = None if report is None else _score_report(report, inputs)
-    everything = read_ratings(table, notices)
-    checks = attention(everything, lower_is_better=lower_is_better)
-    kept = _ordinary(everything, checks, drop_failing, dropped, notices)
-    designs = [RatingMatrix.of(kept.where(kept.criterion.equals(name))) for name in kept.criterion.names]
+    score_report = None if report is None else _score_report(report, inputs)
+    all_ratings = read_ratings(table, notices)
+    checks = attention(all_ratings, lower_is_better=lower_is_better)
+    kept = _counted_ratings(all_ratings, checks, drop_failing, dropped, notices)
+    matrices = [RatingMatrix.of(kept.where(kept.criterion.equals(name))) for name in kept.criterion.names]
     unit, counts = _unit(kept), _counts(kept, dropped)
-    _check_design(kept, designs, unit, notices)
-    if lower_is_better and all(design.opponents is not None for design in designs):
+    _check_design(kept, matrices, unit, notices)
+    if lower_is_better and all(matrix.opponents is not None for matrix in matrices):
         raise InputError("These are preferences, where 1 is always a win.", "Leave out --lower-is-better.")
     if not fixed_raters:
         _warn_of_few_raters(counts["raters"], notices)
-    ranked, criteria = [], []
-    for design in designs:
-        prefix = f"{design.criterion or 'other'}-" if len(designs) > 1 else ""
-        found = list(Ranker(design, prefix, lower_is_better, fixed_raters, plan, notices).rank())
-        ranked += found
+    ranked: list[Ranked] = []
+    criteria: list[Criterion] = []
+    for matrix in matrices:
+        prefix = f"{matrix.criterion or 'other'}-" if len(matrices) > 1 else ""
+        results = list(Ranker(matrix, prefix, lower_is_better, fixed_raters, config, notices).rank())
+        ranked += results
+        meta = (
+            None
+            if score_report is None
+            else MetaEvaluation(score_report, matrix, results[0], config, notices, is_from_appraise)
+        )
         criteria.append(
             {
-                "name": design.criterion,
-                "metrics": [entry.name for entry in found],
-                "agreement": agreement(design, plan, notices),
-                "following": scored
-                and MetricCorrelation(scored, design, found[0], plan, notices, appraised).study(),
+                "name": matrix.criterion,
+                "metrics": [entry.name for entry in results],
+                "agreement": rater_agreement(matrix, config, notices),
+                "following": None if meta is None else meta.correlations(),
             }
         )
+    details: RatingsDetails = {
+        "criteria": criteria,
+        "fixed_raters": fixed_raters,
+        "attention": _attention_details(checks, drop_failing),
+    }
     return Report(
         "ratings",
         items=int(items_of(kept).max()) + 1,
         unit=unit,
         metrics={entry.name: entry.info for entry in ranked},
-        systems=_systems(ranked, designs),
+        systems=_systems(ranked, matrices),
         comparisons=tuple(pair for entry in ranked for pair in entry.comparisons),
         counts=counts,
         warnings=tuple(notices),
         method=Method(confidence, 0, int(seed), *(("t", "holm") if resamples != 0 else ())),
         inputs=tuple(inputs),
-        details={
-            "criteria": criteria,
-            "fixed_raters": fixed_raters,
-            "attention": _attention(checks, drop_failing),
-        },
+        details=dict(details),
     )
 
 
-def _read(
+def _read_table(
     data: Any, language_pair: str | None, input_format: str | None, encoding: str | None
 ) -> tuple[Table, dict[str, int]]:
-    """The long table, and for an Appraise export alone the numbers of rows left out."""
+    """The table of ratings, and the number of rows left out for each reason, which only Appraise has."""
     path = as_path(data)
     if path is None:
         table = table_of("ratings", data)
@@ -135,30 +198,30 @@ def _score_report(report: Report | Path, inputs: list[Input]) -> Report:
     return report
 
 
-def _ordinary(
-    everything: Ratings, checks: Sequence[Attention], drop: bool, dropped: dict[str, int], notices: Notices
+def _counted_ratings(
+    all_ratings: Ratings, checks: Sequence[Attention], drop: bool, dropped: dict[str, int], notices: Notices
 ) -> Ratings:
-    """The rows that count towards scores; ``dropped`` gains the numbers of the others."""
-    rows = everything.check.equals("")
+    """The ratings that count towards the scores. The numbers of the other rows are added to ``dropped``."""
+    rows = all_ratings.check.equals("")
     dropped.setdefault("control", int((~rows).sum()))
     if failing := [check.rater for check in checks if check.failed]:
-        fate = (
+        outcome = (
             "Their ratings are left out." if drop else "Their ratings count; --drop-failing leaves them out."
         )
         notices.add(
             "failed-checks",
-            f"{plural(len(failing), 'rater')} failed the attention checks: {listing(failing)}. {fate}",
+            f"{plural(len(failing), 'rater')} failed the attention checks: {listing(failing)}. {outcome}",
         )
     if drop:
-        theirs = np.isin(everything.rater.names, failing)[everything.rater.codes]
-        dropped["failing"] = int((rows & theirs).sum())
-        rows &= ~theirs
-    if not (rows & ~everything.rater.equals("")).any():
+        by_failing = np.isin(all_ratings.rater.names, failing)[all_ratings.rater.codes]
+        dropped["failing"] = int((rows & by_failing).sum())
+        rows &= ~by_failing
+    if not (rows & ~all_ratings.rater.equals("")).any():
         raise InputError(
             "No ratings are left besides attention checks and those left out.",
             "Leave out --drop-failing." if drop and failing else "Collect more ratings.",
         )
-    return everything.where(rows)
+    return all_ratings.where(rows)
 
 
 def _unit(kept: Ratings) -> Unit:
@@ -172,8 +235,8 @@ def _counts(kept: Ratings, dropped: dict[str, int]) -> dict[str, int]:
     return counts | {f"dropped-{reason}": count for reason, count in dropped.items() if count}
 
 
-def _check_design(kept: Ratings, designs: Sequence[RatingMatrix], unit: Unit, notices: Notices) -> None:
-    if (most := max(len(design.names) for design in designs)) > MAX_SYSTEMS:
+def _check_design(kept: Ratings, matrices: Sequence[RatingMatrix], unit: Unit, notices: Notices) -> None:
+    if (most := max(len(matrix.names) for matrix in matrices)) > MAX_SYSTEMS:
         raise InputError(
             f"The ratings name {most:,} systems, and the limit is {MAX_SYSTEMS}.",
             "Check that the column 'system' doesn't hold item ids.",
@@ -208,16 +271,16 @@ def _warn_of_few_raters(raters: int, notices: Notices) -> None:
         )
 
 
-def _systems(ranked: Sequence[Ranked], designs: Sequence[RatingMatrix]) -> tuple[System, ...]:
-    """Best first, by the primary score."""
-    sizes: dict[str, int] = {}
-    for design in designs:
+def _systems(ranked: Sequence[Ranked], matrices: Sequence[RatingMatrix]) -> tuple[System, ...]:
+    """The report's systems, ordered best first by the primary score."""
+    rating_counts: dict[str, int] = {}
+    for matrix in matrices:
         for name, size in zip(
-            design.names, np.bincount(design.from_both_sides().systems).tolist(), strict=True
+            matrix.names, np.bincount(matrix.from_both_sides().systems).tolist(), strict=True
         ):
-            sizes[name] = sizes.get(name, 0) + size
+            rating_counts[name] = rating_counts.get(name, 0) + size
 
-    def place(name: str) -> list[float]:
+    def sort_key(name: str) -> list[float]:
         values = [
             (e.scores[name].value if name in e.scores else None, e.info.higher_is_better) for e in ranked
         ]
@@ -228,14 +291,14 @@ def _systems(ranked: Sequence[Ranked], designs: Sequence[RatingMatrix]) -> tuple
             name,
             "system",
             {entry.name: entry.scores[name] for entry in ranked if name in entry.scores},
-            details={"ratings": sizes[name]},
+            details=dict(RatedSystemDetails(ratings=rating_counts[name])),
         )
-        for name in sorted(sizes, key=place)
+        for name in sorted(rating_counts, key=sort_key)
     )
 
 
-def _attention(checks: Sequence[Attention], dropped: bool) -> Json | None:
-    raters = [
+def _attention_details(checks: Sequence[Attention], dropped: bool) -> AttentionChecks | None:
+    raters: list[RaterChecks] = [
         {
             "rater": check.rater,
             "degraded": list(check.degraded),
