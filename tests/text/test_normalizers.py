@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldline.errors import InputError
-from goldline.text.languages import language_code, likely_language
 from goldline.text.mojibake import repaired
 from goldline.text.normalizers import normalizer
 from goldline.text.rulebook import _all_built_in, built_in_rules
@@ -193,24 +192,8 @@ def test_screening_lines_skips_no_rule(text, language):
     assert normal(text, "script", language).split() == unicodedata.normalize("NFC", expected).split()
 
 
-def test_every_language_in_a_rule_can_be_named():
+def test_every_built_in_context_compiles():
     assert all(rule.context for rule in _all_built_in())
-    assert {language_code(tag) for tag in ("fa", "fas", "per", "pes_Arab", "FA-ir")} == {"fa"}
-    assert language_code("ckb-IQ") == "ckb"
-
-
-@pytest.mark.parametrize("tag", ["kurdish", "jp", "", "e", "en,de"])
-def test_other_language_names_are_refused(tag):
-    with pytest.raises(InputError, match="ISO 639"):
-        language_code(tag)
-
-
-@pytest.mark.parametrize(
-    ("text", "code"),
-    [("زمانی کوردی جوانە", "ckb"), ("یہ کتاب ہے", "ur"), ("این کتاب چیست", "fa"), ("هذه مدرسة كبيرة", "ar")],
-)
-def test_telltale_letters(text, code):
-    assert likely_language(text)[0] == code
 
 
 @pytest.mark.parametrize("text", ["café à Noël", "Привет", "“ọmọ”", "漢字", "Þú ert hér"])

@@ -139,12 +139,13 @@ def built_in_rules(language: str | None) -> tuple[Rule, ...]:
 
 @cache
 def _all_built_in() -> list[Rule]:
+    """Their language codes are taken as written, which spares every run the import of langcodes."""
     files = [_FOLDER / f"{name}.toml" for name in _FILES]
-    return [rule for file in files for rule in parse_rules(file.read_text(encoding="utf-8"), file.name)]
+    return [rule for file in files for rule in parse_rules(file.read_text(encoding="utf-8"), file.name, str)]
 
 
-def parse_rules(text: str, file: str) -> list[Rule]:
-    """The rules of one TOML file, in its order."""
+def parse_rules(text: str, file: str, code_of: Callable[[str], str] = language_code) -> list[Rule]:
+    """The rules of one TOML file, in its order. ``code_of`` turns each language tag in it into a code."""
     try:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -161,13 +162,13 @@ def parse_rules(text: str, file: str) -> list[Rule]:
     rules = []
     for number, entry in enumerate(entries, 1):
         try:
-            rules.append(_rule(entry))
+            rules.append(_rule(entry, code_of))
         except InputError as error:
             raise InputError(f"Rule {number}: {error.cause}", error.cure, file=file) from None
     return rules
 
 
-def _rule(entry: Any) -> Rule:
+def _rule(entry: Any, code_of: Callable[[str], str]) -> Rule:
     if not isinstance(entry, dict) or not entry.get("reason"):
         raise InputError("It has no reason.", 'Add reason = "...", saying why the two are the same.')
     for key, value in entry.items():
@@ -187,7 +188,7 @@ def _rule(entry: Any) -> Rule:
         raise InputError("It replaces nothing.", 'Add replace = { "old" = "new" }.')
     if entry.get("kind", "letter") not in KINDS:
         raise InputError(f"There is no kind {quoted(entry['kind'])}.", f"The kinds are {listing(KINDS)}.")
-    languages, unless = (frozenset(map(language_code, entry.get(key, ()))) for key in ("languages", "unless"))
+    languages, unless = (frozenset(map(code_of, entry.get(key, ()))) for key in ("languages", "unless"))
     kind = entry.get("kind", "letter")
     return Rule(entry["reason"], replace, entry.get("within"), languages, unless, entry.get("script"), kind)
 

@@ -22,23 +22,19 @@ from goldline.metrics.texts import aligned_texts
 from goldline.models.comet.network import Network, Vectors, read_checkpoint
 from goldline.models.huggingface import by_length
 from goldline.report import Notices
+from goldline.text.languages import shortest_code
 
-# Where COMET means little: languages that its encoder never saw, and outputs unlike any it was shown.
-
-#: XLM-R's training languages (Conneau et al. 2020, appendix A), each with its other ISO 639 codes.
-#: Of a macrolanguage only the standard variety counts: Cantonese isn't 'zh', nor Darija 'ar'.
-_LANGUAGES = """
-af afr, am amh, ar ara arb, as asm, az aze azj, be bel, bg bul, bn ben, br bre, bs bos, ca cat,
-cs ces cze, cy cym wel, da dan, de deu ger, el ell gre, en eng, eo epo, es spa, et est ekk, eu eus baq,
-fa fas per pes, fi fin, fr fra fre, fy fry, ga gle, gd gla, gl glg, gu guj, ha hau, he heb iw, hi hin,
-hr hrv, hu hun, hy hye arm, id ind in, is isl ice, it ita, ja jpn, jv jav, ka kat geo, kk kaz, km khm,
-kn kan, ko kor, ku kur kmr, ky kir, la lat, lo lao, lt lit, lv lav lvs, mg mlg plt, mk mkd mac, ml mal,
-mn mon khk, mr mar, ms msa may zsm, my mya bur, ne nep npi, nl nld dut, no nor nb nob, om orm gaz,
-or ori ory, pa pan, pl pol, ps pus pbt pbu, pt por, ro ron rum, ru rus, sa san, sd snd, si sin,
-sk slk slo, sl slv, so som, sq sqi alb als, sr srp, su sun, sv swe, sw swa swh, ta tam, te tel, th tha,
-tl tgl fil, tr tur, ug uig, uk ukr, ur urd, uz uzb uzn, vi vie, xh xho, yi yid ydd, zh zho chi cmn
-"""
-_KNOWN = frozenset(re.findall(r"\w+", _LANGUAGES))
+#: XLM-R's training languages (Conneau et al. 2020, appendix A). The last six are further codes of these
+#: that ``shortest_code`` leaves as they are.
+_ENCODER_LANGUAGES = frozenset(
+    re.findall(
+        r"\w+",
+        "af am ar as az be bg bn br bs ca cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha he hi hr "
+        "hu hy id is it ja jv ka kk km kn ko ku ky la lo lt lv mg mk ml mn mr ms my ne nl no om or pa pl ps "
+        "pt ro ru sa sd si sk sl so sq sr su sv sw ta te th tl tr ug uk ur uz vi xh yi zh "
+        "fil in iw jw nb pbt",
+    )
+)
 #: The share of unknown tokens from which a script is taken to be outside the vocabulary.
 _UNKNOWN_SHARE = 0.02
 #: A reference with fewer tokens may well be translated in half as many.
@@ -52,7 +48,7 @@ def check_language(language: str | None, notices: Notices) -> None:
             "COMET is unreliable outside the 100 languages that its encoder was trained on. "
             "Give --language CODE to check the outputs' language.",
         )
-    elif re.split("[-_]", language.strip().lower())[0] not in _KNOWN:
+    elif shortest_code(language) not in _ENCODER_LANGUAGES:
         notices.add(
             "comet-language",
             f"The language {quoted(language)} isn't among the 100 that COMET's encoder, XLM-R, was trained "
