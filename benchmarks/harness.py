@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+#: The folder of public data sets, for benchmarks and tests.
+DATA = Path(
+    os.environ.get("GOLDLINE_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data"
+).absolute()
 
 
 @dataclass(frozen=True)

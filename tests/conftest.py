@@ -5,12 +5,11 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+from benchmarks.harness import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)
@@ -33,9 +32,9 @@ class Result:
 @pytest.fixture
 def shared():
     """The folder of public data sets; the test is skipped where it is absent."""
-    if not SHARED_DATA.is_dir():
-        pytest.skip("the public data in ../shared/data isn't here")
-    return SHARED_DATA
+    if not DATA.is_dir():
+        pytest.skip(f"there is no folder {DATA}; set GOLDLINE_TEST_DATA to the folder of public data")
+    return DATA
 
 
 @pytest.fixture
