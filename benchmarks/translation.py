@@ -25,7 +25,7 @@ HEADERS = ["Job", "sacrebleu", "goldline", "Times as fast", "Target", "Memory", 
 SWITCHED = """
 import sys
 from goldline.cli.main import main
-from goldline.tasks.texts import TextTask
+from goldline.tasks.common.texts import TextTask
 if sys.argv.pop(1) == "off":
     TextTask.check = lambda *arguments: None
 main()

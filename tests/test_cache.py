@@ -51,7 +51,7 @@ def test_an_unusable_cache_only_warns(cache):
 
 WRITER = """
 import pathlib, sys
-from goldline.models import cache
+from goldline import cache
 from goldline.report import Notices
 cache.cache_folder, notices = lambda: pathlib.Path(sys.argv[1]), Notices()
 with cache.Cache("test", cache.digest("one"), notices) as store:

@@ -1,12 +1,14 @@
 """The shapes in which callers hand over data, so that no shape is ever guessed."""
 
 import os
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from goldline.errors import InputError
+
+T = TypeVar("T")
 
 #: A file, or values in memory: a list, a NumPy array, a pandas column. Never a ``str``.
 Data: TypeAlias = Path | Iterable[Any]
@@ -76,3 +78,24 @@ def as_list(data: object, name: str) -> list[Any]:
 def is_missing(value: object) -> bool:
     """Whether a value in memory is None, NaN or pandas' NA."""
     return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
+
+
+def optional_text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def several(value: Any) -> tuple[Any, ...]:
+    """A list's values, or a single value, as a tuple."""
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+def names_of(value: Any) -> tuple[Any, ...]:
+    """One name or several as a tuple. A string may hold several names with commas."""
+    parts = (entry.split(",") if isinstance(entry, str) else [entry] for entry in several(value))
+    return tuple(
+        name.strip() if isinstance(name, str) else name for part in parts for name in part if name != ""
+    )
+
+
+def pick(values: Sequence[T], indices: Iterable[int]) -> list[T]:
+    return [values[at] for at in indices]

@@ -118,7 +118,8 @@ def test_what_is_neither_a_folder_nor_a_name(name):
 
 FAILING = """
 from goldline import InputError
-from goldline.models import comet, loading
+from goldline.models import huggingface
+from goldline.models.comet import metric as comet
 for attempt in (lambda: comet.comet_metric([], None, None, None), lambda: huggingface.load_config("a/b", "")):
     try:
         attempt()

@@ -9,9 +9,9 @@ from seqeval.metrics.sequence_labeling import get_entities
 
 import goldline
 from goldline import InputError
-from goldline.report import Notices
-from goldline.tasks.base import Options
-from goldline.tasks.entities.task import Entities
+from goldline.formats.reader import Reader
+from goldline.tasks.base import TaskData
+from goldline.tasks.entities.task import TASK
 
 BOTH = "Dakar NNP B-LOC B-LOC\nand CC O O\nThiès NNP B-LOC O\n"
 
@@ -124,9 +124,9 @@ sentences = st.lists(st.lists(token, min_size=1, max_size=8), min_size=1, max_si
 
 @given(sentences, sentences)
 def test_lookup_equals_a_plain_one(train, test):
-    task = Entities(Options(gold=(test,), train=train), Notices())
-    (row,) = task.anchors(task.metric("f1"))
-    assert task.plain(row.runs[0]) == [plain_lookup(train, [word for word, _ in row]) for row in test]
+    data = TASK.load(TaskData((test,), train=train), TASK.settings(), Reader())
+    (row,) = TASK.baselines(data, TASK.metric(data, "f1"))
+    assert data.as_lists(row.runs[0]) == [plain_lookup(train, [word for word, _ in row]) for row in test]
 
 
 def test_lookup_among_characters_keeps_to_whole_words(write):

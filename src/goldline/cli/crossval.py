@@ -11,11 +11,11 @@ from goldline.cli.arguments import parse_column_source
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options, plot_option
 from goldline.errors import InputError, quoted
-from goldline.tasks import TASK_NAMES
+from goldline.tasks import TASKS
 
 
 @click.command("crossval", cls=options.SectionedCommand)
-@options.task(TASK_NAMES)
+@options.task(list(TASKS))
 @click.argument("file", type=FILE)
 @options.section(
     "Folds",
@@ -39,7 +39,7 @@ from goldline.tasks import TASK_NAMES
     plot_option,
 )
 @options.section("Reading files", options.reading)
-@score_options.task_settings
+@score_options.task_settings("crossval")
 def command(
     task: str,
     file: Path,
@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """Run k-fold cross-validation of your systems, the baselines and the oracle.
 
-    TASK is classification, tagging, entities, translation or transcription. A COMMAND runs once a
+    TASK is {tasks}. A COMMAND runs once a
     fold, without a shell. It learns from the file {train}, answers the file {test}, which has no
     answers, and writes to {output} or standard output. It may also use {fold}, {seed} and, with
     --source, {train_source}.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from goldline.errors import unknown_choice
+from goldline.errors import listing, unknown_choice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -67,7 +67,15 @@ class _Task(click.Choice[str]):
 
 
 def task(names: Sequence[str], noun: str = "task") -> Callable[[F], F]:
-    return click.argument("task", type=_Task(names, noun), metavar="TASK")
+    """The argument TASK. Its choices take the place of ``{tasks}`` in the command's help."""
+
+    def apply(command: F) -> F:
+        command.__doc__ = (command.__doc__ or "").replace(
+            "{tasks}", listing(names, 99).replace(" and ", " or ")
+        )
+        return click.argument("task", type=_Task(names, noun), metavar="TASK")(command)
+
+    return apply
 
 
 class SectionedCommand(click.Command):

@@ -12,16 +12,17 @@ from goldline.cli import options, score_options
 from goldline.cli.arguments import parse_column_source, parse_systems
 from goldline.cli.output import check_destination, emit, emit_asides, remembered, tell, write_beside
 from goldline.data import References, Runs
-from goldline.errors import InputError, quoted
+from goldline.errors import InputError, listing, quoted
 from goldline.report import Report
 from goldline.reporting import format_for
-from goldline.tasks import TASK_NAMES
+from goldline.tasks import TASKS
+from goldline.tasks.settings import tasks_with
 
 _REQUIREMENT_FAILED = 1
 
 
 @click.command("score", cls=options.SectionedCommand)
-@options.task(TASK_NAMES)
+@options.task(list(TASKS))
 @click.argument("systems", nargs=-1, metavar="SYSTEM...")
 @score_options.everything
 def command(
@@ -37,15 +38,16 @@ def command(
 ) -> None:
     """Score systems against gold data, with intervals, tests, baselines and a verdict.
 
-    TASK is classification, tagging, entities, translation or transcription. SYSTEM is PATH,
+    TASK is {tasks}. SYSTEM is PATH,
     NAME=PATH, or - for standard input. Give one NAME several times for a system's several runs.
     """
     from goldline.scoring.score import score
 
     check_destination(output, format, beside=[export_items, draft_variants])
-    if draft_variants is not None and (task != "transcription" or given["resamples"] == 0):
+    if draft_variants is not None and (task not in tasks_with("variants") or given["resamples"] == 0):
         raise InputError(
-            "--draft-variants needs a transcription run without --resamples 0.", "Leave one out."
+            f"--draft-variants needs a {listing(tasks_with('variants'))} run without --resamples 0.",
+            "Leave one out.",
         )
     if bare and output is None and not given["require"] and draft_variants is None and not remembered("plot"):
         given["resamples"] = 0
@@ -74,13 +76,13 @@ def _arguments(given: dict[str, Any]) -> dict[str, Any]:
         "groups": given["groups"] and parse_column_source(given["groups"]),
         "slices": {argument: parse_column_source(argument) for argument in given["slices"]},
         "baselines": parse_systems(given["baselines"]),
-        "previous_best": _landmark(given["previous_best"]),
-        "human": _landmark(given["human"]),
+        "previous_best": _reference_score(given["previous_best"]),
+        "human": _reference_score(given["human"]),
         "item_scores": _item_scores(given["item_scores"]),
     }
 
 
-def _landmark(arguments: Sequence[str]) -> float | dict[str, Path | Runs]:
+def _reference_score(arguments: Sequence[str]) -> float | dict[str, Path | Runs]:
     if (
         len(arguments) == 1
         and re.fullmatch(r"[+-]?(\d+[.,]?\d*|\.\d+)%?", arguments[0])

@@ -1,11 +1,24 @@
-"""The options of ``goldline score``, in the sections of its help."""
+"""The options of ``goldline score`` in the sections of its help, and those that the tasks declare."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from goldline.cli import options
 from goldline.cli.output import output_options, plot_option
+from goldline.errors import listing
+from goldline.tasks.settings import (
+    FILE,
+    FILES,
+    FLAG,
+    NAMES,
+    NUMBER,
+    Command,
+    Option,
+    task_options,
+    tasks_with,
+)
 
 
 def _option(names: str, metavar: str, help: str, **settings: Any) -> Any:
@@ -23,39 +36,28 @@ def _flag(names: str, help: str) -> Any:
 
 metrics = _many("-m --metric metrics", "NAME", "Repeat, or use commas. The first decides the verdict.")
 
-#: What tunes a task's metrics, wherever its systems come from.
-task_settings = options.stacked(
-    options.section(
-        "Texts, and the words that baselines look up",
-        _many("--normalize", "NAMES", "Any of nfc, script, lower, punct, mojibake."),
-        _option("--language", "CODE", "ISO 639 code of the outputs' language."),
-        _many("--rules", "FILE", "Your own replacement rules, in TOML."),
-    ),
-    options.section(
-        "Translation and transcription",
-        _option("--tokenize", "NAME", "13a, intl, zh, char, none, ja-mecab, icu or spm:FILE."),
-        _option("--smooth", "NAME", "For BLEU: exp (the default), floor, add-k or none."),
-        _option("--smooth-value", "X", "The floor, or the k.", type=float),
-        _option("--comet-model", "NAME|DIR", "For -m comet.  [default: Unbabel/wmt22-comet-da]"),
-        _option("--variants", "FILE", "Spellings that count as one word, a set a line."),
-        _flag("--graphemes", "CER counts grapheme clusters."),
-        _option("--word-languages", "FILE", "A language tag for each reference word."),
-    ),
-    options.section(
-        "Classification",
-        _option("--positive", "LABEL", "The class for binary precision, recall and F."),
-        _option("--beta", "B", "The weight of recall in fbeta.", type=float),
-        _option("--costs", "FILE", "The cost of each kind of error."),
-        _option("--abstain", "LABEL", "The label by which a system declines to answer."),
-        _flag("--multi-label", "An item may have several labels."),
-        _option("--label-separator", "TEXT", "What stands between an item's labels."),
-    ),
-    options.section(
-        "Tagging and entities",
-        _option("--lexicon", "FILE", "Each word's possible tags, for the oracle."),
-        _option("--ill-formed", "repair|drop", "Ill-formed entity tags.  [default: repair]"),
-    ),
-)
+
+def task_settings(command: Command) -> Callable[[options.F], options.F]:
+    """The options that the tasks declare, in a section for each set of tasks that share some."""
+    sections: dict[str, list[Any]] = {}
+    for name, declared in task_options(command).items():
+        sections.setdefault(listing(tasks_with(name), 99).capitalize(), []).append(_declared(name, declared))
+    return options.stacked(*(options.section(title, *flags) for title, flags in sections.items()))
+
+
+def _declared(name: str, declared: Option) -> Any:
+    flag, kind = f"--{name.replace('_', '-')}", declared.type
+    if kind is FLAG:
+        return _flag(flag, declared.help)
+    keywords: dict[str, Any] = {
+        "type": options.FILE if kind in (FILE, FILES) else float if kind is NUMBER else str
+    }
+    if kind in (NAMES, FILES):
+        keywords["multiple"] = True
+    elif declared.default is not None:
+        keywords |= {"default": declared.default, "show_default": True}
+    return click.option(flag, metavar=declared.metavar, help=declared.help, **keywords)
+
 
 everything = options.stacked(
     options.section(
@@ -90,9 +92,8 @@ everything = options.stacked(
     options.section(
         "Reading files",
         options.reading,
-        _option("--missing", "refuse|empty", "Gold ids with no output.  [default: refuse]", default="refuse"),
     ),
-    task_settings,
+    task_settings("score"),
     options.section(
         "Results",
         output_options,

@@ -11,7 +11,7 @@ from goldline.cli.arguments import parse_column_source
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options
 from goldline.reporting import damage_explained
-from goldline.tasks import TASK_NAMES
+from goldline.tasks import TASKS
 
 
 @click.command("split")
@@ -24,7 +24,7 @@ from goldline.tasks import TASK_NAMES
 @click.option("--manifest", type=FILE, metavar="FILE", help="Make an earlier split again.")
 @click.option(
     "--task",
-    type=click.Choice(TASK_NAMES),
+    type=click.Choice(list(TASKS)),
     metavar="TASK",
     help="The first file's task, where detection isn't enough.",
 )

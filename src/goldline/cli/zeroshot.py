@@ -5,25 +5,28 @@ from typing import Any
 
 import click
 
-from goldline.cli import options
+from goldline.cli import options, score_options
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options
 from goldline.errors import InputError, listing
+from goldline.experiments.zeroshot import Job, template_for, zero_shot_tasks, zeroshot
+from goldline.formats.text_file import ReadOptions
+from goldline.tasks.settings import task_options
+from goldline.threads import limited_to
 
 _READING = ("column", "text_column", "id_column", "input_format", "encoding")
 
 
 @click.command("zeroshot", cls=options.SectionedCommand)
-@options.task(("classification", "tagging", "entities", "translation"), "zero-shot task")
+@options.task(zero_shot_tasks(), "zero-shot task")
 @options.section(
     "Data",
     click.option("--gold", type=FILE, multiple=True, metavar="FILE", help="The test set, as for score."),
     click.option("--source", type=FILE, metavar="FILE", help="The input texts, if the gold file has none."),
     click.option("--write", type=FILE, metavar="FILE", help="The output file to write."),
     options.reading,
-    click.option("--multi-label", is_flag=True, help="An item may have several labels."),
-    click.option("--label-separator", metavar="TEXT", help="What stands between an item's labels."),
 )
+@score_options.task_settings("zeroshot")
 @options.section(
     "Prompt",
     click.option("--prompt", type=FILE, metavar="FILE", help="Your own template."),
@@ -47,7 +50,7 @@ def command(
 ) -> None:
     """Write a zero-shot model's output file, to pass to score as --baseline.
 
-    TASK is classification, tagging, entities or translation. The model sees the inputs and the names
+    TASK is {tasks}. The model sees the inputs and the names
     of the labels, never the answers. Run an interrupted command again, and it resumes.
 
     \b
@@ -57,20 +60,14 @@ def command(
         --into Swahili --endpoint http://127.0.0.1:8080/v1 --model NAME \\
         --write zeroshot.txt
     """
-    from goldline.tasks.prompting import template_for
 
+    own = {name: settings.pop(name) for name in task_options("zeroshot")}
     if show_prompt:
-        click.echo(
-            template_for(settings["task"], settings["prompt"], multi_label=settings["multi_label"]).text
-        )
+        click.echo(template_for(settings["task"], settings["prompt"], own).text)
         return
     needed = {"gold": "--gold FILE", "model": "--model NAME", "write": "--write FILE"}
     if lacking := [flag for key, flag in needed.items() if not settings[key]]:
         raise InputError(f"goldline zeroshot needs {listing(lacking)}.", "See goldline zeroshot --help.")
-
-    from goldline.experiments.zeroshot import Job, zeroshot
-    from goldline.formats.text_file import ReadOptions
-    from goldline.threads import limited_to
 
     check_destination(output, format)
     reading = ReadOptions(**{key: settings.pop(key) for key in _READING})
@@ -85,4 +82,4 @@ def command(
         )
     ]
     with limited_to(threads):
-        emit(zeroshot(Job(reading=reading, labels=tuple(labels), **settings)), format, output)
+        emit(zeroshot(Job(reading=reading, settings=own, labels=tuple(labels), **settings)), format, output)

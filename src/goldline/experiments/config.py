@@ -16,11 +16,11 @@ from goldline.errors import InputError, quoted, unknown_choice
 from goldline.formats.text_file import open_file
 from goldline.frozen import frozen
 from goldline.report import Input
-from goldline.tasks import TASK_NAMES
-from goldline.tasks.base import BUILT_IN_NAMES
+from goldline.scoring.score import validate
+from goldline.tasks import TASKS
+from goldline.tasks.base import RESERVED_NAMES
+from goldline.tasks.settings import Option
 from goldline.version import VERSION
-
-# An experiment's TOML file, read so that every mistake is named by its key.
 
 T = TypeVar("T")
 
@@ -136,22 +136,30 @@ def read_document(path: Path) -> tuple[Section, Input]:
     return top.without("version"), Input("experiment", source.name, source.sha256)
 
 
-# A table of the experiment's file as the keyword arguments of ``score`` or ``perplexity``.
-
 #: The command line has these, or an experiment's report has no place for what they give.
 _NOT_HERE = frozenset({"threads", "require", "item_scores", "lower_is_better"})
 
 
 class Arguments:
-    """Reads the keys that ``function`` has as arguments. ``{set}`` in a text becomes ``set_name``."""
+    """Reads a table of the file as keyword arguments of ``function``, apart from the ``fixed`` ones.
 
-    def __init__(self, function: Callable[..., Any], fixed: Collection[str], set_name: str = "{set}") -> None:
+    ``options`` are the tasks' options that the function takes too. ``{set}`` in a text becomes ``set_name``.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        fixed: Collection[str],
+        options: Mapping[str, Option],
+        set_name: str = "{set}",
+    ) -> None:
         parameters = inspect.signature(function, eval_str=True).parameters
+        annotations = {key: parameter.annotation for key, parameter in parameters.items()}
+        annotations |= {key: declared.type.annotation for key, declared in options.items()}
         self._kinds = {
-            key: _kinds(parameter.annotation)
-            for key, parameter in parameters.items()
-            if key not in _NOT_HERE and key not in fixed
+            key: _kinds(kind) for key, kind in annotations.items() if key not in (*_NOT_HERE, *fixed)
         }
+        self._prefixes = {key: declared.path_prefix for key, declared in options.items()}
         self._set_name = set_name
 
     def read(self, section: Section, beside: Sequence[str] = ()) -> dict[str, Any]:
@@ -189,10 +197,10 @@ class Arguments:
     def _plain(self, section: Section, key: str) -> Any:
         value, kinds = section.values[key], self._kinds[key]
         if isinstance(value, str) and kinds & {str, object}:
-            text = self._filled(value)
-            if key == "tokenize" and text.startswith("spm:"):
-                return f"spm:{section.path(key, text.removeprefix('spm:'))}"
-            is_folder = key == "comet_model" and (section.file.parent / text).is_dir()
+            text, prefix = self._filled(value), self._prefixes.get(key)
+            if prefix and text.startswith(prefix):
+                return f"{prefix}{section.path(key, text.removeprefix(prefix))}"
+            is_folder = prefix == "" and (section.file.parent / text).is_dir()
             return str(section.file.parent / text) if is_folder else text
         if isinstance(value, list) and Sequence in kinds:
             return section.texts(key)
@@ -222,8 +230,8 @@ class Arguments:
 
 def task_of(section: Section, *others: str) -> str:
     task = section.get("task", str)
-    if task not in (*TASK_NAMES, *others):
-        refusal = unknown_choice("task", task, [*TASK_NAMES, *others])
+    if task not in (*TASKS, *others):
+        refusal = unknown_choice("task", task, [*TASKS, *others])
         raise section.error("task", refusal.cause, refusal.cure)
     return task
 
@@ -234,7 +242,7 @@ def require(section: Section, given: Mapping[str, Any], key: str) -> None:
 
 
 def check_name(section: Section, name: str) -> None:
-    if name in BUILT_IN_NAMES or not name.strip():
+    if name in RESERVED_NAMES or not name.strip():
         raise section.error(
             name,
             f"{quoted(name)} is blank, or the name of a built-in row.",
@@ -248,41 +256,23 @@ def _kinds(annotation: Any) -> set[Any]:
     return {typing.get_origin(annotation) or annotation}
 
 
-# Tries a table's settings without any output, so that a mistake shows early and by its key.
+def validate_table(task: str, arguments: Mapping[str, Any], sections: Sequence[Section]) -> None:
+    """Refuse bad arguments of ``score`` before any output exists.
 
-#: Takes the settings, and the outputs by name.
-Evaluate = Callable[[Mapping[str, Any], Mapping[str, Any]], object]
-#: Without these nothing can be tried, so leaving them out shows nothing.
-_NEEDED = ("task", "gold", "systems")
-
-
-class _OutputNeededError(Exception):
-    """All that comes before reading an output has gone well."""
-
-
-class _Unmade:
-    def __fspath__(self) -> str:
-        raise _OutputNeededError
-
-
-def rehearse(evaluate: Evaluate, settings: Mapping[str, Any], sections: Sequence[Section]) -> None:
-    """Refuse bad ``settings``, at the key without which they pass, or else at the first of ``sections``."""
-    if (refusal := _refusal(evaluate, settings)) is None:
+    The refusal names the key without which they pass, or else the first of ``sections``.
+    """
+    if (refusal := _refusal(task, arguments)) is None:
         return
     for section in sections:
-        for key in section.values:
-            rest = {name: value for name, value in settings.items() if name != key}
-            is_needed = key in _NEEDED or (key == "test" and "gold" not in settings)
-            if not is_needed and _refusal(evaluate, rest) is None:
+        for key in section.without("task", "gold", "systems").values:
+            if _refusal(task, {name: value for name, value in arguments.items() if name != key}) is None:
                 raise section.error(key, refusal, "")
     raise sections[0].error(None, refusal, "")
 
 
-def _refusal(evaluate: Evaluate, settings: Mapping[str, Any]) -> str | None:
+def _refusal(task: str, arguments: Mapping[str, Any]) -> str | None:
     try:
-        evaluate(settings, {"system": _Unmade()})
-    except _OutputNeededError:
-        pass
+        validate(task, **arguments)
     except InputError as error:
         return str(error)
     return None

@@ -12,12 +12,20 @@ from goldline import progress
 from goldline.errors import InputError, listing, quoted, unknown_choice
 from goldline.experiments.command_cache import CommandCache, cache_key, named_paths
 from goldline.experiments.commands import Command, Runner, parse_command
-from goldline.experiments.config import Arguments, Section, check_name, rehearse, require, task_of
+from goldline.experiments.config import (
+    Arguments,
+    Section,
+    check_name,
+    require,
+    task_of,
+    validate_table,
+)
 from goldline.frozen import frozen
 from goldline.report import Comparison, Input, Json, Notice, Report
 from goldline.reporting.blocks import Figure
 from goldline.reporting.numbers import digits_for, number
 from goldline.scoring.score import score
+from goldline.tasks.settings import task_options
 
 # A pipeline as its file describes it, checked whole before anything runs.
 
@@ -300,13 +308,16 @@ class _Scorer:
         if self._task == "perplexity":
             from goldline.scoring.perplexity.perplexity import perplexity
 
-            given = Arguments(perplexity, _MODELS).read(section, ["task"])
+            given = Arguments(perplexity, _MODELS, {}).read(section, ["task"])
             require(section, given, "test")
         else:
-            given = {"errors": errors} | Arguments(score, ("task", "systems")).read(section, ["task"])
+            given = {"errors": errors} | Arguments(score, ("task", "systems"), task_options("score")).read(
+                section, ["task"]
+            )
             require(section, given, "gold")
         self._settings = {**defaults, **given, **overrides}
-        rehearse(self._evaluate, self._settings, [section])
+        if self._task != "perplexity":
+            validate_table(self._task, self._settings, [section])
 
     def report(self, stage: str, outputs: Mapping[str, Path]) -> Report:
         try:

@@ -8,13 +8,14 @@ from typing import Any
 
 from goldline import progress
 from goldline.errors import InputError, listing, plural
-from goldline.experiments.config import Arguments, Section, rehearse, require, task_of
+from goldline.experiments.config import Arguments, Section, require, task_of, validate_table
 from goldline.report import Comparison, Json, MetricInfo, Notice, Report, System
 from goldline.scoring.score import score
 from goldline.stats import macro
 from goldline.stats.compare import rank_ranges
 from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import corrected
+from goldline.tasks.settings import task_options
 
 # A suite as its file describes it: the same systems, scored on many test sets.
 
@@ -61,9 +62,7 @@ def _scored(task: str, job: Mapping[str, Any], own: Section, shared: Section) ->
     try:
         return score(task, **job)
     except InputError as error:
-        rehearse(
-            lambda settings, outputs: score(task, **{**settings, "systems": outputs}), job, [own, shared]
-        )
+        validate_table(task, job, [own, shared])
         raise own.error(None, str(error), "") from None
 
 
@@ -86,7 +85,7 @@ def _job(top: Section, name: str, own: Section) -> dict[str, Any]:
     for key in _SHARED:
         if key in own:
             raise own.error(key, "This must be the same for every set.", "Move it to [score].")
-    arguments = Arguments(score, ("task", "systems"), name)
+    arguments = Arguments(score, ("task", "systems"), task_options("score"), name)
     given = arguments.read(own, ["systems"])
     given |= arguments.read(top.section("score").without(*given), ["task"])
     require(own, given, "gold")

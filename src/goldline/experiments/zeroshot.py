@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from goldline.data import STDIN
-from goldline.errors import InputError, listing, plural
+from goldline.errors import InputError, listing, plural, unknown_choice
 from goldline.files import check_output, write_file
+from goldline.formats.reader import Reader
 from goldline.formats.text_file import ReadOptions, compression_for
 from goldline.formats.writers import layouts
 from goldline.frozen import frozen
@@ -20,15 +21,16 @@ from goldline.models.chat.local import LocalModel
 from goldline.models.chat.replies import Question, Reply, ask
 from goldline.overwrites import claim, guarded, protect
 from goldline.report import Input, Json, Notices, Report
-from goldline.tasks import reply_parsing, task_class
-from goldline.tasks.base import Options, Task
-from goldline.tasks.prompting import PromptFormat, Template, quiz_for, template_for
-
-# Writes the output only in a form that ``score`` reads back as the very same answers.
+from goldline.tasks import TASKS, get_task, reply_parsing
+from goldline.tasks.base import Task, TaskData, TestSet
+from goldline.tasks.prompting import PromptFormat, Template
+from goldline.tasks.settings import does_not_apply
 
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".parquet")
+CONCURRENCY, _MOST_CONCURRENCY = 4, 256
+_EXCERPTS, _EXCERPT_LENGTH = 5, 200
 #: Warnings that a file's form would bring into every later report.
-_DOUBTS = ("ambiguous-format", "ids-differ", "tokens-differ", "several-tag-columns", "tags-repaired")
+_FORMAT_WARNINGS = ("ambiguous-format", "ids-differ", "tokens-differ", "several-tag-columns", "tags-repaired")
 
 
 def record_path(output: Path) -> Path:
@@ -64,22 +66,22 @@ def check_target(output: Path) -> None:
     )
 
 
-def content_for(task: Task[Any], answers: Sequence[Any], output: Path) -> bytes:
+def content_for(test: TestSet[Any], answers: Sequence[Any], output: Path) -> bytes:
     """The bytes of the first layout that the task reads as these answers, if possible without a warning."""
-    reading, doubtful = task.options.reading, None
+    reading, doubtful = test.reader.options, None
     with tempfile.TemporaryDirectory() as folder:
-        for number, layout in enumerate(layouts(task.test, answers, reading, output.suffix.lower())):
+        for number, layout in enumerate(layouts(test.items, answers, reading, output.suffix.lower())):
             # A byte order mark outranks the --encoding that the gold data needs.
             content = layout().encode("utf-8" if reading.encoding is None else "utf-8-sig")
             trial = Path(folder, f"{number}{output.suffix}")
             trial.write_bytes(content)
-            earlier = set(task.notices)
+            earlier = set(test.notices)
             try:
-                found = task.plain(task.read_output(trial.name, trial))
+                found = test.as_lists(test.read_output(trial.name, trial))
             except InputError:
                 continue
             if found == list(answers):
-                if not any(notice.code in _DOUBTS for notice in set(task.notices) - earlier):
+                if not any(notice.code in _FORMAT_WARNINGS for notice in set(test.notices) - earlier):
                     return content
                 doubtful = doubtful or content
     if doubtful is None:
@@ -89,12 +91,6 @@ def content_for(task: Task[Any], answers: Sequence[Any], output: Path) -> bytes:
             file=str(output),
         )
     return doubtful
-
-
-# Runs a zero-shot model on a test set, and writes its output with a record of how it was made.
-
-CONCURRENCY, _MOST_CONCURRENCY = 4, 256
-_EXCERPTS, _EXCERPT_LENGTH = 5, 200
 
 
 @frozen
@@ -107,8 +103,8 @@ class Job:
     write: Path
     source: Path | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
-    multi_label: bool = False
-    label_separator: str | None = None
+    #: The options that the tasks declare for this command.
+    settings: Mapping[str, Any] = field(default_factory=dict)
     prompt: Path | None = None
     labels: tuple[str, ...] = ()
     into: str | None = None
@@ -121,9 +117,11 @@ class Job:
 
 @guarded()
 def zeroshot(job: Job) -> Report:
-    """Everything that can be refused is, before the model is asked anything."""
-    template = template_for(job.task, job.prompt, multi_label=job.multi_label)
-    _check(job, template)
+    """Ask a model about every test item, and write its answers. Bad input is refused first."""
+    definition, prompt_format = _prompted(job.task)
+    settings = definition.settings.from_keywords(job.settings, job.task, "zeroshot")
+    template = template_for(job.task, job.prompt, job.settings)
+    _check(job, prompt_format, template)
     endpoint = None
     if job.endpoint is not None:
         address = checked_address(job.endpoint, allow_remote=job.allow_remote)
@@ -132,22 +130,20 @@ def zeroshot(job: Job) -> Report:
     claim(job.write)
     check_target(job.write)
     claim(record_path(job.write))
-    options = Options(
-        job.gold, job.reading, job.source, multi_label=job.multi_label, label_separator=job.label_separator
-    )
-    task = task_class(job.task)(options, Notices())
-    quiz = quiz_for(task, job.labels, shows_labels=template.uses("labels"))
-    # Reading trial outputs back adds to the task's own warnings and inputs.
-    notices, inputs, items = Notices(), tuple(task.inputs), range(len(task.test))
-    for notice in task.notices:
-        notices.add(notice.code, notice.message)
-    content_for(task, list(map(quiz.sample, items)), job.write)
+    test = definition.load(TaskData(job.gold, job.source), settings, Reader(job.reading))
+    prompter = prompt_format(test)
+    prompter.name_labels(job.labels, shown=template.uses("labels"))
+    notices, items = test.notices, range(len(test))
+    # Trial outputs are read back, and what is wrong with those is no warning for the user.
+    trials = test.unrecorded()
+    content_for(trials, list(map(prompter.sample, items)), job.write)
 
     questions = {
         at: Question(
-            template.fill({**quiz.fields(at), "language": job.into or ""}), job.max_tokens or quiz.budget(at)
+            template.fill({**prompter.fields(at), "language": job.into or ""}),
+            job.max_tokens or prompter.budget(at),
         )
-        for at in filter(quiz.needs_asking, items)
+        for at in filter(prompter.needs_asking, items)
     }
     model = endpoint or LocalModel(job.model)
     replies, cached = ask(
@@ -158,25 +154,25 @@ def zeroshot(job: Job) -> Report:
         before_asking=lambda: _note_sending(job, endpoint, notices),
     )
     by_item = {at: replies[question] for at, question in questions.items()}
-    answers, counts, excerpts = _read(quiz, by_item, notices)
+    answers, counts, excerpts = _read(prompter, by_item, notices)
     counts["cached"] = sum(question in cached for question in questions.values())
 
-    content = content_for(task, answers, job.write)
+    content = content_for(trials, answers, job.write)
     details = {
-        "noun": task.noun,
+        "noun": test.task.noun,
         "model": _described(model, list(by_item.values()), notices),
-        "prompt": {"template": template.text, "labels": quiz.shown, "language": job.into},
+        "prompt": {"template": template.text, "labels": prompter.shown, "language": job.into},
         "max_tokens": job.max_tokens,
         "output": {"path": str(job.write), "sha256": hashlib.sha256(content).hexdigest()},
         "record": str(record_path(job.write)),
     }
     report = Report(
         "zeroshot",
-        task.name,
+        test.task.name,
         len(items),
         counts=counts,
         warnings=tuple(notices),
-        inputs=(*inputs, *([] if job.prompt is None else [Input("prompt", str(job.prompt))])),
+        inputs=(*test.reader.inputs, *([] if job.prompt is None else [Input("prompt", str(job.prompt))])),
         details=details,
     )
     check_target(job.write)  # Hours may have passed.
@@ -187,16 +183,29 @@ def zeroshot(job: Job) -> Report:
     return replace(report, details={**details, "excerpts": excerpts})
 
 
-def _check(job: Job, template: Template) -> None:
-    translating, classifying = job.task == "translation", job.task == "classification"
-    for flag, given, applies in (
-        ("--into", job.into, translating),
-        ("--labels", job.labels, not translating),
-        ("--multi-label", job.multi_label, classifying),
-        ("--label-separator", job.label_separator, classifying),
-    ):
-        if given and not applies:
-            raise InputError(f"{flag} doesn't apply to {job.task}.", "Leave it out.")
+def template_for(name: str, file: Path | None, given: Mapping[str, Any]) -> Template:
+    """The user's template, or the default one of the task with this name and these settings."""
+    task, prompt_format = _prompted(name)
+    if file is not None:
+        return prompt_format.read_template(file, name)
+    return prompt_format.default_template(task.settings.from_keywords(given, name, "zeroshot"))
+
+
+def zero_shot_tasks() -> list[str]:
+    return [name for name in TASKS if get_task(name).prompt_format() is not None]
+
+
+def _prompted(name: str) -> tuple[Task[Any], type[PromptFormat]]:
+    task = get_task(name)
+    if (prompt_format := task.prompt_format()) is None:
+        raise unknown_choice("zero-shot task", name, zero_shot_tasks())
+    return task, prompt_format
+
+
+def _check(job: Job, prompt_format: type[PromptFormat], template: Template) -> None:
+    for option, given, needed in (("into", job.into, "language"), ("labels", job.labels, "labels")):
+        if given and needed not in prompt_format.field_names:
+            raise does_not_apply(option, job.task)
     if job.endpoint is None and (job.allow_remote or job.concurrency is not None):
         flag = "--allow-remote" if job.allow_remote else "--concurrency"
         raise InputError(f"{flag} is for a server.", "Add --endpoint URL, or leave it out.")
@@ -228,10 +237,10 @@ def _note_sending(job: Job, endpoint: Endpoint | None, notices: Notices) -> None
 
 
 def _read(
-    quiz: PromptFormat, replies: Mapping[int, Reply], notices: Notices
+    prompter: PromptFormat, replies: Mapping[int, Reply], notices: Notices
 ) -> tuple[list[Any], dict[str, int], list[Json]]:
     """Every item's answer, the counts for the summary, and the first replies that couldn't be read."""
-    test, noun = quiz.task.test, quiz.task.noun
+    test, noun = prompter.test.items, prompter.test.task.noun
     refused = [at for at, reply in replies.items() if reply.refusal is not None]
     if refused and len(refused) == len(replies):
         raise InputError(
@@ -239,7 +248,7 @@ def _read(
             "Shorten the prompt or --max-tokens, or choose another model.",
         )
     parsed = {
-        at: quiz.parse(at, reply_parsing.cleaned(reply.text))
+        at: prompter.parse(at, reply_parsing.cleaned(reply.text))
         for at, reply in replies.items()
         if reply.refusal is None
     }
@@ -250,19 +259,20 @@ def _read(
         "refused": len(refused),
         "blank_input": len(test) - len(replies),
         "cut": sum(reply.cut for reply in replies.values()),
-        **quiz.partly,
+        **prompter.partly,
     }
     if unparsed:
         notices.add(
             "unparsed-answers",
             f"{len(unparsed):,} of {plural(len(parsed), 'answer')} couldn't be parsed (first for "
-            f"{test.place(unparsed[0])}). {quiz.unreadable} Another --prompt may help: try it on dev data.",
+            f"{test.place(unparsed[0])}). {prompter.unreadable} Another --prompt may help: "
+            "try it on dev data.",
         )
     if refused:
         notices.add(
             "refused-items",
-            f"{plural(len(refused), noun)} got no answer. {quiz.unreadable} For {test.place(refused[0])}, "
-            f"{replies[refused[0]].refusal}.",
+            f"{plural(len(refused), noun)} got no answer. {prompter.unreadable} "
+            f"For {test.place(refused[0])}, {replies[refused[0]].refusal}.",
         )
     if counts["cut"]:
         notices.add(
@@ -270,7 +280,7 @@ def _read(
             f"The token limit ended {plural(counts['cut'], 'answer')}. Raise --max-tokens, unless the model "
             "was only repeating itself.",
         )
-    answers = [quiz.blank(at) if parsed.get(at) is None else parsed[at] for at in range(len(test))]
+    answers = [prompter.blank(at) if parsed.get(at) is None else parsed[at] for at in range(len(test))]
     excerpts = [
         {"place": test.place(at), "reply": replies[at].text[:_EXCERPT_LENGTH]} for at in unparsed[:_EXCERPTS]
     ]

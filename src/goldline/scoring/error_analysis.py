@@ -14,10 +14,7 @@ from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import infer, run_scores
 from goldline.stats.units import Units
 from goldline.tasks.analysis import ErrorAnalyzer, Matches
-from goldline.tasks.base import Task
-from goldline.tasks.classification.analysis import LabelAnalyzer
-from goldline.tasks.common.text_analysis import TextAnalyzer
-from goldline.tasks.common.token_analysis import EntityAnalyzer, TagAnalyzer
+from goldline.tasks.base import TestSet
 from goldline.text.sequences import Mask
 
 # How much each item moves a system's score.
@@ -94,7 +91,7 @@ def length_bands(
     metric: FullMetric,
     counts: Mapping[str, Sequence[Counts]],
     units: Units,
-    plan: InferenceConfig,
+    config: InferenceConfig,
 ) -> Iterator[Json]:
     """Up to four bands of about equally many items; nothing if there would be only one."""
     starts = _band_starts(lengths)
@@ -104,7 +101,7 @@ def length_bands(
     for band, start in enumerate(starts):
         keep = band_of == band
         end = int(lengths[keep].max())
-        scores = infer(metric, counts, units.within(keep), plan, Notices()).scores
+        scores = infer(metric, counts, units.within(keep), config, Notices()).scores
         yield _band(f"{start}–{end}" if end > start else str(start), int(keep.sum()), scores)
 
 
@@ -118,25 +115,25 @@ def _band_starts(lengths: Indices) -> list[int]:
     return [int(values[at]) for at in kept]
 
 
-def frequency_counts(judged: Matches, items: int) -> Floats | None:
+def frequency_counts(matches: Matches, items: int) -> Floats | None:
     """[bands, items, 2]: the right pieces and all pieces."""
-    if judged.frequencies is None:
+    if matches.frequencies is None:
         return None
-    band = np.searchsorted(list(_FREQUENCY_BANDS.values()), judged.frequencies, side="right") - 1
-    cells, size = band * items + judged.items, len(_FREQUENCY_BANDS) * items
-    columns = [np.bincount(cells, judged.right, size), np.bincount(cells, minlength=size)]
+    band = np.searchsorted(list(_FREQUENCY_BANDS.values()), matches.frequencies, side="right") - 1
+    cells, size = band * items + matches.items, len(_FREQUENCY_BANDS) * items
+    columns = [np.bincount(cells, matches.right, size), np.bincount(cells, minlength=size)]
     return np.stack(columns, axis=-1, dtype=np.float64).reshape(-1, items, 2)
 
 
 def frequency_bands(
-    counts: Mapping[str, Sequence[Floats]], units: Units, plan: InferenceConfig
+    counts: Mapping[str, Sequence[Floats]], units: Units, config: InferenceConfig
 ) -> Iterator[Json]:
     """``counts`` has the ``frequency_counts`` of each system's runs. Empty bands are left out."""
     for band, name in enumerate(_FREQUENCY_BANDS):
         rows = {system: [run[band] for run in runs] for system, runs in counts.items()}
         sizes = np.max([run[:, 1] for runs in rows.values() for run in runs], axis=0)
         if sizes.any():
-            scores = infer(_ShareRight(), rows, units.within(sizes > 0), plan, Notices()).scores
+            scores = infer(_ShareRight(), rows, units.within(sizes > 0), config, Notices()).scores
             yield _band(name, int(next(iter(rows.values()))[0][:, 1].sum()), scores)
 
 
@@ -147,13 +144,6 @@ def _band(name: str, size: int, scores: Mapping[str, Score]) -> Json:
 
 # The whole error analysis of one scoring run, as the report's ``details["errors"]``.
 
-_ANALYZERS: Mapping[str, Any] = {
-    "classification": LabelAnalyzer,
-    "tagging": TagAnalyzer,
-    "entities": EntityAnalyzer,
-    "translation": TextAnalyzer,
-    "transcription": TextAnalyzer,
-}
 #: Examples in a whole report, which keeps a page small, and in one list.
 _ALL_EXAMPLES, _LONGEST_LIST = 400, 50
 #: Up to so many systems every pair is shown; of more, only neighbours in rank.
@@ -161,16 +151,16 @@ _ALL_PAIRS = 3
 
 
 def analyse(
-    task: Task[Any],
+    test: TestSet[Any],
+    analyzer: ErrorAnalyzer[Any],
     metric: FullMetric,
     outputs: Mapping[str, Sequence[Any]],
     counts: Mapping[str, Sequence[Counts]],
     units: Units,
-    plan: InferenceConfig,
+    config: InferenceConfig,
     against: str | None,
 ) -> Json:
     """``outputs`` and ``counts`` hold each system's runs. Examples and edits come from the first."""
-    exhibit: ErrorAnalyzer[Any] = _ANALYZERS[task.name](task)
     sign = -1 if metric.higher_is_better else 1
     values = {name: sign * run_scores(metric, runs, units).mean() for name, runs in counts.items()}
     names = sorted(outputs, key=lambda name: np.nan_to_num(values[name], nan=np.inf))
@@ -178,24 +168,26 @@ def analyse(
     with progress.step("Analysing errors", len(names)) as advance:
         for name in names:
             for run, output in enumerate(outputs[name]):
-                judged = exhibit.judge(output)
-                if run == 0 and judged.edits:
-                    edits[name] = judged.edits
-                if (table := frequency_counts(judged, len(task.test))) is None:
+                matches = analyzer.match(output)
+                if run == 0 and matches.edits:
+                    edits[name] = matches.edits
+                if (table := frequency_counts(matches, len(test))) is None:
                     break
                 by_frequency.setdefault(name, []).append(table)
             advance(1)
-    gallery = _ExampleSelector(
-        task, exhibit, metric, {name: (outputs[name][0], counts[name][0]) for name in names}
+    selector = _ExampleSelector(
+        test, analyzer, metric, {name: (outputs[name][0], counts[name][0]) for name in names}
     )
-    lengths = () if exhibit.lengths is None else length_bands(exhibit.lengths, metric, counts, units, plan)
+    lengths = (
+        () if analyzer.lengths is None else length_bands(analyzer.lengths, metric, counts, units, config)
+    )
     found = {
-        "length": {"unit": exhibit.length_noun, "bands": list(lengths)},
+        "length": {"unit": analyzer.length_noun, "bands": list(lengths)},
         "frequency": {
-            "measure": exhibit.measure,
-            "bands": list(frequency_bands(by_frequency, units, plan)) if by_frequency else [],
+            "measure": analyzer.measure,
+            "bands": list(frequency_bands(by_frequency, units, config)) if by_frequency else [],
         },
-        "excerpts": {**gallery.lists(_pairs(names, against)), "edits": edits},
+        "excerpts": {**selector.lists(_pairs(names, against)), "edits": edits},
     }
     return dict(to_json(found))
 
@@ -211,12 +203,12 @@ class _ExampleSelector:
 
     def __init__(
         self,
-        task: Task[Any],
-        exhibit: ErrorAnalyzer[Any],
+        test: TestSet[Any],
+        analyzer: ErrorAnalyzer[Any],
         metric: FullMetric,
         systems: Mapping[str, tuple[Any, Counts]],
     ) -> None:
-        self._test, self._exhibit = task.test, exhibit
+        self._items, self._analyzer = test.items, analyzer
         self._outputs = {name: output for name, (output, _) in systems.items()}
         self._effects = {name: ItemEffects(metric, counts) for name, (_, counts) in systems.items()}
 
@@ -233,13 +225,13 @@ class _ExampleSelector:
         return {"most": most, "worst": worst, "differing": differing}
 
     def _list(self, names: Sequence[str], items: Iterable[int]) -> Json:
-        outputs, ids, lines = [self._outputs[name] for name in names], self._test.ids, self._test.lines
+        outputs, ids, lines = [self._outputs[name] for name in names], self._items.ids, self._items.lines
         examples = [
             {
                 "number": at + 1,
                 "id": None if ids is None else ids[at],
                 "line": None if lines is None else lines[at],
-                **self._exhibit.example(at, outputs),
+                **self._analyzer.example(at, outputs),
                 "scores": [self._effects[name].item_score(at) for name in names],
             }
             for at in map(int, items)

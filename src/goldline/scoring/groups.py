@@ -10,50 +10,50 @@ from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.report import Input, Report
 from goldline.scoring.slices import Breakdown, by_slice
 from goldline.stats.units import Units, units_of
-from goldline.tasks.base import Task
+from goldline.tasks.base import TestSet
 
 if TYPE_CHECKING:
     from goldline.datasets.leaks.training import TrainingCheck
 
 
-def resampling_units(task: Task[Any], groups: Partition | None) -> Units:
+def resampling_units(test: TestSet[Any], groups: Partition | None) -> Units:
     """The given groups, else the documents that the gold file marks, else the items."""
-    items = len(task.test)
+    items = len(test)
     if groups is not None:
-        names = _read(task, groups, "--groups")
-        units = units_of(names.values, items, task.noun)
+        names = _read(test, groups, "--groups")
+        units = units_of(names.values, items, test.task.noun)
         if units.count == items > 1:
-            task.notices.add(
+            test.notices.add(
                 "groups-of-one",
-                f"Each of the {plural(items, task.noun)} is a group of its own in {names.name}. If its lines "
-                "hold more than the group, name the column, as in --groups FILE:2.",
+                f"Each of the {plural(items, test.task.noun)} is a group of its own in {names.name}. "
+                "If its lines hold more than the group, name the column, as in --groups FILE:2.",
             )
         return units
-    documents = units_of(task.test.groups, items, task.noun, "document")
+    documents = units_of(test.items.groups, items, test.task.noun, "document")
     # A lone mark at the top of a file says nothing about which items belong together.
-    return documents if documents.count > 1 else units_of(None, items, task.noun)
+    return documents if documents.count > 1 else units_of(None, items, test.task.noun)
 
 
-def slice_breakdowns(task: Task[Any], slices: Mapping[str, Partition], units: Units) -> list[Breakdown]:
+def slice_breakdowns(test: TestSet[Any], slices: Mapping[str, Partition], units: Units) -> list[Breakdown]:
     return [
-        by_slice(name, _read(task, given, "--slice"), units, task.notices) for name, given in slices.items()
+        by_slice(name, _read(test, given, "--slice"), units, test.notices) for name, given in slices.items()
     ]
 
 
-def leak_check(task: Task[Any], scan: Path | Report | None) -> "TrainingCheck | None":
+def leak_check(test: TestSet[Any], scan: Path | Report | None) -> "TrainingCheck | None":
     """The check against an earlier scan and against the training text; None if there is neither."""
-    sides = task.leak_sides()
+    sides = test.leak_sides()
     if scan is None and not sides:
         return None
     from goldline.datasets.leaks.training import check_from_report, check_training
 
-    checks = [check_training(sides, task.notices)] if sides else []
+    checks = [check_training(sides, test.notices)] if sides else []
     if scan is not None:
         from goldline.formats.reports import read_report
 
         if not isinstance(scan, Report):
-            task.inputs.append(Input("leaks", str(scan)))
-        checks.append(check_from_report(read_report(scan), task.test, task.test_files, task.notices))
+            test.reader.inputs.append(Input("leaks", str(scan)))
+        checks.append(check_from_report(read_report(scan), test.items, test.test_files, test.notices))
     if len(checks) == 1:
         return checks[0]
     own, earlier = checks
@@ -64,7 +64,7 @@ def leak_check(task: Task[Any], scan: Path | Report | None) -> "TrainingCheck | 
     )
 
 
-def _read(task: Task[Any], given: Partition, option: str) -> Items[str]:
-    names = read_partition(given, option, task.test, task.options.reading.encoding)
-    task.record(option.removeprefix("--"), names)
+def _read(test: TestSet[Any], given: Partition, option: str) -> Items[str]:
+    names = read_partition(given, option, test.items, test.reader.options.encoding)
+    test.record(option.removeprefix("--"), names)
     return names

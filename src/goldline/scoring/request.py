@@ -1,63 +1,24 @@
-"""What a scoring run was asked for, in the shapes that the rest of the package takes."""
+"""What a scoring run was asked for: the arguments of ``goldline.score`` in uniform shapes."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
-from goldline.data import Data, Runs
+from goldline.data import STDIN, Data, References, Runs, as_path, names_of, optional_text, several
 from goldline.errors import InputError
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric
 from goldline.report import Report
+from goldline.scoring.requirements import check_form
 from goldline.stats.config import InferenceConfig
-from goldline.tasks.base import Options
-
-# The loose shapes that the Python functions accept, as the ones that tasks take.
-
-
-def optional_text(value: object) -> str | None:
-    return None if value is None else str(value)
-
-
-def read_options(
-    column: object, text_column: object, id_column: object, input_format: str | None, encoding: str | None
-) -> ReadOptions:
-    """Columns may be given by name or by number."""
-    return ReadOptions(
-        optional_text(column), optional_text(text_column), optional_text(id_column), input_format, encoding
-    )
-
-
-def several(value: Any) -> tuple[Any, ...]:
-    return tuple(value) if isinstance(value, list | tuple) else (value,)
-
-
-def names_of(value: Any) -> tuple[Any, ...]:
-    """One or several, where a string may hold several with commas."""
-    parts = (entry.split(",") if isinstance(entry, str) else [entry] for entry in several(value))
-    return tuple(
-        name.strip() if isinstance(name, str) else name for part in parts for name in part if name != ""
-    )
-
-
-def refuse_unused(options: Options, task: str, accepts: frozenset[str]) -> None:
-    """An option that the task would ignore is a mistake, and the score not the one that was meant."""
-    for entry in dataclasses.fields(options):
-        if entry.name in accepts or entry.name in ("gold", "reading"):
-            continue
-        value = getattr(options, entry.name)
-        if type(value) is not type(entry.default) or value != entry.default:
-            raise InputError(f"--{entry.name.replace('_', '-')} doesn't apply to {task}.", "Leave it out.")
-
-
-# What a scoring run was asked for, apart from what its task is given.
+from goldline.tasks import get_task
+from goldline.tasks.base import Task, TaskData
+from goldline.tasks.settings import TaskSettings
 
 Outputs: TypeAlias = Mapping[str, Data | Runs]
-#: One output, outputs by name, or a number quoted from a paper.
+#: A previous best or a human score: one output, outputs by name, or a number quoted from a paper.
 ReferenceScore: TypeAlias = Data | Runs | Outputs | float
 #: For each imported metric, a table of all systems, or each system's own scores.
 ItemScores: TypeAlias = Mapping[str, Path | Outputs]
@@ -65,22 +26,90 @@ ItemScores: TypeAlias = Mapping[str, Path | Outputs]
 
 @frozen
 class Request:
-    """The fields are ``goldline.score``'s arguments."""
+    """One call of ``goldline.score``, whose docstring explains the fields."""
 
+    task: Task[Any]
+    data: TaskData
+    settings: TaskSettings
+    reading: ReadOptions
+    config: InferenceConfig
     systems: Outputs
-    plan: InferenceConfig
-    metrics: Sequence[str | Metric] = ()
-    groups: Partition | None = None
-    slices: Mapping[str, Partition] = field(default_factory=dict)
-    baselines: Outputs = field(default_factory=dict)
-    previous_best: ReferenceScore | None = None
-    human: ReferenceScore | None = None
-    annotations: Sequence[Data] = ()
-    best_of_systems: bool = False
-    against: str | None = None
-    item_scores: ItemScores = field(default_factory=dict)
-    lower_is_better: Sequence[str] = ()
-    per_item: bool = False
-    leaks: Path | Report | None = None
-    require: Sequence[str] = ()
-    errors: bool = False
+    metrics: Sequence[str | Metric]
+    groups: Partition | None
+    slices: Mapping[str, Partition]
+    baselines: Outputs
+    previous_best: ReferenceScore | None
+    human: ReferenceScore | None
+    annotations: Sequence[Data]
+    candidates: Sequence[Data]
+    best_of_systems: bool
+    against: str | None
+    item_scores: ItemScores
+    lower_is_better: Sequence[str]
+    per_item: bool
+    leaks: Path | Report | None
+    require: Sequence[str]
+    errors: bool
+
+    @classmethod
+    def from_arguments(cls, given: Mapping[str, Any]) -> Self:
+        """Check every argument of ``score``, as far as that needs no file to be read."""
+        task, gold = get_task(given["task"]), given["gold"]
+        references = gold.parts if isinstance(gold, References) else (gold,)
+        request = cls(
+            task=task,
+            data=TaskData(references, given["source"], given["train"], given["train_source"]),
+            settings=task.settings.from_keywords(given["settings"], task.name, "score"),
+            reading=read_options(given),
+            config=InferenceConfig(given["confidence"], given["resamples"], given["seed"], given["test"]),
+            metrics=names_of(given["metrics"] or ()),
+            lower_is_better=names_of(given["lower_is_better"]),
+            require=several(given["require"]),
+            annotations=_files_or_data(given["annotations"]),
+            candidates=_files_or_data(given["candidates"]),
+            **{name: _by_name(given[name], name) for name in _BY_NAME},
+            **{name: given[name] for name in _AS_GIVEN},
+        )
+        parts = (request, request.data, request.settings)
+        if _uses_of_stdin([vars(part) for part in parts]) > 1:
+            raise InputError(
+                "Standard input is named twice, and can be read only once.", "Put the rest in files."
+            )
+        for expression in request.require:
+            check_form(expression)
+        return request
+
+
+_BY_NAME = ("systems", "slices", "baselines", "item_scores")
+_AS_GIVEN = ("groups", "previous_best", "human", "best_of_systems", "against", "per_item", "leaks", "errors")
+
+
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
+    """The reading options among a function's arguments. Columns may be given by name or by number."""
+    column, text, key = (optional_text(given[name]) for name in ("column", "text_column", "id_column"))
+    return ReadOptions(column, text, key, given["input_format"], given["encoding"])
+
+
+def _files_or_data(value: Any) -> tuple[Data, ...]:
+    if isinstance(value, list | tuple) and all(map(as_path, value)):
+        return tuple(value)
+    return () if value is None else (value,)
+
+
+def _by_name(value: object, argument: str) -> Any:
+    if value is not None and not isinstance(value, Mapping):
+        raise InputError(
+            f"{argument} is a {type(value).__name__}, but must map names to data.",
+            f"Write {argument}={{'name': ...}}.",
+        )
+    return value or {}
+
+
+def _uses_of_stdin(value: object) -> int:
+    if isinstance(value, Runs):
+        return _uses_of_stdin(value.parts)
+    if isinstance(value, Mapping):
+        return _uses_of_stdin(list(value.values()))
+    if isinstance(value, list | tuple) and value and not isinstance(value[0], str | int | float | list):
+        return sum(map(_uses_of_stdin, value))
+    return isinstance(value, Path) and value == STDIN

@@ -1,35 +1,21 @@
-"""``goldline.score``: checks the shape of its arguments, and hands them on."""
+"""``goldline.score``, the main job."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from goldline.data import STDIN, Data, References, Runs, as_path
-from goldline.errors import InputError
+from goldline.data import Data, References
 from goldline.formats.side_files.partitions import Partition
 from goldline.metrics.base import Metric
-from goldline.report import Notices, Report
-from goldline.scoring.evaluation import Evaluation
-from goldline.scoring.request import (
-    ItemScores,
-    Outputs,
-    ReferenceScore,
-    Request,
-    names_of,
-    optional_text,
-    read_options,
-    refuse_unused,
-    several,
-)
-from goldline.scoring.requirements import check_form
-from goldline.stats.config import InferenceConfig
-from goldline.tasks import task_class
-from goldline.tasks.base import Options
+from goldline.report import Report
+from goldline.scoring.evaluation import Evaluation, Setup
+from goldline.scoring.request import ItemScores, Outputs, ReferenceScore, Request
+from goldline.scoring.systems import record_in_ledger
+from goldline.tasks.settings import takes_task_options
 from goldline.threads import limited_to
 
-T = TypeVar("T")
 
-
+@takes_task_options("score")
 def score(
     task: str,
     gold: Data | References,
@@ -64,110 +50,113 @@ def score(
     id_column: str | int | None = None,
     input_format: str | None = None,
     encoding: str | None = None,
-    missing: str = "refuse",
-    tokenize: str | None = None,
-    smooth: str | None = None,
-    smooth_value: float | None = None,
-    normalize: str | Sequence[str] = (),
-    language: str | None = None,
-    rules: Path | Sequence[Path] = (),
-    variants: Data | None = None,
-    graphemes: bool = False,
-    word_languages: Data | None = None,
-    comet_model: str | None = None,
-    positive: object = None,
-    beta: float | None = None,
-    costs: Data | None = None,
-    abstain: object = None,
-    multi_label: bool = False,
-    label_separator: str | None = None,
-    lexicon: Data | None = None,
-    ill_formed: str | None = None,
+    **settings: Any,
 ) -> Report:
-    """Score ``systems``, a mapping of names to outputs, against ``gold``.
+    """Score systems against gold data, with intervals, tests, baselines and a verdict for each.
 
-    Data is a ``pathlib.Path``, or one entry an item in memory; a ``str`` is never a path. Each
-    keyword is the option of ``goldline score`` with that name, and docs/python.md lists the shapes
-    that they take. Bad input raises ``InputError``.
+    Data is a ``pathlib.Path``, or a list, array or column with an entry for each item. A ``str`` is never
+    taken for a path. Each keyword is the option of ``goldline score`` with that name.
+
+    Parameters
+    ----------
+    task
+        The task's name, such as 'classification' or 'translation'.
+    gold
+        The right answers. ``References(first, second)`` gives several for each item.
+    systems
+        Each system's name and its output. ``Runs(first, second)`` gives several runs of one system.
+    metrics
+        Names or ``Metric`` objects. The first decides the verdict. By default, the task's usual ones.
+    groups
+        Each item's document or speaker, as data or as the name of a gold column. Whole groups are resampled.
+    slices
+        Further ways to divide the items, by name, each given like ``groups``. Every slice gets its scores.
+    source
+        The test inputs, if the gold data doesn't hold them.
+    train
+        The training data, for baselines and the leak check.
+    train_source
+        The training inputs, if ``train`` doesn't hold them.
+    baselines
+        Baselines of your own, given like ``systems``.
+    previous_best
+        The result to beat: an output, outputs by name, or a number quoted from a paper.
+    human
+        A person's answers, given like ``previous_best``.
+    annotations
+        Several annotators' answers, from which a human score is estimated.
+    candidates
+        N-best lists, from which an oracle is built.
+    best_of_systems
+        Whether to add an oracle that takes the best system's answer for each item.
+    leaks
+        The report of an earlier ``leaks`` scan, or the path of a saved one.
+    against
+        The name of the one system or baseline to test against. By default all pairs are tested.
+    test
+        The significance test: 'randomization' or 'bootstrap'.
+    resamples
+        The number of random draws. 0 gives scores alone, and by default it depends on the number of tests.
+    confidence
+        The level of the intervals. Tests are made at one minus this.
+    seed
+        The seed of all random draws.
+    threads
+        The number of threads, by default all cores. It changes no result.
+    item_scores
+        Per-item scores from another tool, by metric name: a table of all systems, or each system's scores.
+    lower_is_better
+        The names of those imported metrics on which a lower score is better.
+    per_item
+        Whether to keep each item's scores in the report.
+    errors
+        Whether to add the error analysis.
+    require
+        Conditions such as 'new>old' or 'chrf>=40', whose outcomes go to ``details["requirements"]``.
+    column
+        The column with the answers, by name or by number from 1.
+    text_column
+        The column with the input text.
+    id_column
+        The column with the items' ids.
+    input_format
+        The files' format, where detection isn't enough.
+    encoding
+        The encoding of files that are neither UTF-8 nor marked by a byte order mark.
+    **settings
+
+    Returns
+    -------
+    Report
+        The scores, tests, verdicts and warnings. Print it, or pass it to ``render``.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument can't be used. The message names the place, the cause and a cure.
+
+    Examples
+    --------
+    >>> import goldline
+    >>> report = goldline.score("classification", ["a", "a", "b", "b"], {"mine": ["a", "a", "b", "a"]})
+    >>> report.system("mine").scores["accuracy"].value
+    75.0
     """
-    kind = task_class(task)
-    options = Options(
-        gold=gold.parts if isinstance(gold, References) else (gold,),
-        reading=read_options(column, text_column, id_column, input_format, encoding),
-        source=source,
-        train=train,
-        train_source=train_source,
-        candidates=_files_or_data(candidates),
-        missing=missing,
-        tokenize=tokenize,
-        smooth=smooth,
-        smooth_value=smooth_value,
-        normalize=names_of(normalize),
-        language=language,
-        rules=several(rules),
-        variants=variants,
-        graphemes=graphemes,
-        word_languages=word_languages,
-        comet_model=comet_model,
-        positive=optional_text(positive),
-        beta=beta,
-        costs=costs,
-        abstain=optional_text(abstain),
-        multi_label=multi_label,
-        label_separator=label_separator,
-        lexicon=lexicon,
-        ill_formed=ill_formed,
-    )
-    request = Request(
-        systems=_by_name(systems, "systems"),
-        plan=InferenceConfig(confidence, resamples, seed, test),
-        metrics=names_of(metrics or ()),
-        groups=groups,
-        slices=_by_name(slices, "slices"),
-        baselines=_by_name(baselines, "baselines"),
-        previous_best=previous_best,
-        human=human,
-        annotations=_files_or_data(annotations),
-        best_of_systems=best_of_systems,
-        against=against,
-        item_scores=_by_name(item_scores, "item_scores"),
-        lower_is_better=names_of(lower_is_better),
-        per_item=per_item,
-        leaks=leaks,
-        require=several(require),
-        errors=errors,
-    )
-    refuse_unused(options, kind.name, kind.accepts)
-    if _uses_of_stdin([*vars(options).values(), *vars(request).values()]) > 1:
-        raise InputError(
-            "Standard input is named twice, and can be read only once.", "Put the rest in files."
-        )
-    for expression in request.require:
-        check_form(expression)
+    request = Request.from_arguments(locals())
     with limited_to(threads):
-        return Evaluation(kind(options, Notices()), request).report()
+        evaluation = Evaluation(Setup.of(request), request)
+        results = evaluation.measure()
+        return evaluation.report(results, record_in_ledger(evaluation.test, evaluation.given))
 
 
-def _files_or_data(value: Any) -> tuple[Data, ...]:
-    if isinstance(value, list | tuple) and all(map(as_path, value)):
-        return tuple(value)
-    return () if value is None else (value,)
-
-
-def _by_name(value: Mapping[str, T] | None, argument: str) -> Mapping[str, T]:
-    if value is not None and not isinstance(value, Mapping):
-        raise InputError(
-            f"{argument} is a {type(value).__name__}, but must map names to data.",
-            f"Write {argument}={{'name': ...}}.",
-        )
-    return value or {}
-
-
-def _uses_of_stdin(value: object) -> int:
-    if isinstance(value, Runs):
-        return _uses_of_stdin(value.parts)
-    if isinstance(value, Mapping):
-        return _uses_of_stdin(list(value.values()))
-    if isinstance(value, list | tuple) and value and not isinstance(value[0], str | int | float | list):
-        return sum(map(_uses_of_stdin, value))
-    return isinstance(value, Path) and value == STDIN
+def validate(task: str, gold: Data | References, **keywords: Any) -> None:
+    """Refuse what ``score`` would refuse before it reads an output: bad settings, gold data or groups."""
+    named = {name: keywords.pop(name, default) for name, default in (score.__kwdefaults__ or {}).items()}
+    given = {
+        "task": task,
+        "gold": gold,
+        "systems": keywords.pop("systems", {}),
+        **named,
+        "settings": keywords,
+    }
+    Setup.of(Request.from_arguments(given))

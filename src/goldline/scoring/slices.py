@@ -31,7 +31,11 @@ class Breakdown:
         self.scores = [{} for _ in self.parts]
 
     def add(
-        self, metric: FullMetric, counts: Mapping[str, Sequence[Counts]], units: Units, plan: InferenceConfig
+        self,
+        metric: FullMetric,
+        counts: Mapping[str, Sequence[Counts]],
+        units: Units,
+        config: InferenceConfig,
     ) -> Notices:
         """Score each part, and give the reasons for any score or interval that is missing."""
         withheld, undefined = [], []
@@ -39,7 +43,7 @@ class Breakdown:
             keep, inner = self.part_of_item == at, Notices()
             if not keep.any():
                 continue
-            scores = infer(metric, counts, units.within(keep), plan, inner).scores
+            scores = infer(metric, counts, units.within(keep), config, inner).scores
             for name, score in scores.items():
                 found.setdefault(name, {})[metric.name] = score
             if any(notice.code == "interval-withheld" for notice in inner):

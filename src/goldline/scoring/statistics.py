@@ -1,34 +1,38 @@
-"""Chooses the metrics of a run, and turns each row into counts for one of them."""
+"""Chooses the metrics of a run, and collects each system's per-item statistics for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from goldline.counts import Counts, Floats, relabelled
 from goldline.data import Runs, as_path
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.metrics.base import FullMetric, ImportedMean, Metric, UserMetric, full
-from goldline.scoring.request import Request
-from goldline.tasks.base import SystemEntry, Task
+from goldline.scoring.request import ItemScores, Outputs
+from goldline.tasks.base import SystemEntry, TestSet
 
 
-def chosen_metrics(task: Task[Any], request: Request) -> list[FullMetric]:
+def chosen_metrics(
+    test: TestSet[Any],
+    wanted: Sequence[str | Metric],
+    imported: Collection[str] = (),
+    lower_is_better: Collection[str] = (),
+) -> list[FullMetric]:
     """The metrics asked for or the task's own, the primary first, then any other imported ones."""
-    for name in request.lower_is_better:
-        if name not in request.item_scores:
-            raise unknown_choice(
-                "imported metric", name, list(request.item_scores) or ["those of --item-scores"]
-            )
-    asked = list(request.metrics or task.default_metrics())
+    for name in lower_is_better:
+        if name not in imported:
+            raise unknown_choice("imported metric", name, list(imported) or ["those of --item-scores"])
+    asked = list(wanted or test.task.default_metrics(test))
     metrics: dict[str, FullMetric] = {}
-    for wanted in [*asked, *request.item_scores]:
-        if isinstance(wanted, str) and wanted in request.item_scores:
-            metric: FullMetric = ImportedMean(wanted, wanted not in request.lower_is_better)
-        elif isinstance(wanted, str):
-            metric = task.metric(wanted.lower())
-        elif isinstance(wanted, Metric):
-            metric = full(wanted)
+    for entry in [*asked, *imported]:
+        if isinstance(entry, str) and entry in imported:
+            metric: FullMetric = ImportedMean(entry, entry not in lower_is_better)
+        elif isinstance(entry, str):
+            metric = test.task.metric(test, entry.lower())
+        elif isinstance(entry, Metric):
+            metric = full(entry)
         else:
-            raise InputError(f"{wanted!r} isn't a metric.", "Give a name, or an instance of goldline.Metric.")
+            raise InputError(f"{entry!r} isn't a metric.", "Give a name, or an instance of goldline.Metric.")
         if metrics.setdefault(metric.name, metric).signature != metric.signature:
             raise InputError(
                 f"Two different metrics are named {quoted(metric.name)}.", "Score them in separate calls."
@@ -37,11 +41,11 @@ def chosen_metrics(task: Task[Any], request: Request) -> list[FullMetric]:
 
 
 class StatisticsCollector:
-    """Counts outputs by the route that a metric needs: built in, a user's own, or imported."""
+    """Computes the statistics of outputs for a built-in metric, a user's own, or imported scores."""
 
-    def __init__(self, task: Task[Any], request: Request, given: Sequence[SystemEntry]) -> None:
-        self.task = task
-        self.imported = {name: _imported(task, name, request, given) for name in request.item_scores}
+    def __init__(self, test: TestSet[Any], item_scores: ItemScores, given: Sequence[SystemEntry]) -> None:
+        self.test = test
+        self.imported = {name: _imported(test, name, source, given) for name, source in item_scores.items()}
 
     def of_outputs(self, metric: FullMetric, outputs: Sequence[Any]) -> Sequence[Counts]:
         if isinstance(metric, ImportedMean):
@@ -50,32 +54,32 @@ class StatisticsCollector:
                 "Put a built-in metric first.",
             )
         if isinstance(metric, UserMetric):
-            return metric.count(self.task.plain(), [self.task.plain(output) for output in outputs])
-        return metric.count(self.task.gold, outputs)
+            return metric.count(self.test.as_lists(), [self.test.as_lists(output) for output in outputs])
+        return metric.count(self.test.gold, outputs)
 
-    def of_rows(self, metric: FullMetric, rows: Sequence[SystemEntry]) -> dict[str, Sequence[Counts]]:
-        """Each row's counts by run. Rows that have no score on this metric are left out."""
+    def of_systems(self, metric: FullMetric, entries: Sequence[SystemEntry]) -> dict[str, Sequence[Counts]]:
+        """Each system's counts, a table for each run. Those without such a score are left out."""
         if isinstance(metric, ImportedMean):
             return {name: metric.count(None, runs) for name, runs in self.imported[metric.name].items()}
         if isinstance(metric, UserMetric):
-            rows = [row for row in rows if not row.builtin_only]
-        tables = iter(self.of_outputs(metric, [output for row in rows for output in row.runs]))
+            entries = [entry for entry in entries if not entry.builtin_only]
+        tables = iter(self.of_outputs(metric, [output for entry in entries for output in entry.runs]))
         counts: dict[str, Sequence[Counts]] = {}
-        for row in rows:
-            if row.runs:
-                counts[row.name] = [next(tables) for _ in row.runs]
-            elif row.counts is not None and (own := row.counts(metric)) is not None:
-                counts[row.name] = [own]
-        return self._in_one_layout(metric, rows, counts) if metric.per_label else counts
+        for entry in entries:
+            if entry.runs:
+                counts[entry.name] = [next(tables) for _ in entry.runs]
+            elif entry.counts is not None and (own := entry.counts(metric)) is not None:
+                counts[entry.name] = [own]
+        return self._in_one_layout(metric, entries, counts) if metric.per_label else counts
 
     def _in_one_layout(
-        self, metric: FullMetric, rows: Sequence[SystemEntry], counts: dict[str, Sequence[Counts]]
+        self, metric: FullMetric, entries: Sequence[SystemEntry], counts: dict[str, Sequence[Counts]]
     ) -> dict[str, Sequence[Counts]]:
-        """Annotators may use labels that no output has, and the reverse."""
-        own = {row.name: row.labels(metric) for row in rows if row.labels is not None}
+        """Give all per-label counts the same columns: annotators may use labels that no output has."""
+        own = {entry.name: entry.labels(metric) for entry in entries if entry.labels is not None}
         if not own:
             return counts
-        usual = metric.labels(self.task.gold, [output for row in rows for output in row.runs])
+        usual = metric.labels(self.test.gold, [output for entry in entries for output in entry.runs])
         labels = sorted(set(usual).union(*own.values()))
         return {
             name: [relabelled(run, own.get(name, usual), labels) for run in runs]
@@ -84,15 +88,15 @@ class StatisticsCollector:
 
 
 def _imported(
-    task: Task[Any], metric: str, request: Request, given: Sequence[SystemEntry]
+    test: TestSet[Any], metric: str, source: Path | Outputs, given: Sequence[SystemEntry]
 ) -> dict[str, list[Floats]]:
     from goldline.formats.side_files.item_scores import in_gold_order, read_many_systems, read_one_system
 
-    rows = {row.name: row for row in given if row.runs}
-    source, encoding = request.item_scores[metric], task.options.reading.encoding
+    entries = {entry.name: entry for entry in given if entry.runs}
+    encoding = test.reader.options.encoding
     if isinstance(source, Mapping):
-        if unknown := [name for name in source if name not in rows]:
-            raise unknown_choice("system", str(unknown[0]), list(rows))
+        if unknown := [name for name in source if name not in entries]:
+            raise unknown_choice("system", str(unknown[0]), list(entries))
         columns = {
             name: [
                 read_one_system(run, metric, encoding)
@@ -101,24 +105,24 @@ def _imported(
             for name, data in source.items()
         }
     elif (path := as_path(source)) is not None:
-        columns = read_many_systems(path, metric, rows, encoding)
+        columns = read_many_systems(path, metric, entries, encoding)
     else:
         raise InputError(
             f"item_scores[{metric!r}] is a {type(source).__name__}.",
             "Pass a pathlib.Path, or a dict from each system's name to its scores.",
         )
-    if lacking := [name for name, row in rows.items() if row.role == "system" and name not in columns]:
+    if lacking := [name for name, entry in entries.items() if entry.role == "system" and name not in columns]:
         raise InputError(
             f"There are no {metric} scores for {listing(lacking)}.", "Give them for every system."
         )
     for name, runs in columns.items():
-        if len(runs) != len(rows[name].runs):
+        if len(runs) != len(entries[name].runs):
             raise InputError(
-                f"{name} has {plural(len(rows[name].runs), 'run')}, but {metric} scores for {len(runs)}.",
+                f"{name} has {plural(len(entries[name].runs), 'run')}, but {metric} scores for {len(runs)}.",
                 "Give scores for each run.",
             )
         for run in runs:
-            task.record("item-scores", run)
+            test.record("item-scores", run)
     return {
-        name: [in_gold_order(run, task.test, task.notices) for run in runs] for name, runs in columns.items()
+        name: [in_gold_order(run, test.items, test.notices) for run in runs] for name, runs in columns.items()
     }

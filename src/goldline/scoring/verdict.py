@@ -71,99 +71,102 @@ class VerdictContext:
 
 
 def make_verdict(
-    name: str, standing: Leaderboard, tests: Sequence[Comparison], facts: VerdictContext
+    name: str, leaderboard: Leaderboard, tests: Sequence[Comparison], context: VerdictContext
 ) -> Verdict | None:
     """The first verdict that applies; None where that depends on a test that wasn't asked for."""
     against = {test.b: test for test in tests}
-    floor = standing.best("baseline")
-    if name not in standing.values:
+    floor = leaderboard.best("baseline")
+    if name not in leaderboard.values:
         code = "no-better-than-baseline" if floor else "unanchored"
-        return Verdict(code, f"Its {standing.title} is undefined, so it has no place on the scale.")
-    found = _outside(name, standing, facts)
+        return Verdict(code, f"Its {leaderboard.title} is undefined, so it has no place on the scale.")
+    found = _outside(name, leaderboard, context)
     if found is None and floor is not None:
         test = against.get(floor)
-        if not standing.better(name, floor) or not facts.testable or (test and not test.significant):
-            found = "no-better-than-baseline", _no_better(name, floor, standing, test, facts)
-        elif test is None and not _untestable(floor, standing):
+        if not leaderboard.better(name, floor) or not context.testable or (test and not test.significant):
+            found = "no-better-than-baseline", _no_better(name, floor, leaderboard, test, context)
+        elif test is None and not _untestable(floor, leaderboard):
             return None
-    code, text = found or _above(name, standing, against, facts)
+    code, text = found or _above(name, leaderboard, against, context)
     return Verdict(code, text, tuple(tests))
 
 
-def _untestable(name: str, standing: Leaderboard) -> bool:
-    return any(row.name == name and row.quoted is not None for row in standing.rows)
+def _untestable(name: str, leaderboard: Leaderboard) -> bool:
+    return any(row.name == name and row.quoted is not None for row in leaderboard.rows)
 
 
-def _outside(name: str, standing: Leaderboard, facts: VerdictContext) -> tuple[str, str] | None:
-    oracle, baselines = standing.exact_oracle, standing.ranked("baseline")
-    if oracle is not None and standing.better(name, oracle):
+def _outside(name: str, leaderboard: Leaderboard, context: VerdictContext) -> tuple[str, str] | None:
+    oracle, baselines = leaderboard.exact_oracle, leaderboard.ranked("baseline")
+    if oracle is not None and leaderboard.better(name, oracle):
         return "above-oracle", (
-            f"Better than the {standing.show(oracle)}, which is impossible within the oracle's limits. "
+            f"Better than the {leaderboard.show(oracle)}, which is impossible within the oracle's limits. "
             "Unless it draws on knowledge beyond them, look for a bug or a leak."
         )
-    if baselines and standing.better(baselines[-1].name, name):
-        cause = facts.likely_cause(name) or "Check that it is the right file, in the gold data's order."
+    if baselines and leaderboard.better(baselines[-1].name, name):
+        cause = context.likely_cause(name) or "Check that it is the right file, in the gold data's order."
         return "below-baselines", (
-            f"Worse than every baseline, even {standing.show(baselines[-1].name)}: something is wrong with "
-            f"the model or the files. {cause}"
+            f"Worse than every baseline, even {leaderboard.show(baselines[-1].name)}: "
+            f"something is wrong with the model or the files. {cause}"
         )
     return None
 
 
 def _no_better(
-    name: str, floor: str, standing: Leaderboard, test: Comparison | None, facts: VerdictContext
+    name: str, floor: str, leaderboard: Leaderboard, test: Comparison | None, context: VerdictContext
 ) -> str:
-    text = f"Not significantly better than the strongest baseline, {standing.show(floor)}"
+    text = f"Not significantly better than the strongest baseline, {leaderboard.show(floor)}"
     if test is not None and test.significant:
-        text = f"Significantly worse than the strongest baseline, {standing.show(floor)}"
-    elif test is not None and test.p is not None and standing.better(name, floor):
+        text = f"Significantly worse than the strongest baseline, {leaderboard.show(floor)}"
+    elif test is not None and test.p is not None and leaderboard.better(name, floor):
         text += f": {_p(test.p)}"
-    if not facts.testable:
-        units = plural(facts.unit.count, facts.unit.noun)
+    if not context.testable:
+        units = plural(context.unit.count, context.unit.noun)
         return f"{text}. With {units}, there are too few units for any gap to be significant."
     if test is None or test.detectable is None:
         return f"{text}."
-    return (
-        f"{text}. The smallest gap that {facts.data} can detect is about {standing.number(test.detectable)}."
-    )
+    gap = leaderboard.number(test.detectable)
+    return f"{text}. The smallest gap that {context.data} can detect is about {gap}."
 
 
 def _above(
-    name: str, standing: Leaderboard, against: Mapping[str, Comparison], facts: VerdictContext
+    name: str, leaderboard: Leaderboard, against: Mapping[str, Comparison], context: VerdictContext
 ) -> tuple[str, str]:
-    human, previous, floor = standing.best("human"), standing.best("previous-best"), standing.best("baseline")
-    leaks = facts.leaks or "Leaks weren't checked: give the training text with --train."
-    if human is not None and standing.better(name, human):
+    human, previous, floor = (
+        leaderboard.best("human"),
+        leaderboard.best("previous-best"),
+        leaderboard.best("baseline"),
+    )
+    leaks = context.leaks or "Leaks weren't checked: give the training text with --train."
+    if human is not None and leaderboard.better(name, human):
         return "above-human", (
-            f"Better than the human row, {standing.show(human)}{_how_sure(human, standing, against)}. "
+            f"Better than the human row, {leaderboard.show(human)}{_how_sure(human, leaderboard, against)}. "
             f"That is possible but suspicious, so check for leaks. {leaks}"
         )
-    if previous is not None and standing.better(name, previous):
-        uses = facts.uses or "Ask how often this test set has been used."
+    if previous is not None and leaderboard.better(name, previous):
+        uses = context.uses or "Ask how often this test set has been used."
         return "new-best", (
-            f"Better than {standing.show(previous)}{_how_sure(previous, standing, against)}. "
+            f"Better than {leaderboard.show(previous)}{_how_sure(previous, leaderboard, against)}. "
             f"Check that both had the same data and settings. {leaks} {uses}"
         )
     if floor is None:
-        return "unanchored", f"There is no baseline to measure it against. {facts.baseline_advice}"
-    text = f"{'Better' if floor not in against else 'Significantly better'} than {standing.show(floor)}"
-    ceiling = standing.ceiling
-    if ceiling is not None and standing.better(ceiling, floor):
-        values = standing.values
+        return "unanchored", f"There is no baseline to measure it against. {context.baseline_advice}"
+    text = f"{'Better' if floor not in against else 'Significantly better'} than {leaderboard.show(floor)}"
+    ceiling = leaderboard.ceiling
+    if ceiling is not None and leaderboard.better(ceiling, floor):
+        values = leaderboard.values
         share = (values[name] - values[floor]) / (values[ceiling] - values[floor])
-        text += f", {share:.0%} of the way to {standing.show(ceiling)}"
+        text += f", {share:.0%} of the way to {leaderboard.show(ceiling)}"
     if previous is not None:
-        text += f", but not above {standing.show(previous)}"
+        text += f", but not above {leaderboard.show(previous)}"
     return (
         "between",
         f"{text}. This is the usual outcome; speed, robustness or licence may make it the one to use.",
     )
 
 
-def _how_sure(other: str, standing: Leaderboard, against: Mapping[str, Comparison]) -> str:
+def _how_sure(other: str, leaderboard: Leaderboard, against: Mapping[str, Comparison]) -> str:
     test = against.get(other)
     if test is None or test.p is None:
-        return ", a quoted number that can't be tested" if _untestable(other, standing) else ", untested"
+        return ", a quoted number that can't be tested" if _untestable(other, leaderboard) else ", untested"
     return f", {'significantly' if test.significant else 'but not significantly'} ({_p(test.p)})"
 
 

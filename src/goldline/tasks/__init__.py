@@ -1,4 +1,8 @@
-"""A module a task: its input, its default metrics and its baselines."""
+"""The tasks, a folder each.
+
+A task's ``__init__.py`` declares its ``Settings``, and imports almost nothing, since every run loads all of
+them to build the command line. Its ``task.py`` defines ``TASK``, which is loaded only when it is used.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,14 +10,32 @@ from typing import TYPE_CHECKING, Any
 from goldline.errors import unknown_choice
 
 if TYPE_CHECKING:
+    from goldline.formats.items import ItemKind
     from goldline.tasks.base import Task
 
-#: Each is a module here, with a class of the same name, capitalised.
-TASK_NAMES = ("classification", "tagging", "entities", "translation", "transcription")
+#: Each task's name and package. A line here registers a task with every command.
+TASKS = {
+    "classification": "goldline.tasks.classification",
+    "tagging": "goldline.tasks.tagging",
+    "entities": "goldline.tasks.entities",
+    "translation": "goldline.tasks.translation",
+    "transcription": "goldline.tasks.transcription",
+}
 
 
-def task_class(name: str) -> "type[Task[Any]]":
-    if name not in TASK_NAMES:
-        raise unknown_choice("task", str(name), TASK_NAMES)
-    found: type[Task[Any]] = getattr(import_module(f"goldline.tasks.{name}.task"), name.capitalize())
-    return found
+def get_task(name: str) -> "Task[Any]":
+    """The definition of the task with this name. An unknown name is refused."""
+    if name not in (names := list(TASKS)):
+        raise unknown_choice("task", str(name), names)
+    task: Task[Any] = import_module(f"{TASKS[name]}.task").TASK
+    return task
+
+
+def item_kind(name: str | None) -> "ItemKind | None":
+    """What the files of the task with this name hold; None if no task was named."""
+    return None if name is None else get_task(name).kind
+
+
+def task_for(kind: "ItemKind") -> str:
+    """The name of the first task whose files hold this kind of item, for data whose task wasn't named."""
+    return next(name for name in TASKS if get_task(name).kind == kind)

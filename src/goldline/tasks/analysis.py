@@ -1,4 +1,4 @@
-"""What the error analysis asks of a task's data."""
+"""The interface of a task's error analysis, which ``scoring.error_analysis`` turns into a report."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -30,6 +30,8 @@ class Matches:
 
 
 class ErrorAnalyzer(ABC, Generic[Output]):
+    """Gives a test set's item lengths, an output's right and wrong parts, and items to show as examples."""
+
     #: Each item's length, if it has one, and what that counts.
     lengths: Indices | None = None
     length_noun: str = "words"
@@ -37,8 +39,8 @@ class ErrorAnalyzer(ABC, Generic[Output]):
     measure: str
 
     @abstractmethod
-    def judge(self, output: Output) -> Matches:
-        """Check an output piece by piece."""
+    def match(self, output: Output) -> Matches:
+        """Which of the gold words, entities or labels the output got right."""
 
     @abstractmethod
     def example(self, at: int, outputs: Sequence[Output]) -> Json:

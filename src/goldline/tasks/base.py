@@ -1,22 +1,31 @@
-"""What scoring asks of a task."""
+"""The interface of a task: a stateless ``Task``, and the ``TestSet`` that holds one run's data."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field
-from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from goldline.counts import Counts, Indices
-from goldline.data import Data
-from goldline.formats.items import Items
-from goldline.formats.text_file import ReadOptions
+from goldline.data import Data, pick
+from goldline.errors import InputError, quoted
+from goldline.formats.items import ItemKind, Items
+from goldline.formats.reader import Reader
 from goldline.frozen import frozen
 from goldline.metrics.base import FullMetric
-from goldline.report import Input, Json, Notices, Role
+from goldline.report import Json, Notices, Role
+from goldline.tasks.settings import TaskSettings, does_not_apply
 
-# A row of the scale before it is scored.
+if TYPE_CHECKING:
+    from goldline.tasks.analysis import ErrorAnalyzer
+    from goldline.tasks.prompting import PromptFormat
 
-BUILT_IN_NAMES = frozenset(
+Output = TypeVar("Output")
+Test = TypeVar("Test", bound="TestSet[Any]")
+
+#: No system may have one of these names, in any task. A further baseline's name is refused only where a
+#: system meets it, so that adding one breaks no other task's users.
+RESERVED_NAMES = frozenset(
     {
         "best-of-systems",
         "constant",
@@ -34,99 +43,37 @@ BUILT_IN_NAMES = frozenset(
 )
 
 
+def name_taken(name: str) -> InputError:
+    return InputError(
+        f"{quoted(name)} is the name of a built-in row.", f"Choose another, as in my-{name}=PATH."
+    )
+
+
 @frozen
 class SystemEntry:
-    """A system, baseline or ceiling. It has ``runs``, ``counts`` or a ``quoted`` number.
-
-    ``runs`` holds one ordinary output for each run. A row that isn't an output against the gold
-    data (agreement between people) gives ``counts`` for a metric instead: one row an item, zeros
-    where it has no data, or None if it has no such score. An ``exact`` oracle can't be beaten
-    within its limits, and so decides verdicts. ``builtin_only`` marks the expected counts of
-    random guessing, which a user's own metric couldn't read.
-
-    With a per-label metric, ``labels`` names the columns of ``counts``. A ``partial`` row has data for
-    only some of the items.
-    """
+    """A system, baseline or ceiling before scoring. It has ``runs``, ``counts`` or a ``quoted`` score."""
 
     name: str
     role: Role
     definition: str | None = None
+    #: An output for each time that the system was trained or sampled.
     runs: tuple[Any, ...] = ()
+    #: For a score that isn't an output against the gold data, such as agreement between people: a metric's
+    #: per-item counts, with zeros for items without data, or None if there is no score on that metric.
     counts: Callable[[FullMetric], Counts | None] | None = None
     quoted: float | None = None
+    #: Whether this is an oracle that no system can beat within its limits. Only those decide verdicts.
     exact: bool = False
+    #: Whether the run holds the expected counts of random guessing, which only built-in metrics can read.
     builtin_only: bool = False
+    #: For a per-label metric, the labels of the columns of ``counts``.
     labels: Callable[[FullMetric], Sequence[str]] | None = None
+    #: Whether ``counts`` covers only some of the items.
     partial: bool = False
 
 
 def quoted_entry(role: Role, score: float) -> SystemEntry:
     return SystemEntry(role, role, "A quoted score: it has no interval, and can't be tested.", quoted=score)
-
-
-# What a task hands to the leak check.
-
-
-@frozen
-class LeakSide:
-    """Test texts, one an item, and the training texts to look for them in.
-
-    ``name`` is 'source', 'reference' or 'text'. Labels, where the task has one an item, show
-    leaked items whose answers conflict. ``further`` holds the references after the first.
-    """
-
-    name: str
-    test: Items[str]
-    train: Items[str]
-    test_labels: Sequence[str] | None = None
-    train_labels: Sequence[str] | None = None
-    further: Sequence[Sequence[str]] = ()
-
-
-# What a task is given besides the outputs. The fields are ``goldline.score``'s arguments.
-
-
-@frozen
-class Options:
-    """A task lists in ``accepts`` the fields that it uses; setting any other is refused."""
-
-    # Every task
-    gold: tuple[Data, ...]
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    source: Data | None = None
-    train: Data | None = None
-    train_source: Data | None = None
-    candidates: tuple[Data, ...] = ()
-    missing: str = "refuse"
-
-    # Texts
-    tokenize: str | None = None
-    smooth: str | None = None
-    smooth_value: float | None = None
-    normalize: tuple[str, ...] = ()
-    language: str | None = None
-    rules: tuple[Path, ...] = ()
-    variants: Data | None = None
-    graphemes: bool = False
-    word_languages: Data | None = None
-    comet_model: str | None = None
-
-    # Labels
-    positive: str | None = None
-    beta: float | None = None
-    costs: Data | None = None
-    abstain: str | None = None
-    multi_label: bool = False
-    label_separator: str | None = None
-
-    # Tokens
-    lexicon: Data | None = None
-    ill_formed: str | None = None
-
-
-# What scoring asks of a task. One instance holds the data of one evaluation.
-
-Output = TypeVar("Output")
 
 
 @frozen
@@ -138,81 +85,189 @@ class Scored(Generic[Output]):
     values: Mapping[str, float]
 
 
-class Task(ABC, Generic[Output]):
-    """Reads the gold data when built. An ``Output`` is one system's answers in gold order."""
+@frozen
+class LeakSide:
+    """One side of the data for the leak check: a text for each test item, and the training texts to search.
 
-    name: ClassVar[str]
-    #: What one item is called: 'segment', 'sentence'.
-    noun: ClassVar[str]
-    #: The fields of ``Options`` that the task uses, besides ``gold`` and ``reading``.
-    accepts: ClassVar[frozenset[str]]
-    #: What a user can add to get a baseline when there is none.
-    baseline_advice: ClassVar[str] = "Add --train FILE, or --baseline with a simple system's output."
+    ``name`` is 'source', 'reference' or 'text'. With labels, the check also finds leaked items whose answers
+    conflict. ``further`` holds the references after the first.
+    """
 
-    #: The test items: their ids, lines, columns and documents.
-    test: Items[Any]
-    #: The gold data as this task's metrics take it.
+    name: str
+    test: Items[str]
+    train: Items[str]
+    test_labels: Sequence[str] | None = None
+    train_labels: Sequence[str] | None = None
+    further: Sequence[Sequence[str]] = ()
+
+
+@frozen
+class TaskData:
+    """The files, or values in memory, that a test set is loaded from."""
+
+    gold: tuple[Data, ...]
+    source: Data | None = None
+    train: Data | None = None
+    train_source: Data | None = None
+
+
+class TestSet(ABC, Generic[Output]):
+    """The gold data of one run, with its source and training data. It pairs outputs with the gold items.
+
+    An ``Output`` is one system's answers in gold order, in the form that the task's metrics take. The
+    defaults here fit an output that is a list with an answer for each item.
+    """
+
+    #: The test items as they were read: their ids, lines, columns and documents.
+    items: Items[Any]
+    #: The gold answers in the form that the task's metrics take.
     gold: Any
-    #: Changes made to both sides before any metric, as signature fields: 'normalize:nfc'.
+    #: Changes made to both sides before any metric, as fields of the signature: 'normalize:nfc'.
     preparation: str = ""
+    #: What stands between an item's labels in a file, if an item may have several.
+    label_separator: str | None = None
 
-    def __init__(self, options: Options, notices: Notices) -> None:
-        self.options = options
-        self.notices = notices
-        self.inputs: list[Input] = []
-        #: The gold and source files read so far, each in its own order, for matching a leak scan.
+    def __init__(self, task: "Task[Any]", data: TaskData, settings: TaskSettings, reader: Reader) -> None:
+        self.task, self.data, self.settings, self.reader = task, data, settings, reader
+        #: The gold and source files read so far, each in its own order, for matching an earlier leak scan.
         self.test_files: list[Items[Any]] = []
 
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def notices(self) -> Notices:
+        return self.reader.notices
+
     def record(self, role: str, items: Items[Any]) -> None:
-        """Note a file that was read, for the report's list of inputs."""
-        if items.sha256 is not None:
-            self.inputs.append(Input(role, items.name, items.sha256))
-            if role in ("gold", "source"):
-                self.test_files.append(items)
+        """Add a file to the report's list of inputs."""
+        self.reader.record(role, items)
+        if items.sha256 is not None and role in ("gold", "source"):
+            self.test_files.append(items)
+
+    def unrecorded(self) -> Self:
+        """The same test set with a reader of its own, for reading outputs that aren't the user's."""
+        other = copy.copy(self)
+        other.reader = Reader(self.reader.options)
+        return other
 
     @abstractmethod
     def read_output(self, name: str, data: Data) -> Output:
         """Read a system's output, and pair it with the gold items."""
 
-    @abstractmethod
-    def default_metrics(self) -> Sequence[str]:
-        """Names, the primary metric first."""
-
-    @abstractmethod
-    def metric(self, name: str) -> FullMetric:
-        """The metric of this name with the options applied; an unknown name is refused."""
-
-    @abstractmethod
-    def anchors(self, primary: FullMetric) -> Iterable[SystemEntry]:
-        """Every baseline, oracle and human row that the given data allows, but for n-best lists."""
-
-    @abstractmethod
-    def read_candidates(self, data: Data) -> Sequence[Output]:
-        """An n-best list as whole outputs, best first; a shorter list repeats its last entry."""
-
-    @abstractmethod
-    def choose(self, outputs: Sequence[Output], choices: Indices) -> Output:
-        """The output that takes item i from ``outputs[choices[i]]``."""
-
-    @abstractmethod
-    def plain(self, output: Output | None = None) -> Any:
-        """An output, or with None the gold data, as the plain lists that a user's metric takes."""
-
-    def own_output(self) -> Data | None:
+    def default_output(self) -> Data | None:
         """The output to score when none is named, for a gold file that holds one too."""
         return None
 
-    def check(self, metrics: Sequence[FullMetric], scored: Sequence[Scored[Output]]) -> None:
-        """Add the warnings that need scores, such as the effect of a text hazard."""
+    def read_candidates(self, data: Data) -> Sequence[Output]:
+        """An n-best list as whole outputs, best first. A shorter list repeats its last entry."""
+        raise does_not_apply("candidates", self.task.name)
 
-    def describe(self, output: Output) -> Json:
-        """A system's breakdown for its ``details``: by class, by tag, by kind of error."""
-        return {}
+    def choose(self, outputs: Sequence[Any], choices: Indices) -> Any:
+        """The output that takes item i from ``outputs[choices[i]]``, for oracles."""
+        return [outputs[choice][at] for at, choice in enumerate(choices.tolist())]
 
-    def likely_cause(self, output: Output) -> str | None:
-        """For an output worse than every baseline, a sentence on what probably went wrong."""
-        return None
+    def as_lists(self, output: Any = None) -> Any:
+        """An output, or with None the gold data, as the plain lists that a user's own metric takes."""
+        return list(self.gold if output is None else output)
+
+    def as_written(self, output: Output) -> Sequence[Any]:
+        """An output's answers before any normalization. ``read_output`` turns them into the output again."""
+        return list(self.as_lists(output))
+
+    def from_annotations(self, answers: Sequence[str]) -> Sequence[Any]:
+        """Annotators' answers, each a cell of a table, in the form that the task's metrics take."""
+        return answers
 
     def leak_sides(self) -> Sequence[LeakSide]:
         """The texts to check for leaks; none where there is no training text."""
         return ()
+
+    @property
+    def answers(self) -> Sequence[Any]:
+        """Each item's gold answer as written, which is what a system is trained on in cross-validation."""
+        return list(self.as_lists())
+
+    def fold(
+        self, name: str, tested: Sequence[int], trained: Sequence[int], inputs: Sequence[Any] | None
+    ) -> Self:
+        """The ``tested`` items as a test set of their own, with the ``trained`` ones as its training data.
+
+        It is loaded from memory, since a few rows of a file may be detected as another format than all are.
+        """
+        answers, inputs = self.answers, inputs if "source" in self.task.inputs else None
+        data = TaskData(
+            (pick(answers, tested),),
+            source=inputs and pick(inputs, tested),
+            train=pick(answers, trained) if trained else None,
+            train_source=pick(inputs, trained) if inputs and trained else None,
+        )
+        fold = type(self)(self.task, data, self.settings.for_folds(), Reader(self.reader.options))
+        fold.items = replace(fold.items, name=name, **self._fields_of_fold(tested))
+        return fold
+
+    def _fields_of_fold(self, tested: Sequence[int]) -> dict[str, Any]:
+        """What the items of a fold keep of the file that they came from, so that outputs pair as with it."""
+        ids, lines = self.items.ids, self.items.lines
+        return {"ids": ids and pick(ids, tested), "lines": lines and pick(lines, tested)}
+
+    def join_baseline(self, name: str, answers: Sequence[Any]) -> Output:
+        """A baseline's answers from all folds as one output. What they lack is no warning for the user."""
+        return self.unrecorded().read_output(name, answers)
+
+
+class Task(ABC, Generic[Test]):
+    """The definition of a task: its settings, metrics, baselines, error analysis and prompt.
+
+    It holds no state. Everything about one run is in the ``TestSet`` that its methods are given.
+    """
+
+    name: ClassVar[str]
+    #: What one item is called: 'segment', 'sentence'.
+    noun: ClassVar[str]
+    #: What its files hold, which is all that ``split``, ``agree`` and the formats need to know of it.
+    kind: ClassVar[ItemKind]
+    settings: ClassVar[type[TaskSettings]]
+    test_set: type[Test]
+    #: The fields of ``TaskData`` that it uses, besides ``gold``.
+    inputs: ClassVar[frozenset[str]] = frozenset({"source", "train", "train_source"})
+    #: What a user can add to get a baseline when there is none.
+    baseline_advice: ClassVar[str] = "Add --train FILE, or --baseline with a simple system's output."
+
+    def load(self, data: TaskData, settings: TaskSettings, reader: Reader) -> Test:
+        """Read the gold data. An input that the task would ignore is refused."""
+        for name in ("source", "train", "train_source"):
+            if getattr(data, name) is not None and name not in self.inputs:
+                raise does_not_apply(name, self.name)
+        return self.test_set(self, data, settings, reader)
+
+    @abstractmethod
+    def default_metrics(self, test: Test) -> Sequence[str]:
+        """The names of the metrics to report when none is asked for, the primary one first."""
+
+    @abstractmethod
+    def metric(self, test: Test, name: str) -> FullMetric:
+        """The metric with this name, tuned by the settings. An unknown name is refused."""
+
+    def baselines(self, test: Test, primary: FullMetric) -> Iterable[SystemEntry]:
+        """Every baseline, oracle and human score that the data allows, apart from n-best oracles."""
+        return ()
+
+    def check(self, test: Test, metrics: Sequence[FullMetric], scored: Sequence[Scored[Any]]) -> None:
+        """Add the warnings that need scores, such as the effect of a text hazard."""
+
+    def breakdown(self, test: Test, output: Any) -> Json:
+        """A system's figures for its ``details``: by class, by tag, by kind of error."""
+        return {}
+
+    def likely_cause(self, test: Test, output: Any) -> str | None:
+        """For an output that is worse than every baseline, a sentence on what probably went wrong."""
+        return None
+
+    def error_analyzer(self, test: Test) -> "ErrorAnalyzer[Any] | None":
+        """What ``--errors`` needs to know of the items; None if the task has no error analysis."""
+        return None
+
+    def prompt_format(self) -> "type[PromptFormat] | None":
+        """How ``zeroshot`` asks a language model; None if it can't do this task."""
+        return None

@@ -13,6 +13,7 @@ from goldline.details import Label
 from goldline.details.datasets import ExpectedInterval, GroupCounts, LabelCounts, SplitSummary
 from goldline.errors import listing, plural, quoted
 from goldline.formats.datafile import DataFile
+from goldline.formats.items import ItemKind
 from goldline.formats.tokens.tagged import Sentences
 from goldline.report import Notices
 from goldline.stats.distributions import t_critical
@@ -35,7 +36,7 @@ def summary(
     bonds: SplitGroups,
     names: list[str],
     parts: Ints,
-    task: str | None,
+    kind: ItemKind | None,
     folds: bool,
     notices: Notices,
 ) -> SplitSummary:
@@ -57,7 +58,7 @@ def summary(
     if (named := bonds.groups) is not None:
         by_group = [len({named.values[at] for at in own.tolist()}) for own in rows]
         groups = {"noun": bonds.group_noun, "parts": by_group}
-    texts = task in ("translation", "transcription") or (noun == "item" and strata is None)
+    texts = kind == "texts" or (noun == "item" and strata is None)
     return {
         "noun": noun,
         "format": [file.format for file in data],

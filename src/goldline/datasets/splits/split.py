@@ -28,31 +28,16 @@ from goldline.datasets.splits.stratify import (
     named_ratios,
 )
 from goldline.details.datasets import SplitDetails, SplitSummary
-from goldline.errors import InputError, plural, unknown_choice
+from goldline.errors import InputError, plural
 from goldline.files import write_file
 from goldline.formats.datafile import DataFile, Reading, in_order, read_files
-from goldline.formats.items import ItemKind
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.interruption import cleanup_guard
 from goldline.overwrites import claim
 from goldline.report import Input, Notice, Notices, Report
 from goldline.stats.config import InferenceConfig
-
-_KINDS: dict[str, ItemKind] = {
-    "classification": "labels",
-    "tagging": "tags",
-    "entities": "spans",
-    "translation": "texts",
-    "transcription": "texts",
-}
-
-
-def item_kind(task: str | None) -> ItemKind | None:
-    if task is not None and task not in _KINDS:
-        raise unknown_choice("task", str(task), tuple(_KINDS))
-    return None if task is None else _KINDS[task]
-
+from goldline.tasks import item_kind
 
 # Writes the files of a split: all of them or none, and never over another.
 
@@ -171,7 +156,7 @@ def split(
     )
     parts = assign_parts(bonds.units, bonds.strata, list(shares.values()), int(seed))
     diagnostics.check_sizes(shares, parts, bonds, notices)
-    summary = diagnostics.summary(data, bonds, list(shares), parts, task, bool(folds), notices)
+    summary = diagnostics.summary(data, bonds, list(shares), parts, item_kind(task), bool(folds), notices)
     named = bonds.groups
     record = Manifest(
         int(seed),

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from goldline import progress
-from goldline.data import Data
+from goldline.data import Data, pick
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.experiments.command_cache import CommandCache, cache_key, named_paths, program_files
 from goldline.experiments.commands import Command, Runner, parse_command, shown
-from goldline.experiments.crossval.folds import Folds, pick
+from goldline.experiments.crossval.folds import Folds
 from goldline.files import cache_folder
 from goldline.interruption import cleanup_guard
 from goldline.overwrites import protect
 from goldline.report import Notice, Notices
-from goldline.tasks.base import BUILT_IN_NAMES, Task
+from goldline.tasks.base import RESERVED_NAMES
 from goldline.threads import thread_map
 
 #: Called with the training (input, answer) pairs and the test inputs; returns an answer for each of those.
@@ -51,7 +51,7 @@ def parse_systems(systems: Systems) -> dict[str, Command | Function]:
     for name, system in systems.items():
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"A system is named {name!r}.", "Names are strings, and not blank.")
-        if name in BUILT_IN_NAMES or name == "previous-best":
+        if name in RESERVED_NAMES or name == "previous-best":
             raise InputError(
                 f"{quoted(name)} is the name of a built-in row.", f"Choose another, as in my-{name}."
             )
@@ -67,16 +67,11 @@ def parse_systems(systems: Systems) -> dict[str, Command | Function]:
     return parsed
 
 
-def plain_answers(task: Task[Any], output: Any) -> Sequence[Any]:
-    """Texts are taken as written, since the whole task normalizes them itself."""
-    return list(getattr(output, "written", None) or task.plain(output))
-
-
 def run_functions(
     folds: Folds, systems: Mapping[str, Function], *, parallel: bool
 ) -> dict[str, list[Answered]]:
     """Unless ``parallel``, one fold at a time in the caller's thread: functions often share one model."""
-    inputs = folds.inputs or folds.task.test.ids or range(len(folds.answers))
+    inputs = folds.inputs or folds.test.items.ids or range(len(folds.answers))
 
     def answer(job: tuple[str, int]) -> Answered:
         name, fold = job
@@ -174,10 +169,10 @@ def _check_commands(folds: Folds, systems: Mapping[str, Command], notices: Notic
                 f"The command of {name} has {{train_source}}, but there is no --source.", "Add it."
             )
     _ = folds.unanswered  # Made once, and refused before anything runs.
-    if folds.inputs is None and folds.task.test.ids is None and len(folds.task.test.columns) < 2:
+    if folds.inputs is None and folds.test.items.ids is None and len(folds.test.items.columns) < 2:
         notices.add(
             "no-input",
-            f"{folds.task.test.name} holds only answers, so the test files hold nothing. "
+            f"{folds.test.items.name} holds only answers, so the test files hold nothing. "
             "Give the inputs with --source.",
         )
 
@@ -193,15 +188,14 @@ def _read_file(folds: Folds, fold: int, what: str, output: Path, arguments: Sequ
 
 
 def _read(folds: Folds, fold: int, what: str, output: Data) -> Answered:
-    notices = Notices()
-    task = folds.fold_task(fold, notices, trained=False)
-    answers = plain_answers(task, task.read_output(what, output))
+    test = folds.fold(fold, trained=False)
+    answers = test.as_written(test.read_output(what, output))
     warnings = [
         Notice(
             notice.code,
             notice.message.replace(str(output), what) if isinstance(output, Path) else notice.message,
         )
-        for notice in notices
+        for notice in test.notices
         if notice.code in _OF_FILES
     ]
     return Answered(answers, warnings)

@@ -8,18 +8,19 @@ from typing import Any
 from goldline.data import as_list, as_path
 from goldline.errors import InputError, unknown_choice
 from goldline.files import write_file
+from goldline.formats.items import ItemKind
 from goldline.formats.text_file import ReadOptions
 from goldline.human.agreement import adjudication
 from goldline.human.agreement.adjudication import Votes
 from goldline.human.agreement.annotations import LabelScale, Layout, Study, check_labels, check_overlap, code
 from goldline.human.agreement.entities import Marked
-from goldline.human.agreement.reading import TEXT_TASKS, marks_entities, read_annotations
+from goldline.human.agreement.reading import marks_entities, read_annotations
 from goldline.human.agreement.results import findings
 from goldline.overwrites import guarded
 from goldline.report import Json, Method, Notices, Report, Unit
 from goldline.stats.agreement import DRAWS, LEVELS
 from goldline.stats.config import InferenceConfig
-from goldline.tasks import TASK_NAMES
+from goldline.tasks import item_kind, task_for
 from goldline.text.labels import canonical_label
 
 
@@ -59,23 +60,23 @@ def agree(
         Notices(),
         _scale(level, order, blank),
     )
-    if task is not None and task not in TASK_NAMES:
-        raise unknown_choice("task", str(task), TASK_NAMES)
-    if task in TEXT_TASKS and scale.level != "nominal":
+    kind = item_kind(task)
+    if kind == "texts" and scale.level != "nominal":
         raise InputError("Texts lie on no scale.", "Leave out --level and --order.")
     disputes, majority = _destination(disputes, "disputes"), _destination(majority, "majority")
     adjudication.check_new([path for path in (disputes, majority) if path is not None])
     names = [None if name is None else str(name) for name in (column, text_column, id_column, rater_column)]
     reading = ReadOptions(names[0], names[1], names[2], input_format, encoding)
-    layout = Layout(reading, names[3], list(map(str, as_list(annotators, "annotators"))), task)
+    layout = Layout(reading, names[3], list(map(str, as_list(annotators, "annotators"))), kind)
     source = read_annotations(annotations, layout, notices)
     study = code(source, scale, () if source.selected else layout.annotators, notices)
     check_overlap(study)
     marked = None
     if source.sentences is not None:
-        marked = Marked.of(source.sentences) if marks_entities(source.sentences, task) else None
-        task = "entities" if marked else "tagging"
-    if task in TEXT_TASKS:
+        marked = Marked.of(source.sentences) if marks_entities(source.sentences, kind) else None
+        found: ItemKind = "spans" if marked else "tags"
+        task = task if kind == found else task_for(found)
+    if kind == "texts":
         report = _of_texts(study, str(task), plan, notices)
     else:
         check_labels(study, scale.level, notices)

@@ -8,6 +8,7 @@ import numpy as np
 
 from goldline.counts import Floats, Ints
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.items import ItemKind
 from goldline.formats.numerals import is_number, parse_numbers
 from goldline.formats.similar_names import warn_of_twins
 from goldline.formats.text_file import ReadOptions
@@ -34,7 +35,7 @@ class Layout:
     reading: ReadOptions = field(default_factory=ReadOptions)
     rater_column: str | None = None
     annotators: Sequence[str] = ()
-    task: str | None = None
+    kind: ItemKind | None = None
     separator: str | None = None
 
 

@@ -22,49 +22,47 @@ from goldline.human.agreement.pairwise import AnnotatorPairs
 from goldline.human.agreement.reading import read_annotations
 from goldline.metrics.base import FullMetric
 from goldline.report import Notices, finite
-from goldline.tasks.base import SystemEntry, Task
-from goldline.tasks.common.texts import TextTask
-from goldline.text.labels import coded_labels, label_names, members
+from goldline.tasks.base import SystemEntry, TestSet
+from goldline.text.labels import coded_labels, label_names
 
 #: These read the source beside each text, so they can't score pairs of annotators.
 _NEED_SOURCES = ("comet",)
 
 
-def human_row(
-    task: Task[Any], annotations: Sequence[Data], notices: Notices, primary: FullMetric
-) -> SystemEntry:
+def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: FullMetric) -> SystemEntry:
     """Each annotator scored against each other one; against the gold data if there is only one.
 
     Annotations of other items than the test set's give a quoted score on the ``primary`` metric.
     """
+    notices = test.notices
     try:
-        source = read_annotations(_given(annotations), _layout(task, len(annotations)), notices)
+        source = read_annotations(_given(annotations), _layout(test, len(annotations)), notices)
     except OneAnnotatorError:
         definition = "One annotator against the gold data, which flatters if it was made from their work."
-        return SystemEntry("human", "human", definition, (task.read_output("human", annotations[0]),))
-    task.inputs.extend(source.inputs)
+        return SystemEntry("human", "human", definition, (test.read_output("human", annotations[0]),))
+    test.reader.inputs.extend(source.inputs)
     study = code(source, LabelScale(), (), notices)
     check_overlap(study)
-    crossing, places = _crossing(task, study), _places(task, source)
-    _check_labels(task, crossing, notices)
+    crossing, places = _crossing(test, study), _places(test, source)
+    _check_labels(test, crossing, notices)
     how = f"Each of {len(study.annotators):,} annotators scored against each other one"
     annotated = np.unique(crossing.items)
     if places is None or not (places[annotated] >= 0).any():
-        return _quoted(crossing, f"{how}, on {plural(len(annotated), task.noun)}", primary)
+        return _quoted(crossing, f"{how}, on {plural(len(annotated), test.task.noun)}", primary)
 
     def counts(metric: FullMetric) -> Counts | None:
-        return None if metric.name in _NEED_SOURCES else crossing.counts(metric, places, len(task.test))
+        return None if metric.name in _NEED_SOURCES else crossing.counts(metric, places, len(test))
 
     def labels(metric: FullMetric) -> Sequence[str]:
         return metric.labels(crossing.references, [crossing.answers])
 
     covered = int((np.unique(places[annotated]) >= 0).sum())
     definition = (
-        f"{how}, on {covered:,} of the {plural(len(task.test), 'test ' + task.noun)}. "
+        f"{how}, on {covered:,} of the {plural(len(test), 'test ' + test.task.noun)}. "
         "An adjudicated gold is easier to match than one annotator, so a system may pass this."
     )
     return SystemEntry(
-        "human", "human", definition, counts=counts, labels=labels, partial=covered < len(task.test)
+        "human", "human", definition, counts=counts, labels=labels, partial=covered < len(test)
     )
 
 
@@ -83,31 +81,24 @@ def _is_whole(data: Any) -> bool:
     return hasattr(data, "columns") or isinstance(data, dict)
 
 
-def _layout(task: Task[Any], files: int) -> Layout:
+def _layout(test: TestSet[Any], files: int) -> Layout:
     """The column options describe the gold file, and so fit only files with one annotator each."""
-    options = task.options
-    reading = options.reading if files > 1 else ReadOptions(encoding=options.reading.encoding)
-    separator = (options.label_separator or ",") if options.multi_label else None
-    return Layout(reading, task=task.name, separator=separator)
+    options = test.reader.options
+    reading = options if files > 1 else ReadOptions(encoding=options.encoding)
+    return Layout(reading, kind=test.task.kind, separator=test.label_separator)
 
 
-def _crossing(task: Task[Any], study: Study) -> AnnotatorPairs:
+def _crossing(test: TestSet[Any], study: Study) -> AnnotatorPairs:
     if study.source.sentences is not None:
         return AnnotatorPairs.of_complete(list(study.source.sentences.layers.values()))
-    values: Sequence[Any] = study.labels
-    if isinstance(task, TextTask):
-        values = task.prepare(study.labels)
-    elif task.options.multi_label:
-        separator = task.options.label_separator or ","
-        values = [[part for member in members(name) for part in member.split(separator)] for name in values]
-    return AnnotatorPairs.of_labels(study, values)
+    return AnnotatorPairs.of_labels(study, test.from_annotations(study.labels))
 
 
-def _check_labels(task: Task[Any], crossing: AnnotatorPairs, notices: Notices) -> None:
+def _check_labels(test: TestSet[Any], crossing: AnnotatorPairs, notices: Notices) -> None:
     """A label such as 'unsure', which adjudication removed, makes the annotators' task a harder one."""
-    if task.name != "classification":
+    if test.task.kind != "labels":
         return
-    used, known = (set(label_names(coded_labels(side, "labels"))) for side in (crossing.answers, task.gold))
+    used, known = (set(label_names(coded_labels(side, "labels"))) for side in (crossing.answers, test.gold))
     if extra := sorted(used - known):
         notices.add(
             "unknown-label",
@@ -116,20 +107,20 @@ def _check_labels(task: Task[Any], crossing: AnnotatorPairs, notices: Notices) -
         )
 
 
-def _places(task: Task[Any], source: Annotations) -> Ints | None:
+def _places(test: TestSet[Any], source: Annotations) -> Ints | None:
     """Each annotated item's place in the test set, by id, by text or by position; None if it has none."""
-    test, own = task.test, source.sentences
+    items, own = test.items, source.sentences
     size, ids, texts = (
         (source.size, source.ids, source.texts) if own is None else (len(own), own.ids, own.texts)
     )
-    if texts is not None and test.texts is not None:
-        if list(texts) == list(test.texts):
+    if texts is not None and items.texts is not None:
+        if list(texts) == list(items.texts):
             return np.arange(size)
-        if ids is None or test.ids is None:
-            return _matched(texts, test.texts)
-    if ids is not None and test.ids is not None:
-        return _matched(ids, test.ids)
-    return np.arange(size) if size == len(test) else None
+        if ids is None or items.ids is None:
+            return _matched(texts, items.texts)
+    if ids is not None and items.ids is not None:
+        return _matched(ids, items.ids)
+    return np.arange(size) if size == len(items) else None
 
 
 def _matched(own: Sequence[str], test: Sequence[str]) -> Ints | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from goldline.counts import Counts, Entries, Floats, Indices, Ints, SparseCounts, dense, sum_by, total
 from goldline.errors import InputError
+from goldline.formats.reader import Reader
 from goldline.frozen import frozen
 from goldline.human.agreement.annotations import Study
 from goldline.metrics.base import FullMetric
@@ -16,8 +17,8 @@ from goldline.stats.agreement import pair_count, rating_pairs
 from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import infer
 from goldline.stats.units import units_of
-from goldline.tasks import task_class
-from goldline.tasks.base import Options
+from goldline.tasks import get_task
+from goldline.tasks.base import TaskData
 
 # Each annotator scored against each other one, in a task's own metric.
 
@@ -84,8 +85,9 @@ def text_agreement(
     study: Study, task_name: str, plan: InferenceConfig, notices: Notices
 ) -> tuple[dict[str, MetricInfo], dict[str, Score], list[Json]]:
     """Each default metric over all ordered pairs of annotators, and each pair's own scores."""
-    task = task_class(task_name)(Options(gold=(list(study.labels),)), Notices())
-    metrics = [task.metric(name) for name in task.default_metrics()]
+    task = get_task(task_name)
+    test = task.load(TaskData((list(study.labels),)), task.settings(), Reader())
+    metrics = [task.metric(test, name) for name in task.default_metrics(test)]
     data, crossing = study.data, AnnotatorPairs.of_labels(study, study.labels)
     shared = data.per_item >= 2
     places, size = np.where(shared, np.cumsum(shared) - 1, -1), int(shared.sum())

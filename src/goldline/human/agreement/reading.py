@@ -11,7 +11,7 @@ import numpy as np
 from goldline.data import as_list, as_path
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.columns import TAGGED_RECORD_NAMES, WORD_NAMES, is_named
-from goldline.formats.items import Items, check_same_length
+from goldline.formats.items import ItemKind, Items, check_same_length
 from goldline.formats.labels import LabelReader
 from goldline.formats.tables.table import Table, is_table, read_table, table_of
 from goldline.formats.text_file import TextFile, open_file, uncompressed_name
@@ -27,7 +27,6 @@ from goldline.text.spans import Chunks, entity_types, read_chunks
 
 # Annotators' tags: a file for each, or their columns side by side. An item is a token.
 
-_TASKS = ("tagging", "entities")
 _FORMATS = ("conll", "conllu", "word-tag", "brackets", "tags")
 _SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes", ".ner", ".pos")
 _SAMPLE = 20_000
@@ -39,8 +38,8 @@ def is_nested(entries: list[Any]) -> bool:
 
 def applies(first: Any, layout: Layout) -> bool:
     """Whether the first file or sequence holds tagged sentences, if no task says."""
-    if layout.task is not None:
-        return layout.task in _TASKS
+    if layout.kind is not None:
+        return layout.kind in ("tags", "spans")
     if not isinstance(first, TextFile):
         return isinstance(first, list) and is_nested(first)
     if layout.reading.input_format is not None:
@@ -86,8 +85,8 @@ def _has_entities(tags: list[str]) -> bool:
     return bool(entity_types(list(set(tags)))) and any(tag[1:2] in ("-", "_") for tag in tags)
 
 
-def marks_entities(sentences: Sentences, task: str | None) -> bool:
-    return task == "entities" or (task is None and _has_entities(all_names(sentences.layers.values())))
+def marks_entities(sentences: Sentences, kind: ItemKind | None) -> bool:
+    return kind == "spans" or (kind is None and _has_entities(all_names(sentences.layers.values())))
 
 
 def read_tagged(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
@@ -115,7 +114,7 @@ def read_tagged(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> 
     numbered = len(files) == 1
     owned = {f"column {n}" if numbered and n.isdecimal() else n: owned[n] for n in layout.annotators or owned}
     sentences = replace(files[0], layers={name: tags for name, (_, tags) in owned.items()})
-    if marks_entities(sentences, layout.task):
+    if marks_entities(sentences, layout.kind):
         chunks = {name: read_chunks(tags, file.token_error) for name, (file, tags) in owned.items()}
         sentences = replace(sentences, layers=_in_one_scheme(chunks, notices))
     tokens = np.arange(len(sentences.values.codes))
@@ -156,9 +155,6 @@ def _in_one_scheme(chunks: Mapping[str, Chunks], notices: Notices) -> Mapping[st
     return {name: Chunks.of_spans(tags.spans, tags.offsets) for name, tags in chunks.items()}
 
 
-TEXT_TASKS = ("translation", "transcription")
-
-
 def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations:
     if isinstance(data, Iterator):
         data = list(data)
@@ -171,7 +167,7 @@ def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations
         if isinstance(data, Mapping) and not any(is_named(name, KNOWN) for name in table.headers or ()):
             layout = replace(layout, annotators=layout.annotators or table.headers or ())
         return read_sheet(table, layout, notices)
-    if layout.task in TEXT_TASKS:
+    if layout.kind == "texts":
         return _texts(given, layout, notices)
     loaded = {
         name: entry if (path := as_path(entry)) is None else open_file(path, layout.reading.encoding)
@@ -195,7 +191,7 @@ def _by_annotator(data: Any, layout: Layout) -> dict[str, Any] | None:
         if not data:
             raise InputError("There are no annotators.", "Pass a dict from each one's name to their labels.")
         flat = all(isinstance(entry, list) and not is_nested(entry) for entry in data.values())
-        return None if flat and layout.task in (None, "classification") else dict(data)
+        return None if flat and layout.kind in (None, "labels") else dict(data)
     entries = as_list(data, "annotations")
     if entries and all(isinstance(entry, Mapping) for entry in entries):
         return None

@@ -1,23 +1,24 @@
-"""Classification: a label for each item, or a set of labels."""
+"""The classification task: reads and pairs labels, and names their metrics and baselines."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from goldline.counts import Indices, Ints
-from goldline.data import Data
+from goldline.data import Data, pick
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.items import Items, pair
 from goldline.formats.label_columns import Side
 from goldline.formats.labels import LabelReader, Labels
+from goldline.formats.reader import Reader
 from goldline.metrics.base import FullMetric
 from goldline.report import Input, Json, Notices
-from goldline.tasks.base import LeakSide, Options, Scored, SystemEntry, Task
-from goldline.tasks.classification import baselines
-from goldline.tasks.classification import breakdown as findings
+from goldline.tasks.base import LeakSide, Scored, SystemEntry, Task, TaskData, TestSet
+from goldline.tasks.classification import Settings, analysis
+from goldline.tasks.classification import baselines as label_baselines
 from goldline.tasks.classification.metrics import LabelMetrics
 from goldline.text.labels import (
     Coded,
@@ -29,7 +30,9 @@ from goldline.text.labels import (
     set_name,
 )
 
-# Pairs an output's labels with the gold items, and catches orders that would go unnoticed.
+if TYPE_CHECKING:
+    from goldline.tasks.analysis import ErrorAnalyzer
+    from goldline.tasks.prompting import PromptFormat
 
 _MISSING_CURE = "Give every gold id a line, or pass --missing empty to count those as wrong."
 
@@ -74,84 +77,64 @@ def _all_differ(ids: Sequence[str]) -> bool:
     return bool((hashes[1:] != hashes[:-1]).all())
 
 
-_MISSING = ("refuse", "empty")
+class LabelTestSet(TestSet[Coded]):
+    """Gold labels. In an output, the name '' is no answer: a blank, an abstention or the empty set."""
 
-
-class Classification(Task[Coded]):
-    """In an output, the name '' is no answer: a blank, an abstention or the empty set."""
-
-    name = "classification"
-    noun = "item"
-    accepts = frozenset(
-        {"source", "train", "train_source", "candidates", "missing"}
-        | {"positive", "beta", "costs", "abstain", "multi_label", "label_separator"}
-    )
-
-    test: Labels
+    items: Labels
+    settings: Settings
     gold: Coded
 
-    def __init__(self, options: Options, notices: Notices) -> None:
-        super().__init__(options, notices)
-        _check_options(options)
-        separator = (options.label_separator or ",") if options.multi_label else None
-        self._reader = LabelReader(options.reading, notices, separator)
-        self.test = self._read_truth(options.gold[0], "gold")
-        self.gold = self.test.values
-        self._labels = label_names(self.gold)
-        self._abstain = None if options.abstain is None else canonical_label(options.abstain)
-        if self._abstain in self._labels:
+    def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
+        super().__init__(task, data, settings, reader)
+        if len(data.gold) > 1:
+            raise InputError(
+                "Classification takes one gold file.",
+                "For several labels an item, list them in one cell and pass --multi-label.",
+            )
+        self.label_separator = (settings.label_separator or ",") if settings.multi_label else None
+        self.items = self._read_truth(self.data.gold[0], "gold")
+        self.gold = self.items.values
+        self.labels = label_names(self.gold)
+        self._abstain = None if settings.abstain is None else canonical_label(settings.abstain)
+        if self._abstain in self.labels:
             raise InputError(
                 f"The label for abstaining, {quoted(str(self._abstain))}, is also a gold label.",
                 "Have systems abstain with a label that the gold data never has.",
-                file=self.test.name,
+                file=self.items.name,
             )
-        fields = ["labels:sets"] if options.multi_label else []
+        fields = ["labels:sets"] if settings.multi_label else []
         self.preparation = "|".join(fields + ([f"abstain:{self._abstain}"] if self._abstain else []))
-        pooled = options.multi_label or self._abstain is not None
-        self._metrics = LabelMetrics(self._positive(), options.beta, self._costs(), pooled)
+        pooled = settings.multi_label or self._abstain is not None
+        self.metrics = LabelMetrics(self._positive(), settings.beta, self._costs(), pooled)
+
+    @property
+    def _label_reader(self) -> LabelReader:
+        return LabelReader(self.reader.options, self.notices, self.label_separator)
 
     def read_output(self, name: str, data: Data) -> Coded:
-        file = self._reader.read(data, name, "output", len(self.gold))
+        file = self._label_reader.read(data, name, "output", len(self.gold))
         self.record("system", file)
-        order = pair_labels(self.test, file, self.notices, allow_missing=self.options.missing == "empty")
+        order = pair_labels(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         codes = np.append(file.values.codes, len(file.values.names))[order]
         written = type(self.gold).merging([*file.values.names, ""], codes)
         blank = np.flatnonzero(written.codes == written.names.index(""))
         # The empty set is an answer like any other, unless there is no other.
-        if len(blank) and (not self.options.multi_label or len(blank) == len(written)):
+        if len(blank) and (not self.settings.multi_label or len(blank) == len(written)):
             at = int(blank[0])
-            first = file.place(int(order[at])) if order[at] >= 0 else self.test.place(at)
+            first = file.place(int(order[at])) if order[at] >= 0 else self.items.place(at)
             self.notices.add(
                 "empty-output",
-                f"{name} has no label for {len(blank):,} of {plural(len(written), self.noun)} (first at "
+                f"{name} has no label for {len(blank):,} of {plural(len(written), self.task.noun)} (first at "
                 f"{first}); those count as wrong.",
             )
         return self._answers(written)
 
-    def default_metrics(self) -> Sequence[str]:
-        return self._metrics.defaults()
-
-    def metric(self, name: str) -> FullMetric:
-        return self._metrics.named(name)
-
-    def anchors(self, primary: FullMetric) -> Iterator[SystemEntry]:
-        train = None if self.train is None else self.train.values
-        yield baselines.random(self.gold, train)
-        yield baselines.most_frequent(self.gold, train)
-        texts, train_texts = self.texts, self.train_texts
-        if train is not None and texts is not None and train_texts is not None:
-            yield baselines.naive_bayes(train_texts.values, train, texts.values)
-        elif self.options.source is not None or self.options.train_source is not None:
-            needs = {"--source": texts, "--train": train, "--train-source": train_texts}
-            lacking = listing(flag for flag, given in needs.items() if given is None)
-            self.notices.add("baseline-skipped", f"The naive-bayes baseline also needs {lacking}.")
-
     def read_candidates(self, data: Data) -> Sequence[Coded]:
         from goldline.formats.labels import read_label_lists
 
-        file = read_label_lists(data, self._reader, self.gold)
+        file = read_label_lists(data, self._label_reader, self.gold)
         self.record("candidates", file)
-        order = pair(self.test, file, self.notices, allow_missing=self.options.missing == "empty")
+        order = pair(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         lists = [file.values[at] if at >= 0 else [""] for at in order]
         return [
             self._answers(type(self.gold).of([names[min(rank, len(names) - 1)] for names in lists]))
@@ -165,31 +148,20 @@ class Classification(Task[Coded]):
             np.copyto(codes, output.codes_in(index), where=choices == at)
         return type(self.gold)(list(index), codes)
 
-    def plain(self, output: Coded | None = None) -> Any:
+    def as_lists(self, output: Coded | None = None) -> Any:
         labels = self.gold if output is None else output
-        return [members(name) for name in labels] if self.options.multi_label else list(labels)
+        return [members(name) for name in labels] if self.settings.multi_label else list(labels)
 
-    def check(self, metrics: Sequence[FullMetric], scored: Sequence[Scored[Coded]]) -> None:
-        systems = [(run.name, findings.figures_by_label(self.gold, run.output)) for run in scored]
-        findings.warn_alike(self.test.name, "labels", self._labels, self.notices)
-        if not self.options.multi_label:
-            findings.warn_misread(self.test.name, self.gold, self.notices)
-        findings.warn_imbalance(self.gold, systems, self.notices)
-        trained = () if self.train is None else label_names(self.train.values)
-        for name, figures in systems:
-            findings.warn_unknown(name, figures, trained, self.notices)
-            findings.warn_undefined(name, figures, self.notices)
+    def from_annotations(self, answers: Sequence[str]) -> Sequence[Any]:
+        if (separator := self.label_separator) is None:
+            return answers
+        return [[part for member in members(name) for part in member.split(separator)] for name in answers]
 
-    def describe(self, output: Coded) -> Json:
-        beta = 1.0 if self.options.beta is None else self.options.beta
-        details: Json = {"labels": findings.figures_by_label(self.gold, output, beta)}
-        if not self.options.multi_label:
-            details["confusion"] = findings.confusion(self.gold, output)
-            details["unanswered"] = len(output) - sum(entry["predicted"] for entry in details["labels"])
-        return details
-
-    def likely_cause(self, output: Coded) -> str | None:
-        return findings.likely_cause(self.gold, output)
+    def _fields_of_fold(self, tested: Sequence[int]) -> dict[str, Any]:
+        """The column of texts stays, since it shows when an output is in another order."""
+        texts = self.items.texts
+        columns = {name: pick(cells, tested) for name, cells in self.items.columns.items() if cells is texts}
+        return super()._fields_of_fold(tested) | ({} if texts is None else {"columns": columns})
 
     def leak_sides(self) -> Sequence[LeakSide]:
         if self.texts is None or self.train_texts is None:
@@ -206,10 +178,10 @@ class Classification(Task[Coded]):
         return matching_truth(self.gold, written)
 
     def _read_truth(self, data: Data, role: Side) -> Labels:
-        file = self._reader.read(data, role, role)
+        file = self._label_reader.read(data, role, role)
         self.record(role, file)
         values = file.values
-        if "" in values.names and (not self.options.multi_label or len(values.names) == 1):
+        if "" in values.names and (not self.settings.multi_label or len(values.names) == 1):
             raise file.error(
                 int(np.argmax(values.codes == values.names.index(""))),
                 "This item has no label.",
@@ -218,27 +190,27 @@ class Classification(Task[Coded]):
         return file
 
     def _positive(self) -> str | None:
-        if self.options.positive is None:
+        if self.settings.positive is None:
             return None
-        given = Coded([canonical_label(self.options.positive)], np.zeros(1, np.int32))
+        given = Coded([canonical_label(self.settings.positive)], np.zeros(1, np.int32))
         positive = matching_truth(self.gold, given)[0]
-        if positive not in self._labels:
-            raise unknown_choice("gold label", positive, self._labels, file=self.test.name)
+        if positive not in self.labels:
+            raise unknown_choice("gold label", positive, self.labels, file=self.items.name)
         return positive
 
     def _costs(self) -> Mapping[tuple[str, str], Any] | None:
-        if self.options.costs is None:
+        if self.settings.costs is None:
             return None
         from goldline.formats.side_files.costs import read_costs
 
-        known = set(self._labels)
-        costs = read_costs(self.options.costs, known, self.options.reading.encoding)
+        known = set(self.labels)
+        costs = read_costs(self.settings.costs, known, self.reader.options.encoding)
         if costs.sha256 is not None:
-            self.inputs.append(Input("costs", costs.name, costs.sha256))
+            self.reader.inputs.append(Input("costs", costs.name, costs.sha256))
         if not any(gold in known for gold, _ in costs.pairs):
             raise InputError(
                 "No cost here is for a label of the gold data.",
-                f"Its labels are {listing(map(quoted, self._labels))}.",
+                f"Its labels are {listing(map(quoted, self.labels))}.",
                 file=costs.name,
             )
         if strays := sorted({label for key in costs.pairs for label in key} - known - {"", self._abstain}):
@@ -251,15 +223,15 @@ class Classification(Task[Coded]):
 
     @cached_property
     def train(self) -> Labels | None:
-        if self.options.train is None:
+        if self.data.train is None:
             return None
-        file = self._read_truth(self.options.train, "train")
+        file = self._read_truth(self.data.train, "train")
         file = replace(file, values=matching_truth(self.gold, file.values))
         trained = label_names(file.values)
-        if set(trained).isdisjoint(self._labels):
+        if set(trained).isdisjoint(self.labels):
             raise InputError(
                 f"The training labels ({listing(map(quoted, trained), 3)}) and the gold labels "
-                f"({listing(map(quoted, self._labels), 3)}) have none in common.",
+                f"({listing(map(quoted, self.labels), 3)}) have none in common.",
                 "--train takes labels named as in the gold data, and --train-source their texts.",
                 file=file.name,
             )
@@ -267,11 +239,11 @@ class Classification(Task[Coded]):
 
     @cached_property
     def texts(self) -> Items[str] | None:
-        return self._texts_for(self.test, self.options.source, "source")
+        return self._texts_for(self.items, self.data.source, "source")
 
     @cached_property
     def train_texts(self) -> Items[str] | None:
-        return self._texts_for(self.train, self.options.train_source, "train-source")
+        return self._texts_for(self.train, self.data.train_source, "train-source")
 
     def _texts_for(self, labels: Labels | None, data: Data | None, role: str) -> Items[str] | None:
         """The text of each labelled item: from a file of its own, or else from the labels' table."""
@@ -281,7 +253,7 @@ class Classification(Task[Coded]):
             return Items(labels.name, labels.texts, labels.lines, labels.ids, sha256=labels.sha256)
         from goldline.formats.texts.segments import read_segments
 
-        reading = self.options.reading
+        reading = self.reader.options
         format = "lines" if reading.input_format == "lines" else None
         reading = replace(reading, column=None, input_format=format)
         file = read_segments(data, role.replace("-", "_"), reading, side="source", gold=labels)
@@ -293,21 +265,68 @@ class Classification(Task[Coded]):
         return Items(file.name, [file.values[at] for at in order], lines, labels.ids, sha256=file.sha256)
 
 
-def _check_options(options: Options) -> None:
-    if len(options.gold) > 1:
-        raise InputError(
-            "Classification takes one gold file.",
-            "For several labels an item, list them in one cell and pass --multi-label.",
-        )
-    if options.missing not in _MISSING:
-        raise unknown_choice("--missing rule", str(options.missing), _MISSING)
-    if options.label_separator is not None and not options.multi_label:
-        raise InputError("--label-separator is for items with several labels.", "Add --multi-label.")
-    if options.label_separator == "":
-        raise InputError("The label separator is empty.", "Give a character such as ',' or '|'.")
-
-
 def _shown(labels: Coded) -> Coded:
     if not isinstance(labels, LabelSets):
         return labels
     return Coded([", ".join(members(name)) for name in labels.names], labels.codes)
+
+
+class Classification(Task[LabelTestSet]):
+    name = "classification"
+    noun = "item"
+    kind = "labels"
+    settings = Settings
+    test_set = LabelTestSet
+
+    def default_metrics(self, test: LabelTestSet) -> Sequence[str]:
+        return test.metrics.defaults()
+
+    def metric(self, test: LabelTestSet, name: str) -> FullMetric:
+        return test.metrics.named(name)
+
+    def baselines(self, test: LabelTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+        train = None if test.train is None else test.train.values
+        yield label_baselines.random(test.gold, train)
+        yield label_baselines.most_frequent(test.gold, train)
+        texts, train_texts = test.texts, test.train_texts
+        if train is not None and texts is not None and train_texts is not None:
+            yield label_baselines.naive_bayes(train_texts.values, train, texts.values)
+        elif test.data.source is not None or test.data.train_source is not None:
+            needs = {"--source": texts, "--train": train, "--train-source": train_texts}
+            lacking = listing(flag for flag, given in needs.items() if given is None)
+            test.notices.add("baseline-skipped", f"The naive-bayes baseline also needs {lacking}.")
+
+    def check(
+        self, test: LabelTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[Coded]]
+    ) -> None:
+        systems = [(run.name, analysis.figures_by_label(test.gold, run.output)) for run in scored]
+        analysis.warn_alike(test.items.name, "labels", test.labels, test.notices)
+        if not test.settings.multi_label:
+            analysis.warn_misread(test.items.name, test.gold, test.notices)
+        analysis.warn_imbalance(test.gold, systems, test.notices)
+        trained = () if test.train is None else label_names(test.train.values)
+        for name, figures in systems:
+            analysis.warn_unknown(name, figures, trained, test.notices)
+            analysis.warn_undefined(name, figures, test.notices)
+
+    def breakdown(self, test: LabelTestSet, output: Coded) -> Json:
+        beta = 1.0 if test.settings.beta is None else test.settings.beta
+        details: Json = {"labels": analysis.figures_by_label(test.gold, output, beta)}
+        if not test.settings.multi_label:
+            details["confusion"] = analysis.confusion(test.gold, output)
+            details["unanswered"] = len(output) - sum(entry["predicted"] for entry in details["labels"])
+        return details
+
+    def likely_cause(self, test: LabelTestSet, output: Coded) -> str | None:
+        return analysis.likely_cause(test.gold, output)
+
+    def error_analyzer(self, test: LabelTestSet) -> "ErrorAnalyzer[Any]":
+        return analysis.LabelAnalyzer(test)
+
+    def prompt_format(self) -> "type[PromptFormat]":
+        from goldline.tasks.classification.prompt import LabelPrompt
+
+        return LabelPrompt
+
+
+TASK = Classification()

@@ -1,4 +1,4 @@
-"""Translations and transcripts, word by word."""
+"""The error analysis of texts, word by word."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from goldline.counts import Ints
 from goldline.metrics.error_rates import ErrorRate
 from goldline.report import Json
 from goldline.tasks.analysis import MOST_CHARACTERS, ErrorAnalyzer, Matches, shortened
-from goldline.tasks.common.texts import TextTask
+from goldline.tasks.common.texts import TextTestSet
 from goldline.text.alignment import Alignment, Words, align_texts, batches
 from goldline.text.scripts import is_unspaced
 from goldline.text.sequences import Mask
@@ -23,20 +23,24 @@ _WORD = regex.compile(r"\w+(?:['’-]\w+)*")
 
 
 class TextAnalyzer(ErrorAnalyzer[list[str]]):
-    """A transcript's words are judged by WER's own alignment. A translation's may stand anywhere."""
+    """Finds which words of the reference an output has.
 
-    def __init__(self, task: TextTask) -> None:
-        self._task = task
-        self._references = task.prepare(task.first_references)
-        wordless = task.options.tokenize is None and is_unspaced(task.first_references)
-        self._rate: ErrorRate | None = None
+    With an error ``rate``, a word is right if that metric's alignment matches it, as fits a transcript.
+    Without one, a word is right wherever it stands in the output, as fits a translation.
+    """
+
+    def __init__(self, test: TextTestSet, rate: ErrorRate | None = None) -> None:
+        self._test = test
+        self._references = test.prepare(test.first_references)
+        wordless = test.settings.tokenize is None and is_unspaced(test.first_references)
+        self._rate = rate
         self._spaced: Callable[[Sequence[str]], Sequence[str]] = _bare_words
-        if task.name == "transcription":
-            rate = task.metric("mixed-er" if wordless else "wer")
-            assert isinstance(rate, ErrorRate)
-            self._rate, self._spaced = rate, rate.units.prepare
-        elif wordless or task.options.tokenize is not None:
-            units = ErrorUnits("mixed" if wordless else "words", task.options.tokenize, task.options.language)
+        if rate is not None:
+            self._spaced = rate.units.prepare
+        elif wordless or test.settings.tokenize is not None:
+            units = ErrorUnits(
+                "mixed" if wordless else "words", test.settings.tokenize, test.settings.language
+            )
             self._spaced = units.prepare
         self.length_noun = "characters" if wordless else "words"
         self.measure = (
@@ -45,15 +49,15 @@ class TextAnalyzer(ErrorAnalyzer[list[str]]):
             + ", by how often each occurs in the training text."
         )
         self._words = self._spaced(self._references)
-        several = self._rate is None and len(task.references) > 1
-        self._choices = list(map(task.prepare, task.references)) if several else [self._references]
+        several = self._rate is None and len(test.references) > 1
+        self._choices = list(map(test.prepare, test.references)) if several else [self._references]
         self.lengths = np.array([len(text.split()) for text in self._words])
-        train = None if task.train is None else self._spaced(task.prepare(task.train.values))
+        train = None if test.train is None else self._spaced(test.prepare(test.train.values))
         self._seen = None if train is None else Counter(chain.from_iterable(map(str.split, train)))
 
-    def judge(self, output: list[str]) -> Matches:
+    def match(self, output: list[str]) -> Matches:
         if self._rate is not None:
-            references, said = self._rate.closest(self._task.gold, output)
+            references, said = self._rate.closest(self._test.gold, output)
         elif len(self._choices) > 1:
             references = self._spaced([self._reference(at, text) for at, text in enumerate(output)])
             said = self._spaced(output)
@@ -78,7 +82,7 @@ class TextAnalyzer(ErrorAnalyzer[list[str]]):
         return Matches(np.concatenate(items), frequencies, np.concatenate(right), commonest)
 
     def example(self, at: int, outputs: Sequence[list[str]]) -> Json:
-        source = None if self._task.source is None else self._task.source.values[at]
+        source = None if self._test.source is None else self._test.source.values[at]
         texts = [self._reference(at, outputs[0][at]), *(output[at] for output in outputs)]
         return {
             "input": source and shortened(source),
@@ -89,13 +93,13 @@ class TextAnalyzer(ErrorAnalyzer[list[str]]):
 
     def _reference(self, at: int, said: str) -> str:
         """The reference closest to the output. For a transcript, that is the wording that WER scores."""
-        task = self._task
+        test = self._test
         if self._rate is None:
             given = [texts[at] for texts in self._choices if texts[at].strip()]
             return max(given, key=lambda text: Indel.normalized_similarity(text, said), default="")
-        if len(task.references) == 1 and not self._rate.alternatives:
+        if len(test.references) == 1 and not self._rate.alternatives:
             return self._references[at]
-        gold = task.gold_of([[texts[at]] for texts in task.references])
+        gold = test.gold_of([[texts[at]] for texts in test.references])
         return self._rate.closest(gold, [said])[0][0]
 
     def _matched(self, alignment: Alignment) -> tuple[Mask, Mask]:

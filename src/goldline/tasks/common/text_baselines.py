@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from goldline.errors import plural
 from goldline.tasks.base import SystemEntry
+from goldline.tasks.common.texts import TextTestSet
 from goldline.text.scripts import is_unspaced
 
 
@@ -33,19 +34,10 @@ def constant(references: Sequence[str], train: Sequence[str] | None = None) -> S
     )
 
 
+def constant_baseline(test: TextTestSet) -> SystemEntry:
+    train = None if test.train is None else test.prepare(test.train.values)
+    return constant(test.prepare(test.first_references), train)
+
+
 def copy_source(sources: list[str]) -> SystemEntry:
     return SystemEntry("copy-source", "baseline", "The source text, left untranslated.", runs=(sources,))
-
-
-def nearest_neighbour(
-    sources: Sequence[str], train_sources: Sequence[str], targets: Sequence[str]
-) -> SystemEntry:
-    from goldline.tasks.translation.baselines import nearest
-
-    return SystemEntry(
-        "nearest-neighbour",
-        "baseline",
-        f"A translation memory: the target of the most similar of {plural(len(targets), 'training source')}, "
-        "by character edits.",
-        runs=([targets[at] for at in nearest(sources, train_sources)],),
-    )

@@ -16,13 +16,11 @@ from goldline.frozen import frozen
 from goldline.kernels.characters import lines_with_double_space
 from goldline.metrics.base import FullMetric
 from goldline.tasks.base import Scored
-from goldline.tasks.common.texts import TextTask, as_written
+from goldline.tasks.common.texts import TextTestSet
 from goldline.text import hazards, mojibake, scripts
 from goldline.text.languages import likely_language
 from goldline.text.normalizers import NORMALIZERS
 from goldline.text.rulebook import KINDS, built_in_rules
-
-# Measures what a change to some lines would do to the scores, without scoring everything again.
 
 #: The smallest effect worth a warning, in points.
 NOTICEABLE = 0.1
@@ -35,6 +33,8 @@ _FEW_LINES = 1_500
 
 @frozen
 class Effect:
+    """One system's score before and after a cure."""
+
     metric: FullMetric
     system: str
     before: float
@@ -51,37 +51,40 @@ class Change:
 
 
 class Effects:
-    """Only the changed lines are scored again. A sample then tells which system deserves exact figures."""
+    """Measures what a change to some lines would do to the scores.
+
+    Only the changed lines are scored again. A sample then tells which system needs exact figures.
+    """
 
     def __init__(
-        self, task: TextTask, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+        self, test: TextTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
     ) -> None:
-        self.task = task
+        self.test = test
         self.metrics = metrics
         self.scored = scored
         self._totals: dict[tuple[int, int], Floats] = {}
 
     def change(
-        self, cured: TextTask, lines: Sequence[Collection[int]], edit: Callable[[str], str] = str
+        self, cured: TextTestSet, lines: Sequence[Collection[int]], edit: Callable[[str], str] = str
     ) -> Change:
-        """The ``lines`` of each system scored by the task ``cured``, after ``edit`` on both sides."""
+        """The ``lines`` of each system scored on the test set ``cured``, after ``edit`` on both sides."""
         pairs = [(system, at) for system, changed in enumerate(lines) for at in sorted(changed)]
         owners = np.array([system for system, _ in pairs], np.int64)
-        references = [[texts[at] for _, at in pairs] for texts in self.task.references]
-        written = [as_written(self.scored[system].output)[at] for system, at in pairs]
+        references = [[texts[at] for _, at in pairs] for texts in self.test.references]
+        written = [self.test.as_written(self.scored[system].output)[at] for system, at in pairs]
 
         def sums(metrics: Iterable[FullMetric], gold: Any, output: list[str]) -> list[Floats]:
             return [sum_by(metric.count(gold, [output])[0], owners, len(lines)) for metric in metrics]
 
         now = [self.scored[system].output[at] for system, at in pairs]
         return Change(
-            sums(self.metrics, self.task.gold_of(references), now),
+            sums(self.metrics, self.test.gold_of(references), now),
             sums(
                 (_with_variants_of(cured, metric) for metric in self.metrics),
                 cured.gold_of([list(map(edit, texts)) for texts in references]),
                 cured.prepare(list(map(edit, written))),
             ),
-            np.bincount(owners, minlength=len(lines)) / len(self.task.test),
+            np.bincount(owners, minlength=len(lines)) / len(self.test.items),
         )
 
     def largest(self, change: Change, beyond: Change | None = None) -> Effect | None:
@@ -107,31 +110,31 @@ class Effects:
 
     def _total(self, index: int, system: int) -> Floats:
         if (index, system) not in self._totals:
-            counts = self.metrics[index].count(self.task.gold, [self.scored[system].output])
+            counts = self.metrics[index].count(self.test.gold, [self.scored[system].output])
             self._totals[index, system] = total(counts[0])
         return self._totals[index, system]
 
     def _estimated_totals(self, index: int, change: Change) -> Floats:
-        if len(self.task.test) * len(self.scored) <= _FEW_LINES:
+        if len(self.test.items) * len(self.scored) <= _FEW_LINES:
             return np.stack([self._total(index, system) for system in range(len(self.scored))])
         return change.before[index] + self._scaled_sample[index] * (1 - change.shares[:, None])
 
     @cached_property
     def _scaled_sample(self) -> list[Floats]:
         """Sums over a few items from every length of reference, scaled up to the test set."""
-        lengths = np.fromiter(map(len, self.task.first_references), np.int64)
+        lengths = np.fromiter(map(len, self.test.first_references), np.int64)
         stride = max(1, len(lengths) // _SAMPLED_ITEMS)
         picked = np.argsort(lengths, kind="stable")[stride // 2 :: stride].tolist()
-        gold = self.task.gold_of([[texts[at] for at in picked] for texts in self.task.references])
+        gold = self.test.gold_of([[texts[at] for at in picked] for texts in self.test.references])
         outputs = [[run.output[at] for at in picked] for run in self.scored]
         scale = len(lengths) / len(picked)
         return [scale * np.stack(list(map(total, metric.count(gold, outputs)))) for metric in self.metrics]
 
 
-def _with_variants_of(task: TextTask, metric: Any) -> Any:
+def _with_variants_of(test: TextTestSet, metric: Any) -> Any:
     """A metric's spelling variants are text too, and a cure changes them with the rest."""
     variants = getattr(metric, "variants", ())
-    return replace(metric, variants=list(map(task.prepare, variants))) if variants else metric
+    return replace(metric, variants=list(map(test.prepare, variants))) if variants else metric
 
 
 #: Tokenizers that find no words without spaces, and metrics that split at spaces whatever the tokenizer.
@@ -139,44 +142,52 @@ _SPACE_BOUND = (None, "13a", "intl", "none")
 _SPLITTING = ("ter", "chrf++")
 
 
-def check_hazards(task: TextTask, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]) -> None:
+def check_hazards(
+    test: TextTestSet,
+    metrics: Sequence[FullMetric],
+    scored: Sequence[Scored[list[str]]],
+    character_metric: str,
+) -> None:
     if not scored:
         return
     # Rates of matching text: a model's score is too slow to take twice, and a user's has its own scale.
     rates = [metric for metric in metrics if metric.bounds[0] == 0 and metric.bounds[1] >= 100]
-    check = _Check(task, rates, scored)
+    check = _Check(test, rates, scored)
     check.other_script()
     if rates:
         check.mojibake()
         check.encodings()
         check.tokenizing()
-        check.unspaced_script()
+        check.unspaced_script(character_metric)
 
 
 class _Check:
-    """``texts`` holds every reference set and then every output, as written, and ``names`` names them."""
+    """The checks for each hazard, which add their warnings to the test set's.
+
+    ``texts`` holds every reference set and then every output, as written, and ``names`` names them.
+    """
 
     def __init__(
-        self, task: TextTask, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+        self, test: TextTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
     ) -> None:
-        self.task, self.metrics, self.scored = task, metrics, scored
-        self.effects = Effects(task, metrics, scored)
-        self.sets = len(task.references)
-        self.texts = [*task.references, *(as_written(run.output) for run in scored)]
-        if "mojibake" in task.normalize.names:  # The other normalizers see the repaired text.
+        self.test, self.metrics, self.scored = test, metrics, scored
+        self.effects = Effects(test, metrics, scored)
+        self.sets = len(test.references)
+        self.texts = [*test.references, *(test.as_written(run.output) for run in scored)]
+        if "mojibake" in test.normalize.names:  # The other normalizers see the repaired text.
             self.texts = list(map(mojibake.repair, self.texts))
         references = ["the reference"] if self.sets == 1 else [f"reference {n + 1}" for n in range(self.sets)]
         self.names = [*references, *(run.name for run in scored)]
         self.damaged: Sequence[Collection[int]] = [()] * len(self.texts)
 
     def mojibake(self) -> None:
-        if "mojibake" in self.task.normalize.names:
+        if "mojibake" in self.test.normalize.names:
             return
         lines = [mojibake.damaged_lines(texts) for texts in self.texts]
         cured = self._with_step("mojibake")
         if any(lines) and (effect := self.effects.largest(self._change(cured, lines))):
             self.damaged = lines
-            self.task.notices.add(
+            self.test.notices.add(
                 "mojibake",
                 f"Some text was once read in the wrong encoding, as 'Ã©' for 'é': {self._where(lines)}. "
                 f"{self._said(effect)} {self._flags(cured)}. Better, mend the program that wrote it.",
@@ -184,7 +195,7 @@ class _Check:
 
     def encodings(self) -> None:
         """Unicode forms, and then the look-alikes that NFC leaves apart."""
-        composed = self.task.normalize.composes
+        composed = self.test.normalize.composes
         odd_forms = [hazards.not_nfc(texts) for texts in self.texts]
         forms = None
         if not composed and any(odd_forms):
@@ -192,7 +203,7 @@ class _Check:
             change = self._change(cured, odd_forms)
             if effect := self.effects.largest(change):
                 forms = change
-                self.task.notices.add(
+                self.test.notices.add(
                     "unicode-form",
                     f"Letters that look alike differ in Unicode form. Not in NFC: {self._where(odd_forms)}. "
                     f"{self._said(effect)} {self._flags(cured)}.",
@@ -200,10 +211,10 @@ class _Check:
         self._lookalikes(odd_forms, forms)
 
     def _lookalikes(self, odd_forms: Sequence[Collection[int]], forms: Change | None) -> None:
-        now = self.task.normalize
+        now = self.test.normalize
         guess = None
-        if now.language is None and scripts.main_script(self.task.first_references) == "Arabic":
-            guess = likely_language("".join(scripts.sample(self.task.first_references)))
+        if now.language is None and scripts.main_script(self.test.first_references) == "Arabic":
+            guess = likely_language("".join(scripts.sample(self.test.first_references)))
         if "script" in now.names and guess is None:
             return
         cured = self._with_step("script", guess[0] if guess else None)
@@ -220,12 +231,12 @@ class _Check:
         ]
         # Steps that run before the rules can make them fire elsewhere.
         if now.own_rules or now.names & {"script", "punct"}:
-            changed = [range(len(self.task.test))] * len(changed)
+            changed = [range(len(self.test.items))] * len(changed)
         if effect := self.effects.largest(self._change(cured, changed), beyond=forms):
             provided = f" (if the text is {guess[1]})" if guess else ""
             mine = self.names.index(effect.system, self.sets)
             what = _described([hits for file in (*found[: self.sets], found[mine]) for hits in file])
-            self.task.notices.add(
+            self.test.notices.add(
                 "lookalike-characters",
                 f"The same text is encoded in more than one way, with {what}: {self._where(lines)}. "
                 f"{self._said(effect)} {self._flags(cured)}{provided}.",
@@ -236,13 +247,13 @@ class _Check:
         odd = [tokenized != split[0] for tokenized in split[self.sets :]]
         if not any(odd):
             return
-        lines = [range(len(self.task.test) * differs) for differs in odd]
-        if effect := self.effects.largest(self.effects.change(self.task, lines, hazards.detokenized)):
+        lines = [range(len(self.test.items) * differs) for differs in odd]
+        if effect := self.effects.largest(self.effects.change(self.test, lines, hazards.detokenized)):
             names = listing(
                 dict.fromkeys(run.name for run, differs in zip(self.scored, odd, strict=True) if differs)
             )
             tokenized, plain = ("the reference", names) if split[0] else (names, "the reference")
-            self.task.notices.add(
+            self.test.notices.add(
                 "tokenized-output",
                 f"Punctuation or subwords are split off in {tokenized}, but not in {plain}. "
                 f"{self._said(effect, 'about ')} after a rough detokenizing. Score detokenized text, or set "
@@ -260,18 +271,18 @@ class _Check:
             run = others[0][0]
             values = [(m, run.values[m.name]) for m in self.metrics if math.isfinite(run.values[m.name])]
             shown = f" ({values[0][0].title} is {values[0][1]:.1f} for {run.name})" if values else ""
-            self.task.notices.add(
+            self.test.notices.add(
                 "different-script",
                 f"The reference is written in {listing(sorted(map(str, expected)))} script, but {which}, so "
                 f"the scores measure the script and not the words{shown}. Check the target language, or "
                 "transliterate one side, in advance or with --rules FILE.",
             )
 
-    def unspaced_script(self) -> None:
-        task = self.task
-        if not scripts.is_unspaced(task.first_references):
+    def unspaced_script(self, character_metric: str) -> None:
+        test = self.test
+        if not scripts.is_unspaced(test.first_references):
             return
-        script = scripts.main_script(task.first_references) or ""
+        script = scripts.main_script(test.first_references) or ""
         best = scripts.TOKENIZER_FOR.get(script, "char")
         opening = f"The {script} script puts no spaces between words"
         # Measured with a tokenizer that needs no extra, so that the report is the same everywhere.
@@ -280,14 +291,13 @@ class _Check:
         metrics = [metric for metric in self.metrics if getattr(metric, "tokenize", "") in blind]
         if effect := next(filter(None, (self._with_tokenizer(metric, tried) for metric in metrics)), None):
             words = f", and --tokenize {best} finds real words" if best != tried else ""
-            by_character = "cer" if task.name == "transcription" else "chrf"
-            task.notices.add(
+            test.notices.add(
                 "unspaced-script",
                 f"{opening}, so {effect.metric.title} takes whole phrases for words. {self._said(effect)} "
-                f"with --tokenize {tried}{words}. -m {by_character} needs no tokenizer.",
+                f"with --tokenize {tried}{words}. -m {character_metric} needs no tokenizer.",
             )
         if splitting := [metric.title for metric in self.metrics if metric.name in _SPLITTING]:
-            task.notices.add(
+            test.notices.add(
                 "unspaced-script",
                 f"{opening}, so whole phrases count as words in {listing(splitting)}, whatever the "
                 "tokenizer. Use -m chrf, or segment both sides in advance.",
@@ -295,7 +305,7 @@ class _Check:
 
     def _with_tokenizer(self, metric: Any, name: str) -> Effect | None:
         other = replace(metric, tokenize=name)
-        counts = other.count(self.task.gold, [run.output for run in self.scored])
+        counts = other.count(self.test.gold, [run.output for run in self.scored])
         effects = [
             Effect(metric, run.name, run.values[metric.name], float(other.score(total(rows))))
             for run, rows in zip(self.scored, counts, strict=True)
@@ -303,18 +313,18 @@ class _Check:
         noticeable = [effect for effect in effects if abs(effect.after - effect.before) >= NOTICEABLE]
         return max(noticeable, key=lambda effect: abs(effect.after - effect.before), default=None)
 
-    def _with_step(self, name: str, language: str | None = None) -> TextTask:
-        cured = copy.copy(self.task)
+    def _with_step(self, name: str, language: str | None = None) -> TextTestSet:
+        cured = copy.copy(self.test)
         cured.normalize = cured.normalize.with_step(name, language)
         return cured
 
-    def _change(self, cured: TextTask, lines: Sequence[Collection[int]]) -> Change:
+    def _change(self, cured: TextTestSet, lines: Sequence[Collection[int]]) -> Change:
         shared = set().union(*lines[: self.sets])
         return self.effects.change(cured, [shared.union(own) for own in lines[self.sets :]])
 
-    def _flags(self, cured: TextTask) -> str:
+    def _flags(self, cured: TextTestSet) -> str:
         names = ",".join(name for name in NORMALIZERS if name in cured.normalize.names)
-        added = cured.normalize.language != self.task.normalize.language
+        added = cured.normalize.language != self.test.normalize.language
         return f"with --normalize {names}" + (f" --language {cured.normalize.language}" if added else "")
 
     def _where(self, lines: Sequence[Collection[int]]) -> str:
@@ -324,7 +334,7 @@ class _Check:
             counts[name] += len(found)
         (name, count), *others = (+counts).most_common()
         parts = [
-            f"{plural(count, self.task.noun)} of {name}",
+            f"{plural(count, self.test.task.noun)} of {name}",
             *(f"{n:,} of {other}" for other, n in others[:2]),
         ]
         return listing([*parts, f"some of {len(others) - 2} more"] if len(others) > 2 else parts)

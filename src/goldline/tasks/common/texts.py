@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
-from goldline.counts import Indices
 from goldline.data import Data, References
-from goldline.errors import plural, unknown_choice
+from goldline.errors import plural
 from goldline.formats.items import Items, check_same_length, pair
+from goldline.formats.reader import Reader
 from goldline.formats.texts.segments import (
     Segments,
     check_columns,
@@ -18,46 +18,40 @@ from goldline.formats.texts.segments import (
 )
 from goldline.formats.texts.tables import Side
 from goldline.metrics.base import FullMetric
-from goldline.report import Notices
-from goldline.tasks.base import LeakSide, Options, Scored, SystemEntry, Task
-from goldline.tasks.common import text_baselines as baselines
+from goldline.tasks.base import LeakSide, Scored, Task, TaskData, TestSet
+from goldline.tasks.settings import TextSettings
 from goldline.text.normalizers import normalizer
 
-#: The fields of ``Options`` that every text task accepts.
-TEXT_OPTIONS = frozenset({"train", "candidates", "missing", "tokenize", "normalize", "language", "rules"})
+Test = TypeVar("Test", bound="TextTestSet")
 
-_MISSING = ("refuse", "empty")
 _MISSING_CURE = "Give every gold id a line, or pass --missing empty to count those as empty outputs."
 
 
 class Prepared(list[str]):
-    """Texts as the metrics see them, which remember how they were ``written``."""
+    """Normalized texts, as the metrics take them. ``written`` keeps the originals for the hazard check."""
 
     def __init__(self, texts: Sequence[str], written: Sequence[str]) -> None:
         super().__init__(texts)
         self.written = written
 
 
-def as_written(output: list[str]) -> Sequence[str]:
-    return output.written if isinstance(output, Prepared) else output
+class TextTestSet(TestSet[list[str]]):
+    """A test set whose answers are texts, with one or more references.
 
+    ``references`` holds each reference set as written, blank where it lacks an item.
 
-class TextTask(Task[list[str]]):
-    """``references`` holds each reference set as written, blank where it lacks an item.
-
-    ``prepare`` and ``gold_of`` are first called by ``__init__``, after ``format`` and ``test`` are set.
+    ``prepare`` and ``gold_of`` are first called by ``__init__``, after ``format`` and ``items`` are set.
     """
 
-    test: Segments
+    items: Segments
+    settings: TextSettings
 
-    def __init__(self, options: Options, notices: Notices) -> None:
-        super().__init__(options, notices)
-        if options.missing not in _MISSING:
-            raise unknown_choice("--missing rule", str(options.missing), _MISSING)
-        self.normalize = normalizer(options.normalize, options.language, options.rules)
+    def __init__(self, task: Task[Any], data: TaskData, settings: TextSettings, reader: Reader) -> None:
+        super().__init__(task, data, settings, reader)
+        self.normalize = normalizer(settings.normalize, settings.language, settings.rules)
         self.preparation = self.normalize.signature
-        self.test, self.references = merge_references(self._read_gold())
-        self.format = self.test.format
+        self.items, self.references = merge_references(self._read_gold())
+        self.format = self.items.format
         self.gold = self.gold_of(self.references)
 
     @property
@@ -78,19 +72,19 @@ class TextTask(Task[list[str]]):
         return Prepared(self.prepare(written), written)
 
     def read_output(self, name: str, data: Data) -> list[str]:
-        file = read_segments(data, name, self.options.reading, side="output", gold=self.test)
+        file = read_segments(data, name, self.reader.options, side="output", gold=self.items)
         self.record("system", file)
-        self._check_reading(file, self.test)
+        self._check_reading(file, self.items)
         order = pair(
-            self.test, file, self.notices, allow_missing=self.options.missing == "empty", cure=_MISSING_CURE
+            self.items, file, self.notices, allow_missing=self.settings.missing == "empty", cure=_MISSING_CURE
         )
         written = [file.values[at] if at >= 0 else "" for at in order]
         empty = [at for at, text in enumerate(written) if not text or text.isspace()]
         if blank := [at for at in empty if self.first_references[at]]:
-            first = file.place(order[blank[0]]) if order[blank[0]] >= 0 else self.test.place(blank[0])
+            first = file.place(order[blank[0]]) if order[blank[0]] >= 0 else self.items.place(blank[0])
             self.notices.add(
                 "empty-output",
-                f"{name} is blank for {len(blank):,} of {plural(len(written), self.noun)} where the "
+                f"{name} is blank for {len(blank):,} of {plural(len(written), self.task.noun)} where the "
                 f"reference isn't (first at {first}).",
             )
         return self.output_of(written)
@@ -98,10 +92,10 @@ class TextTask(Task[list[str]]):
     def read_candidates(self, data: Data) -> Sequence[list[str]]:
         from goldline.formats.texts.nbest import read_nbest
 
-        file = read_nbest(data, self.options.reading, self.test)
+        file = read_nbest(data, self.reader.options, self.items)
         self.record("candidates", file)
         order = pair(
-            self.test, file, self.notices, allow_missing=self.options.missing == "empty", cure=_MISSING_CURE
+            self.items, file, self.notices, allow_missing=self.settings.missing == "empty", cure=_MISSING_CURE
         )
         lists = [file.values[at] if at >= 0 else [""] for at in order]
         return [
@@ -109,40 +103,33 @@ class TextTask(Task[list[str]]):
             for rank in range(max(map(len, lists)))
         ]
 
-    def choose(self, outputs: Sequence[list[str]], choices: Indices) -> list[str]:
-        return [outputs[choice][at] for at, choice in enumerate(choices.tolist())]
-
-    def plain(self, output: list[str] | None = None) -> Any:
+    def as_lists(self, output: list[str] | None = None) -> Any:
         if output is not None:
             return list(output)
         prepared = [self.prepare(texts) for texts in self.references]
         return prepared[0] if len(prepared) == 1 else References(*prepared)
 
-    def check(self, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]) -> None:
-        from goldline.tasks.common.text_hazards import check_hazards
+    def as_written(self, output: list[str]) -> Sequence[str]:
+        return output.written if isinstance(output, Prepared) else output
 
-        if not self.expects_blanks:
-            self._check_blank_references([run.output for run in scored])
-        check_hazards(self, metrics, scored)
+    def from_annotations(self, answers: Sequence[str]) -> list[str]:
+        return self.prepare(answers)
 
-    def likely_cause(self, output: list[str]) -> str | None:
-        from goldline.tasks.common.text_causes import likely_cause
+    @property
+    def answers(self) -> Sequence[str]:
+        return self.items.values
 
-        sources = None if self.source is None else self.prepare(self.source.values)
-        return likely_cause(self.prepare(self.first_references), output, sources)
+    def _fields_of_fold(self, tested: Sequence[int]) -> dict[str, Any]:
+        return super()._fields_of_fold(tested) | {"format": self.items.format}
 
     def leak_sides(self) -> Sequence[LeakSide]:
         sides = []
         if self.source is not None and self.train_source is not None:
             sides.append(LeakSide("source", self.source, self.train_source))
         if self.train is not None:
-            first = replace(self.test, values=self.first_references)
+            first = replace(self.items, values=self.first_references)
             sides.append(LeakSide("reference", first, self.train, further=self.references[1:]))
         return sides
-
-    def constant_row(self) -> SystemEntry:
-        train = None if self.train is None else self.prepare(self.train.values)
-        return baselines.constant(self.prepare(self.first_references), train)
 
     @cached_property
     def first_references(self) -> list[str]:
@@ -152,26 +139,26 @@ class TextTask(Task[list[str]]):
     @cached_property
     def source(self) -> Items[str] | None:
         """The input texts in gold order, from ``--source`` or from the gold table."""
-        if self.options.source is None:
-            usable = self.test.texts is not None and "source" in self.accepts
-            return replace(self.test, values=self.test.texts or ()) if usable else None
-        file = self._read_aside(self.options.source, "source", "source", self.test)
-        order = pair(self.test, file, self.notices)
+        if self.data.source is None:
+            usable = self.items.texts is not None and "source" in self.task.inputs
+            return replace(self.items, values=self.items.texts or ()) if usable else None
+        file = self._read_side_file(self.data.source, "source", "source", self.items)
+        order = pair(self.items, file, self.notices)
         lines = None if file.lines is None else [file.lines[at] for at in order]
-        return Items(file.name, [file.values[at] for at in order], lines, self.test.ids, sha256=file.sha256)
+        return Items(file.name, [file.values[at] for at in order], lines, self.items.ids, sha256=file.sha256)
 
     @cached_property
     def train(self) -> Items[str] | None:
         """The training data's target texts, as written."""
-        return None if self.options.train is None else self._read_aside(self.options.train, "train", "gold")
+        return None if self.data.train is None else self._read_side_file(self.data.train, "train", "gold")
 
     @cached_property
     def train_source(self) -> Items[str] | None:
         """The training data's source texts, in the order of ``train`` if that is given."""
         train = self.train
-        if self.options.train_source is None:
+        if self.data.train_source is None:
             return None if train is None or train.texts is None else replace(train, values=train.texts)
-        file = self._read_aside(self.options.train_source, "train-source", "source", train)
+        file = self._read_side_file(self.data.train_source, "train-source", "source", train)
         if train is None or file.ids is None or train.ids is None or list(file.ids) == list(train.ids):
             check_same_length(train or file, file)
             return file
@@ -182,34 +169,27 @@ class TextTask(Task[list[str]]):
         return Items(file.name, [file.values[at] for at in order], lines, train.ids, sha256=file.sha256)
 
     def _read_gold(self) -> list[Segments]:
-        several = len(self.options.gold) > 1
+        several = len(self.data.gold) > 1
         files: list[Segments] = []
-        for number, data in enumerate(self.options.gold, 1):
+        for number, data in enumerate(self.data.gold, 1):
             name = f"reference {number}" if several else "gold"
             first = files[0] if files else None
-            files.append(read_segments(data, name, self.options.reading, gold=first, allow_missing=several))
+            files.append(read_segments(data, name, self.reader.options, gold=first, allow_missing=several))
             self.record("gold", files[-1])
             self._check_reading(files[-1], first)
         return files
 
-    def _check_blank_references(self, outputs: Sequence[Sequence[str]]) -> None:
-        empty = [at for at, text in enumerate(self.first_references) if not text]
-        if blank := [at for at in empty if any(output[at].strip() for output in outputs)]:
-            self.notices.add(
-                "empty-reference",
-                f"The reference is blank for {len(blank):,} of {plural(len(self.test), self.noun)} where an "
-                f"output isn't (first at {self.test.place(blank[0])}). Nothing there can match.",
-            )
-
     def _check_reading(self, file: Segments, gold: Segments | None) -> None:
-        if self.options.reading.input_format is None or file.format == "table":
+        if self.reader.options.input_format is None or file.format == "table":
             check_columns(file, self.notices)
             if gold is not None:
                 check_formats(gold, file, self.notices)
 
-    def _read_aside(self, data: Data, role: str, side: Side, partner: Items[str] | None = None) -> Segments:
+    def _read_side_file(
+        self, data: Data, role: str, side: Side, partner: Items[str] | None = None
+    ) -> Segments:
         """Source and training files often come in another format than the one named for the test set."""
-        reading = self.options.reading
+        reading = self.reader.options
         if reading.input_format != "lines":
             reading = replace(reading, input_format=None)
         file = read_segments(data, role.replace("-", "_"), reading, side=side, gold=partner)
@@ -217,3 +197,34 @@ class TextTask(Task[list[str]]):
         for doubt in file.doubts:
             self.notices.add("ambiguous-format", doubt)
         return file
+
+
+class TextTask(Task[Test]):
+    """What the tasks whose answers are texts share: the hazard check, and the usual causes of failure."""
+
+    kind = "texts"
+    #: The metric to advise for a script without spaces.
+    character_metric: ClassVar[str] = "chrf"
+
+    def check(self, test: Test, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]) -> None:
+        from goldline.tasks.common.text_hazards import check_hazards
+
+        if not test.expects_blanks:
+            _check_blank_references(test, [run.output for run in scored])
+        check_hazards(test, metrics, scored, self.character_metric)
+
+    def likely_cause(self, test: Test, output: list[str]) -> str | None:
+        from goldline.tasks.common.text_causes import likely_cause
+
+        sources = None if test.source is None else test.prepare(test.source.values)
+        return likely_cause(test.prepare(test.first_references), output, sources)
+
+
+def _check_blank_references(test: TextTestSet, outputs: Sequence[Sequence[str]]) -> None:
+    empty = [at for at, text in enumerate(test.first_references) if not text]
+    if blank := [at for at in empty if any(output[at].strip() for output in outputs)]:
+        test.notices.add(
+            "empty-reference",
+            f"The reference is blank for {len(blank):,} of {plural(len(test), test.task.noun)} where an "
+            f"output isn't (first at {test.items.place(blank[0])}). Nothing there can match.",
+        )

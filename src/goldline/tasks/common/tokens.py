@@ -3,20 +3,21 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from goldline.data import STDIN, Data, as_list, as_path
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.items import Items
+from goldline.formats.reader import Reader
 from goldline.formats.tokens.pairing import nfc, paired
 from goldline.formats.tokens.sentences import check_tagged, read_sentences, read_words
 from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.tags import right_tags
-from goldline.report import Notices
-from goldline.tasks.base import LeakSide, Options, SystemEntry, Task
-from goldline.tasks.classification.breakdown import warn_alike
+from goldline.tasks.base import LeakSide, SystemEntry, Task, TaskData, TestSet
+from goldline.tasks.classification.analysis import warn_alike
+from goldline.tasks.settings import NormalizeSettings
 from goldline.text.normalizers import normalizer
 from goldline.text.sequences import Sequences
 
@@ -24,38 +25,36 @@ Output = TypeVar("Output", bound=Sequences)
 
 #: What CoNLL files write for no value.
 UNFILLED = "_"
-#: The fields of ``Options`` that both token tasks accept.
-TOKEN_OPTIONS = frozenset({"source", "train", "train_source", "candidates", "normalize", "language", "rules"})
 
 
-class TokenTask(Task[Output]):
-    noun = "sentence"
+class TokenTestSet(TestSet[Output]):
+    """A test set of tagged sentences, with the training sentences that baselines look words up in."""
 
-    test: Sentences
+    items: Sentences
     gold: Output
 
-    def __init__(self, options: Options, notices: Notices) -> None:
-        super().__init__(options, notices)
-        if len(options.gold) != 1:
+    def __init__(self, task: Task[Any], data: TaskData, settings: NormalizeSettings, reader: Reader) -> None:
+        super().__init__(task, data, settings, reader)
+        if len(self.data.gold) != 1:
             raise InputError(
-                f"The task {self.name} takes one gold file, not {len(options.gold)}.",
+                f"The task {task.name} takes one gold file, not {len(self.data.gold)}.",
                 "To compare annotations with each other, use `goldline agree`.",
             )
-        if options.train is None and options.train_source is not None:
+        if self.data.train is None and self.data.train_source is not None:
             raise InputError("--train-source gives words without their tags.", "Add --train.")
-        self.test = self._read_answers(options.gold[0], "gold", options.source, "source")
-        self._normalize = normalizer(options.normalize, options.language, options.rules)
-        if self._normalize.signature and self.test.by_character:
+        self.items = self._read_answers(self.data.gold[0], "gold", self.data.source, "source")
+        self._normalize = normalizer(settings.normalize, settings.language, settings.rules)
+        if self._normalize.signature and self.items.by_character:
             raise InputError(
                 "--normalize changes words, and this file marks entities by character offsets.",
                 "Leave it out, or give tokens.",
-                file=self.test.name,
+                file=self.items.name,
             )
         #: The test and training words in the form in which baselines and oracles look them up.
-        self.words = None if self.test.words is None else self._lookup_form(self.test.words)
+        self.words = None if self.items.words is None else self._lookup_form(self.items.words)
         self.train, self.train_words = None, None
-        if options.train is not None:
-            self.train = self._read_answers(options.train, "train", options.train_source, "train_source")
+        if self.data.train is not None:
+            self.train = self._read_answers(self.data.train, "train", self.data.train_source, "train_source")
             self.train_words = None if self.train.words is None else self._lookup_form(self.train.words)
             self._check_words(self.train)
 
@@ -63,18 +62,18 @@ class TokenTask(Task[Output]):
     def _output(self, sentences: Sentences) -> Output:
         """An output's paired sentences as the metrics take them, with any warnings."""
 
-    def own_output(self) -> Data | None:
+    def default_output(self) -> Data | None:
         """The gold file again, if like conlleval's input it also holds the predictions."""
-        if len(self.test.layers) != 2:
+        if len(self.items.layers) != 2:
             return None
-        data = self.options.gold[0]
-        return list(self.test.layers.values())[-1] if as_path(data) == STDIN else data
+        data = self.data.gold[0]
+        return list(self.items.layers.values())[-1] if as_path(data) == STDIN else data
 
     def read_output(self, name: str, data: Data) -> Output:
         sentences = self._read_paired(data, name, "system")
-        if sentences.sha256 == self.test.sha256 and len(sentences.layers) == 2:
+        if sentences.sha256 == self.items.sha256 and len(sentences.layers) == 2:
             sentences = self._predictions_beside_gold(sentences)
-        elif self.options.reading.column is None:
+        elif self.reader.options.column is None:
             self._check_columns(sentences)
         return self._output(sentences)
 
@@ -85,24 +84,25 @@ class TokenTask(Task[Output]):
         sentences = self._read_paired(data, "candidates", "candidates")
         return [self._output(_with_tags(sentences, tags)) for tags in sentences.layers.values()]
 
-    def plain(self, output: Output | None = None) -> list[list[str]]:
-        return list(self.gold if output is None else output)
+    def _fields_of_fold(self, tested: Sequence[int]) -> dict[str, Any]:
+        own = {"format": self.items.format, "by_character": self.items.by_character}
+        return super()._fields_of_fold(tested) | own
 
     def leak_sides(self) -> Sequence[LeakSide]:
-        if self.train is None or self.test.texts is None or self.train.texts is None:
+        if self.train is None or self.items.texts is None or self.train.texts is None:
             return ()
-        test = Items(self.test.name, self.test.texts, self.test.lines, sha256=self.test.sha256)
+        test = Items(self.items.name, self.items.texts, self.items.lines, sha256=self.items.sha256)
         train = Items(self.train.name, self.train.texts, self.train.lines, sha256=self.train.sha256)
         return (LeakSide("text", test, train),)
 
     def _read_paired(self, data: Data, name: str, role: str) -> Sentences:
-        sentences = read_sentences(data, name, self.options.reading, self.test)
+        sentences = read_sentences(data, name, self.reader.options, self.items)
         self.record(role, sentences)
-        return paired(self.test, sentences, self.notices)
+        return paired(self.items, sentences, self.notices)
 
     def _read_answers(self, data: Data, role: str, words: Data | None, words_role: str) -> Sentences:
         """Gold or training data. Of two tag columns the first is the gold one, as in conlleval."""
-        reading = self.options.reading
+        reading = self.reader.options
         sentences = read_sentences(data, role, reading)
         self.record(role, sentences)
         if reading.column is None and len(sentences.layers) > 2:
@@ -124,18 +124,18 @@ class TokenTask(Task[Output]):
         return replace(sentences, without_answers=None)
 
     def _check_words(self, train: Sentences) -> None:
-        for sentences, option in ((self.test, "--source"), (train, "--train-source")):
+        for sentences, option in ((self.items, "--source"), (train, "--train-source")):
             if sentences.words is None:
                 self.notices.add(
                     "no-words",
                     f"{sentences.name} has tags without words, so no baseline that looks words up was built "
                     f"and leaks weren't checked. Give the words with {option}.",
                 )
-        if self.test.words is not None and train.words is not None:
+        if self.items.words is not None and train.words is not None:
             self._check_forms(train.name, self._lookup_form(train.words))
-        if train.by_character != self.test.by_character:
+        if train.by_character != self.items.by_character:
             raise InputError(
-                f"Of {self.test.name} and {train.name}, one has tokens and the other character offsets.",
+                f"Of {self.items.name} and {train.name}, one has tokens and the other character offsets.",
                 "Give both in the same form.",
             )
 
@@ -146,10 +146,10 @@ class TokenTask(Task[Output]):
         forms = dict(zip(words.names, self._normalize(words.names), strict=True))
         return words.renamed(lambda word: forms[word] or word)
 
-    def _looking_up(self, row: SystemEntry) -> SystemEntry:
-        """A row that looks words up, saying in which form."""
+    def with_lookup_form(self, entry: SystemEntry) -> SystemEntry:
+        """A baseline that looks words up, with their form added to its definition."""
         form = f"after {self._normalize.signature}" if self._normalize.signature else "as written"
-        return replace(row, definition=f"{row.definition} Words are compared {form}.")
+        return replace(entry, definition=f"{entry.definition} Words are compared {form}.")
 
     def _check_forms(self, name: str, known: Sequences) -> None:
         """Words are looked up as written, so another Unicode form would weaken baselines unnoticed."""
@@ -162,12 +162,12 @@ class TokenTask(Task[Output]):
             example = quoted(words.names[hidden.index(True)])
             self.notices.add(
                 "unicode-form",
-                f"{plural(count, 'word')} of {self.test.name}, such as {example}, "
+                f"{plural(count, 'word')} of {self.items.name}, such as {example}, "
                 f"counted as unseen because {name} has another Unicode form. Add --normalize nfc.",
             )
 
     def _check_tag_sets(self, noun: str, gold: Sequence[str], trained: Sequence[str]) -> None:
-        warn_alike(self.test.name, noun, gold, self.notices)
+        warn_alike(self.items.name, noun, gold, self.notices)
         if self.train is not None and gold and trained and set(gold).isdisjoint(trained):
             self.notices.add(
                 "unknown-label",
@@ -177,7 +177,7 @@ class TokenTask(Task[Output]):
 
     def _predictions_beside_gold(self, sentences: Sentences) -> Sentences:
         (first, _), (last, tags) = sentences.layers.items()
-        if self.test.values is self.test.layers[last]:
+        if self.items.values is self.items.layers[last]:
             raise InputError(
                 f"With --column, column {quoted(last)} would be scored against itself.",
                 f"Leave it out to score that column against column {quoted(first)}.",
@@ -187,15 +187,15 @@ class TokenTask(Task[Output]):
 
     def _check_columns(self, output: Sentences) -> None:
         """Say which of several tag columns was taken, unless the others just repeat the gold tags."""
-        gold, (*others, last) = self.test.values, output.layers
+        gold, (*others, last) = self.items.values, output.layers
         repeat_gold = all(right_tags(gold, output.layers[name]).all() for name in others)
-        if len(self.test.layers) > 1 and not repeat_gold:
+        if len(self.items.layers) > 1 and not repeat_gold:
             raise InputError(
-                f"This file and {self.test.name} both have several columns of tags, and they disagree.",
+                f"This file and {self.items.name} both have several columns of tags, and they disagree.",
                 "Choose the column to score with --column.",
                 file=output.name,
             )
-        taken = [(self.test, next(iter(self.test.layers)))] if len(self.test.layers) > 1 else []
+        taken = [(self.items, next(iter(self.items.layers)))] if len(self.items.layers) > 1 else []
         for sentences, column in taken if repeat_gold else [(output, last)]:
             self.notices.add(
                 "several-tag-columns",
@@ -228,3 +228,16 @@ def _ranks(entries: list[object]) -> list[list[object]]:
         lists.append(choices if nested else [choices])
     ranks = range(max(map(len, lists), default=1))
     return [[choices[min(rank, len(choices) - 1)] for choices in lists] for rank in ranks]
+
+
+def window(length: int, first_error: int, most: int) -> slice:
+    """The part of a long sentence to show as an example: at most ``most`` tokens around its first error."""
+    start = max(0, min(first_error - most // 10, length - most))
+    return slice(start, min(length, start + most))
+
+
+def shown_words(sentences: Sentences, at: int) -> list[str]:
+    """A sentence's words, or their numbers where the file has tags alone."""
+    if sentences.words is not None:
+        return sentences.words[at]
+    return [str(number + 1) for number in range(sentences.values.lengths[at])]

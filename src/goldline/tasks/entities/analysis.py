@@ -1,6 +1,9 @@
 """Where an entity tagger goes wrong: by type, and by kind of error."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,8 +13,14 @@ from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.entities import MATCHES, Overlaps, counts_by_type
 from goldline.metrics.per_label import label_table
 from goldline.report import Json
+from goldline.tasks.analysis import MOST_CHARACTERS, MOST_TOKENS, ErrorAnalyzer, Matches
+from goldline.tasks.common.tokens import shown_words, window
 from goldline.tasks.tagging.analysis import commonest_rows
-from goldline.text.spans import Spans
+from goldline.text.sequences import Sequences
+from goldline.text.spans import Chunks, Spans
+
+if TYPE_CHECKING:
+    from goldline.tasks.entities.task import EntityTestSet
 
 _EXAMPLES = 5
 _EXAMPLE_TOKENS = 60
@@ -92,3 +101,59 @@ def likely_cause(gold: Spans, found: Spans) -> str | None:
     if 4 * len(found) < len(gold):
         return f"It marks only {len(found):,} entities, where the gold data has {len(gold):,}."
     return None
+
+
+class EntityAnalyzer(ErrorAnalyzer[Chunks]):
+    measure = "The share of gold entities that are found exactly, by how often each is marked in training."
+
+    def __init__(self, test: "EntityTestSet") -> None:
+        self._test, self._items, self.lengths = test, test.items, test.gold.lengths
+        self.length_noun = "characters" if test.items.by_character else "words"
+        self._frequencies = None
+        words, train_words = test.words, test.train_words
+        if words is not None and train_words is not None and test.mentions is not None:
+            seen = Counter(_mentions(train_words, test.mentions))
+            self._frequencies = np.array([seen[name] for name in _mentions(words, test.wanted)], dtype=int)
+
+    def match(self, output: Chunks) -> Matches:
+        wanted = self._test.wanted
+        pairs = Overlaps.of(wanted, self._test.found(output))
+        right = np.zeros(len(wanted), dtype=bool)
+        right[pairs.in_gold[pairs.same_ends & pairs.same_type]] = True
+        return Matches(self._test.gold.sentences_of(wanted.starts), self._frequencies, right)
+
+    def example(self, at: int, outputs: Sequence[Chunks]) -> Json:
+        """The sentence as one text, and entities as [start, end, type] in its characters."""
+        start, end = self._test.gold.offsets[at : at + 2].tolist()
+        rows = [_within(spans, start, end) for spans in (self._test.wanted, *map(self._test.found, outputs))]
+        disputed = set().union(*rows) - set(rows[0]).intersection(*rows[1:])
+        most, gap = (MOST_CHARACTERS, "") if self._items.by_character else (MOST_TOKENS, " ")
+        shown = window(end - start, min(disputed, default=(0,))[0], most)
+        words = shown_words(self._items, at)[shown]
+        edges = [0, *accumulate(len(word) + len(gap) for word in words)]
+        marked = [
+            [
+                [
+                    edges[max(0, first - shown.start)],
+                    edges[min(last, shown.stop) - shown.start] - len(gap),
+                    kind,
+                ]
+                for first, last, kind in row
+                if first < shown.stop and last > shown.start
+            ]
+            for row in rows
+        ]
+        return {"input": gap.join(words), "gold": marked[0], "answers": marked[1:], "cut": end - start > most}
+
+
+def _mentions(words: Sequences, spans: Spans) -> list[tuple[str, ...]]:
+    ends = zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)
+    return [tuple(map(words.token, range(start, end))) for start, end in ends]
+
+
+def _within(spans: Spans, start: int, end: int) -> list[tuple[int, int, str]]:
+    """The entities of one sentence, counted from its first token."""
+    return [
+        (int(spans.starts[at]) - start, int(spans.ends[at]) - start, spans.names[int(spans.types[at])])
+        for at in range(*np.searchsorted(spans.starts, [start, end]))
+    ]

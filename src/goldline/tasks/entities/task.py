@@ -1,11 +1,13 @@
-"""Entities: typed spans of tokens, scored whole."""
+"""The entity task: precision, recall and F1 over whole entities, with a baseline that looks mentions up."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from goldline.counts import Indices
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.reader import Reader
 from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.base import FullMetric
 from goldline.metrics.entities import (
@@ -16,56 +18,39 @@ from goldline.metrics.entities import (
     EntityRecall,
     Overlaps,
 )
-from goldline.report import Json, Notices
-from goldline.tasks.base import Options, SystemEntry
-from goldline.tasks.common.tokens import TOKEN_OPTIONS, TokenTask
-from goldline.tasks.entities import analysis
+from goldline.report import Json
+from goldline.tasks.base import SystemEntry, Task, TaskData
+from goldline.tasks.common.tokens import TokenTestSet
+from goldline.tasks.entities import Settings, analysis
 from goldline.tasks.entities.baselines import lookup_row
 from goldline.text.spans import Chunks, Spans, read_chunks
 
+if TYPE_CHECKING:
+    from goldline.tasks.analysis import ErrorAnalyzer
+    from goldline.tasks.prompting import PromptFormat
 
-class Entities(TokenTask[Chunks]):
-    name = "entities"
-    accepts = TOKEN_OPTIONS | {"ill_formed"}
-    baseline_advice = "Add --train FILE for the lookup baseline, or --baseline with a simple system's output."
 
-    def __init__(self, options: Options, notices: Notices) -> None:
-        self._ill_formed = options.ill_formed or "repair"
+class EntityTestSet(TokenTestSet[Chunks]):
+    """``wanted`` holds the gold entities, and ``mentions`` those of the training data."""
+
+    def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
+        self._ill_formed = settings.ill_formed or "repair"
         pooled = (
             kind(match=match, ill_formed=self._ill_formed)
             for match in MATCHES
             for kind in (EntityF1, EntityPrecision, EntityRecall)
         )
-        self._metrics = {
+        self.metrics = {
             metric.name: metric for metric in (EntityMacroF1(ill_formed=self._ill_formed), *pooled)
         }
-        super().__init__(options, notices)
-        self.gold = self._chunks(self.test, None)
+        super().__init__(task, data, settings, reader)
+        self.gold = self._chunks(self.items, None)
         self.wanted = self.gold.entities(self._ill_formed)
         self.mentions = (
             None if self.train is None else self._chunks(self.train, None).entities(self._ill_formed)
         )
         trained = [] if self.mentions is None else self.mentions.used()
         self._check_tag_sets("entity types", self.wanted.used(), trained)
-
-    def default_metrics(self) -> Sequence[str]:
-        return ("f1", "precision", "recall")
-
-    def metric(self, name: str) -> FullMetric:
-        if name == "accuracy":
-            share = 100 - 100 * self.gold.spans.lengths.sum() / len(self.gold.codes)
-            raise InputError(
-                f"Token accuracy is no score for entities: tagging everything O would get {share:.1f}%.",
-                "Use f1, or partial-f1 to give credit for overlaps.",
-            )
-        if name not in self._metrics:
-            raise unknown_choice("entity metric", name, list(self._metrics))
-        return self._metrics[name]
-
-    def anchors(self, primary: FullMetric) -> Iterator[SystemEntry]:
-        if self.words is not None and self.train_words is not None and self.mentions is not None:
-            row = lookup_row(self.words, self.train_words, self.mentions, by_character=self.test.by_character)
-            yield self._looking_up(row)
 
     def choose(self, outputs: Sequence[Chunks], choices: Indices) -> Chunks:
         """Entities are chosen, not tags, since the outputs may use different schemes."""
@@ -79,17 +64,6 @@ class Entities(TokenTask[Chunks]):
             names,
         )
         return Chunks.of_spans(spans.where(np.argsort(spans.starts)), self.gold.offsets)
-
-    def describe(self, output: Chunks) -> Json:
-        scheme = output.scheme(self.gold)
-        details = analysis.describe(self.test, Overlaps.of(self.wanted, self.found(output)))
-        return details | {"scheme": scheme, "ill_formed": int(np.count_nonzero(~output.well_formed[scheme]))}
-
-    def likely_cause(self, output: Chunks) -> str | None:
-        found = self.found(output)
-        if 2 * len(found) < len(output.spans):
-            return "Most of its entities are ill-formed and were dropped: check its tag scheme."
-        return analysis.likely_cause(self.wanted, found)
 
     def found(self, output: Chunks) -> Spans:
         return output.entities(self._ill_formed, self.gold)
@@ -136,3 +110,55 @@ class Entities(TokenTask[Chunks]):
             f"{quoted(chunks.token(token))} ({sentences.token_place(token)}). {action}"
             + (f" As {fitting[0]} the file is well-formed." if fitting else ""),
         )
+
+
+class Entities(Task[EntityTestSet]):
+    name = "entities"
+    noun = "sentence"
+    kind = "spans"
+    settings = Settings
+    test_set = EntityTestSet
+    baseline_advice = "Add --train FILE for the lookup baseline, or --baseline with a simple system's output."
+
+    def default_metrics(self, test: EntityTestSet) -> Sequence[str]:
+        return ("f1", "precision", "recall")
+
+    def metric(self, test: EntityTestSet, name: str) -> FullMetric:
+        if name == "accuracy":
+            share = 100 - 100 * test.gold.spans.lengths.sum() / len(test.gold.codes)
+            raise InputError(
+                f"Token accuracy is no score for entities: tagging everything O would get {share:.1f}%.",
+                "Use f1, or partial-f1 to give credit for overlaps.",
+            )
+        if name not in test.metrics:
+            raise unknown_choice("entity metric", name, list(test.metrics))
+        return test.metrics[name]
+
+    def baselines(self, test: EntityTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+        if test.words is not None and test.train_words is not None and test.mentions is not None:
+            row = lookup_row(
+                test.words, test.train_words, test.mentions, by_character=test.items.by_character
+            )
+            yield test.with_lookup_form(row)
+
+    def breakdown(self, test: EntityTestSet, output: Chunks) -> Json:
+        scheme = output.scheme(test.gold)
+        details = analysis.describe(test.items, Overlaps.of(test.wanted, test.found(output)))
+        return details | {"scheme": scheme, "ill_formed": int(np.count_nonzero(~output.well_formed[scheme]))}
+
+    def likely_cause(self, test: EntityTestSet, output: Chunks) -> str | None:
+        found = test.found(output)
+        if 2 * len(found) < len(output.spans):
+            return "Most of its entities are ill-formed and were dropped: check its tag scheme."
+        return analysis.likely_cause(test.wanted, found)
+
+    def error_analyzer(self, test: EntityTestSet) -> "ErrorAnalyzer[Any]":
+        return analysis.EntityAnalyzer(test)
+
+    def prompt_format(self) -> "type[PromptFormat]":
+        from goldline.tasks.entities.prompt import EntityPrompt
+
+        return EntityPrompt
+
+
+TASK = Entities()

@@ -1,5 +1,8 @@
 """Where a tagger goes wrong: by tag, on known and unseen words, and in which confusions."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from goldline.counts import Indices, total
@@ -7,8 +10,13 @@ from goldline.errors import listing, quoted
 from goldline.metrics.per_label import label_table
 from goldline.metrics.tags import counts_by_tag, right_tags
 from goldline.report import Json
+from goldline.tasks.analysis import MOST_TOKENS, ErrorAnalyzer, Matches
+from goldline.tasks.common.tokens import shown_words, window
 from goldline.tasks.tagging.baselines import commonest
 from goldline.text.sequences import Mask, Sequences
+
+if TYPE_CHECKING:
+    from goldline.tasks.tagging.task import TaggingTestSet
 
 _LISTED = 20
 #: Past this many tags a confusion matrix can't be read, and only its largest cells are kept.
@@ -84,3 +92,27 @@ def likely_cause(gold: Sequences, output: Sequences) -> str | None:
     if shifted > max(0.5, constant):
         return f"Its tags come one word {direction}: moved back, {shifted:.0%} would be right."
     return None
+
+
+class TagAnalyzer(ErrorAnalyzer[Sequences]):
+    measure = "The share of words that are tagged right, by how often each occurs in the training data."
+
+    def __init__(self, test: "TaggingTestSet") -> None:
+        self._items, self._gold, self.lengths = test.items, test.gold, test.gold.lengths
+        self._frequencies = None
+        if test.words is not None and (seen := test.train_words) is not None:
+            self._frequencies = np.append(seen.frequencies, 0)[test.words.codes_in(seen.names)]
+
+    def match(self, output: Sequences) -> Matches:
+        return Matches(self._gold.owners(), self._frequencies, right_tags(self._gold, output))
+
+    def example(self, at: int, outputs: Sequence[Sequences]) -> Json:
+        rows = [tags[at] for tags in (self._gold, *outputs)]
+        first = next((word for word, tags in enumerate(zip(*rows, strict=True)) if len(set(tags)) > 1), 0)
+        shown = window(len(rows[0]), first, MOST_TOKENS)
+        return {
+            "input": shown_words(self._items, at)[shown],
+            "gold": rows[0][shown],
+            "answers": [tags[shown] for tags in rows[1:]],
+            "cut": len(rows[0]) > MOST_TOKENS,
+        }

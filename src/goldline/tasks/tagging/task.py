@@ -1,67 +1,53 @@
-"""Tagging: one tag for each word."""
+"""The tagging task: accuracy over words, with baselines and oracles that look words up."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from goldline.counts import Indices
 from goldline.data import Data
 from goldline.errors import InputError, plural, unknown_choice
+from goldline.formats.reader import Reader
 from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.base import FullMetric
 from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
-from goldline.report import Json, Notices
-from goldline.tasks.base import Options, SystemEntry
-from goldline.tasks.common.tokens import TOKEN_OPTIONS, UNFILLED, TokenTask
-from goldline.tasks.tagging import analysis
+from goldline.report import Json
+from goldline.tasks.base import SystemEntry, Task, TaskData
+from goldline.tasks.common.tokens import UNFILLED, TokenTestSet
+from goldline.tasks.tagging import Settings, analysis
 from goldline.tasks.tagging.baselines import Tagged, guessing_rows, oracle_rows, unigram_row
 from goldline.text.sequences import Mask, Sequences, all_names, offsets_of
 from goldline.text.spans import OUTSIDE, entity_types
 
+if TYPE_CHECKING:
+    from goldline.tasks.analysis import ErrorAnalyzer
+    from goldline.tasks.prompting import PromptFormat
+
 _METRICS = {metric.name: metric for metric in (TagAccuracy(), TagMacroF1(), SentenceAccuracy())}
 
 
-class Tagging(TokenTask[Sequences]):
-    name = "tagging"
-    accepts = TOKEN_OPTIONS | {"lexicon"}
+class TaggingTestSet(TokenTestSet[Sequences]):
+    """``dictionaries`` holds the words with known tags: those of the training data and of the lexicon."""
 
-    def __init__(self, options: Options, notices: Notices) -> None:
-        super().__init__(options, notices)
-        self.gold = self.test.values
+    def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
+        super().__init__(task, data, settings, reader)
+        self.gold = self.items.values
         trained = [] if self.train is None else self.train.values.used()
         self._check_tag_sets("tags", self.gold.used(), trained)
-        self._sources: dict[str, Tagged] = {}
+        self.dictionaries: dict[str, Tagged] = {}
         if self.train is not None and self.train_words is not None:
-            self._sources["the training data"] = Tagged(self.train_words, self.train.values)
-        if options.lexicon is not None:
-            self._sources["the lexicon"] = self._read_lexicon(options.lexicon)
+            self.dictionaries["the training data"] = Tagged(self.train_words, self.train.values)
+        if settings.lexicon is not None:
+            self.dictionaries["the lexicon"] = self._read_lexicon(settings.lexicon)
         if OUTSIDE in self.gold.names and entity_types(self.gold.names):
             share = 100 * self.gold.frequencies[self.gold.names.index(OUTSIDE)] / len(self.gold.codes)
-            notices.add(
+            self.notices.add(
                 "imbalanced",
-                f"{self.test.name} has entity tags, where accuracy flatters: tagging everything O gets "
+                f"{self.items.name} has entity tags, where accuracy flatters: tagging everything O gets "
                 f"{share:.1f}%. Use `goldline score entities`, or choose another column with --column.",
             )
-
-    def default_metrics(self) -> Sequence[str]:
-        return ("accuracy",)
-
-    def metric(self, name: str) -> FullMetric:
-        if name not in _METRICS:
-            raise unknown_choice("tagging metric", name, list(_METRICS))
-        return _METRICS[name]
-
-    def anchors(self, primary: FullMetric) -> Iterator[SystemEntry]:
-        yield from guessing_rows(self.gold, None if self.train is None else self.train.values)
-        words = self.words
-        if words is None or not self._sources:
-            return
-        if train := self._sources.get("the training data"):
-            yield self._looking_up(unigram_row(words, train))
-        sources, origin = list(self._sources.values()), " or ".join(self._sources)
-        exact = isinstance(primary, TagAccuracy | SentenceAccuracy)
-        yield from oracle_rows(Tagged(words, self.gold), sources, origin, exact=exact)
 
     def choose(self, outputs: Sequence[Sequences], choices: Indices) -> Sequences:
         names, picks = all_names(outputs), np.repeat(choices, self.gold.lengths)
@@ -70,18 +56,16 @@ class Tagging(TokenTask[Sequences]):
             np.copyto(codes, output.codes_in(names), where=picks == at)
         return Sequences(names, codes, self.gold.offsets)
 
-    def describe(self, output: Sequences) -> Json:
-        return analysis.describe(self.gold, output, self.test.words, self._known)
-
-    def likely_cause(self, output: Sequences) -> str | None:
-        return analysis.likely_cause(self.gold, output)
+    def join_baseline(self, name: str, answers: Sequence[Any]) -> Sequences:
+        """An oracle may leave a word without a tag, which ``read_output`` would refuse."""
+        return Sequences.of(answers)
 
     @cached_property
-    def _known(self) -> Mask | None:
+    def known(self) -> Mask | None:
         """Known words are those of the training data; without any, those of the lexicon."""
-        if self.words is None or not self._sources:
+        if self.words is None or not self.dictionaries:
             return None
-        return self.words.codes_in(next(iter(self._sources.values())).words.names) >= 0
+        return self.words.codes_in(next(iter(self.dictionaries.values())).words.names) >= 0
 
     def _output(self, sentences: Sentences) -> Sequences:
         tags, known = sentences.values, set(self.gold.used())
@@ -98,11 +82,11 @@ class Tagging(TokenTask[Sequences]):
     def _read_lexicon(self, data: Data) -> Tagged:
         from goldline.formats.side_files.lexicon import read_lexicon
 
-        if self.test.words is None:
+        if self.items.words is None:
             raise InputError(
-                f"{self.test.name} has no words to look up in the lexicon.", "Give them with --source."
+                f"{self.items.name} has no words to look up in the lexicon.", "Give them with --source."
             )
-        entries = read_lexicon(data, self.options.reading.encoding)
+        entries = read_lexicon(data, self.reader.options.encoding)
         self.record("lexicon", entries)
         offsets = offsets_of([len(entries)])
         words, tags = (
@@ -117,3 +101,47 @@ class Tagging(TokenTask[Sequences]):
         words = self._lookup_form(words)
         self._check_forms(entries.name, words)
         return Tagged(words, tags)
+
+
+class Tagging(Task[TaggingTestSet]):
+    name = "tagging"
+    noun = "sentence"
+    kind = "tags"
+    settings = Settings
+    test_set = TaggingTestSet
+
+    def default_metrics(self, test: TaggingTestSet) -> Sequence[str]:
+        return ("accuracy",)
+
+    def metric(self, test: TaggingTestSet, name: str) -> FullMetric:
+        if name not in _METRICS:
+            raise unknown_choice("tagging metric", name, list(_METRICS))
+        return _METRICS[name]
+
+    def baselines(self, test: TaggingTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+        yield from guessing_rows(test.gold, None if test.train is None else test.train.values)
+        words = test.words
+        if words is None or not test.dictionaries:
+            return
+        if train := test.dictionaries.get("the training data"):
+            yield test.with_lookup_form(unigram_row(words, train))
+        sources, origin = list(test.dictionaries.values()), " or ".join(test.dictionaries)
+        exact = isinstance(primary, TagAccuracy | SentenceAccuracy)
+        yield from oracle_rows(Tagged(words, test.gold), sources, origin, exact=exact)
+
+    def breakdown(self, test: TaggingTestSet, output: Sequences) -> Json:
+        return analysis.describe(test.gold, output, test.items.words, test.known)
+
+    def likely_cause(self, test: TaggingTestSet, output: Sequences) -> str | None:
+        return analysis.likely_cause(test.gold, output)
+
+    def error_analyzer(self, test: TaggingTestSet) -> "ErrorAnalyzer[Any]":
+        return analysis.TagAnalyzer(test)
+
+    def prompt_format(self) -> "type[PromptFormat]":
+        from goldline.tasks.tagging.prompt import TagPrompt
+
+        return TagPrompt
+
+
+TASK = Tagging()

@@ -1,4 +1,4 @@
-"""Speech recognition, and any other task that is scored by error rates, such as OCR."""
+"""The transcription task: error rates against one or more references."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -7,30 +7,34 @@ from typing import TYPE_CHECKING, Any
 
 from goldline.data import References, as_path
 from goldline.errors import InputError, quoted, unknown_choice
+from goldline.formats.reader import Reader
 from goldline.metrics.base import FullMetric
 from goldline.metrics.error_rates import CER, MER, WER, WIL, ErrorRate, MixedErrorRate, MultiReferenceWER
-from goldline.report import Json, Notices
-from goldline.tasks.base import Options, Scored, SystemEntry
-from goldline.tasks.common.texts import TEXT_OPTIONS, TextTask
+from goldline.report import Json
+from goldline.tasks.base import Scored, SystemEntry, Task, TaskData
+from goldline.tasks.common.text_baselines import constant_baseline
+from goldline.tasks.common.texts import TextTask, TextTestSet
+from goldline.tasks.transcription import Settings
 from goldline.tasks.transcription.baselines import Transcribers
 from goldline.text.normalizers import nfc
 from goldline.text.reference_lattice import first_wording, is_marked, parse, rewritten
 from goldline.text.scripts import is_unspaced
 
 if TYPE_CHECKING:
+    from goldline.tasks.analysis import ErrorAnalyzer
     from goldline.tasks.transcription.analysis import TaggedWords, WordErrors
 
 METRICS = ("wer", "cer", "mer", "wil", "mixed-er", "mr-wer")
 _OVER_WORDS = {metric.key: metric for metric in (WER, MER, WIL, MultiReferenceWER)}
 
 
-class Transcription(TextTask):
-    name = "transcription"
-    noun = "utterance"
-    accepts = TEXT_OPTIONS | {"variants", "graphemes", "word_languages"}
+class TranscriptionTestSet(TextTestSet):
+    """Reference transcripts, with their alternatives, spelling variants and language tags."""
 
-    def __init__(self, options: Options, notices: Notices) -> None:
-        super().__init__(options, notices)
+    settings: Settings
+
+    def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
+        super().__init__(task, data, settings, reader)
         self._variants = self._read_variants()
         self._tagged = self._read_tags()
         self._check_gold()
@@ -40,48 +44,20 @@ class Transcription(TextTask):
         """A blank line is silence, but an empty cell is more often an oversight."""
         return self.format != "table"
 
-    def default_metrics(self) -> Sequence[str]:
-        return METRICS[:2]
-
-    def metric(self, name: str) -> ErrorRate:
-        options = self.options
+    def error_rate(self, name: str) -> ErrorRate:
+        """The metric with this name, for these references' alternatives and variants."""
+        settings = self.settings
         shared: dict[str, Any] = {"alternatives": self._alternatives, "variants": self._variants}
         metric: ErrorRate
         if name in _OVER_WORDS:
-            metric = _OVER_WORDS[name](tokenize=options.tokenize, language=options.language, **shared)
+            metric = _OVER_WORDS[name](tokenize=settings.tokenize, language=settings.language, **shared)
         elif name == "cer":
-            metric = CER(graphemes=options.graphemes, **shared)
+            metric = CER(graphemes=settings.graphemes, **shared)
         elif name == "mixed-er":
             metric = MixedErrorRate(**shared)
         else:
             raise unknown_choice("transcription metric", name, METRICS)
         return metric.for_one_reference() if len(self.references) == 1 else metric
-
-    def anchors(self, primary: FullMetric) -> Iterator[SystemEntry]:
-        yield self.constant_row()
-        if self._transcribers is not None:
-            yield self._transcribers.row()
-
-    def check(self, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]) -> None:
-        super().check(metrics, scored)
-        people, primary = self._transcribers, metrics[0]
-        if people is None or not isinstance(primary, ErrorRate):
-            return
-        human = people.own_score(primary)
-        for run in scored:
-            if run.values[primary.name] < human <= (fair := people.score_of(primary, run.output)):
-                self.notices.add(
-                    "uneven-references",
-                    f"{run.name} beats the transcribers ({human:.1f}) only because it has one more reference "
-                    f"to match. Scored as they are, its {primary.title} is {fair:.1f}.",
-                )
-
-    def describe(self, output: list[str]) -> Json:
-        found = self._word_errors.describe(output)
-        if (people := self._transcribers) is not None:
-            metrics = (self._explained, self.metric("mr-wer"))
-            found["as_a_transcriber"] = {metric.name: people.score_of(metric, output) for metric in metrics}
-        return found
 
     def gold_of(self, references: Sequence[Sequence[str]]) -> Any:
         """Alternatives stay in the text, for the metrics; ``prepare`` sees only the words between them."""
@@ -96,9 +72,9 @@ class Transcription(TextTask):
         ]
         return prepared[0] if len(prepared) == 1 else References(*prepared)
 
-    def plain(self, output: list[str] | None = None) -> Any:
+    def as_lists(self, output: list[str] | None = None) -> Any:
         if output is not None:
-            return super().plain(output)
+            return super().as_lists(output)
         return super().gold_of([self._unmarked(texts) for texts in self.references])
 
     @cached_property
@@ -121,39 +97,39 @@ class Transcription(TextTask):
                 parse(self.references[number][at])
             except InputError as error:
                 if number == 0:
-                    raise self.test.error(at, error.cause, error.cure) from None
-                file = as_path(self.options.gold[number]) or f"reference {number + 1}"
-                where = f"{file}, id {quoted((self.test.ids or ())[at])}"
+                    raise self.items.error(at, error.cause, error.cure) from None
+                file = as_path(self.data.gold[number]) or f"reference {number + 1}"
+                where = f"{file}, id {quoted((self.items.ids or ())[at])}"
                 raise InputError(error.cause, error.cure, file=where) from None
         return bool(marked)
 
     def _read_variants(self) -> list[list[str]]:
-        if self.options.variants is None:
+        if self.settings.variants is None:
             return []
         from goldline.formats.side_files.variants import read_variants
 
-        file = read_variants(self.options.variants, self.options.reading.encoding)
+        file = read_variants(self.settings.variants, self.reader.options.encoding)
         self.record("variants", file)
         prepared = iter(self.prepare([spelling for line in file.values for spelling in line]))
         return [list(islice(prepared, len(line))) for line in file.values]
 
     def _read_tags(self) -> "TaggedWords | None":
-        if self.options.word_languages is None:
+        if self.settings.word_languages is None:
             return None
         from goldline.formats.side_files.word_languages import read_word_tags
         from goldline.tasks.transcription.analysis import tagged_words
 
         written = self.first_references
         file = read_word_tags(
-            self.options.word_languages, self.test, written, self.options.reading, self.notices
+            self.settings.word_languages, self.items, written, self.reader.options, self.notices
         )
         self.record("word-languages", file)
         return tagged_words(
-            written, file.values, lambda words: self._explained.units.prepare(self.prepare(words))
+            written, file.values, lambda words: self.word_metric.units.prepare(self.prepare(words))
         )
 
     def _check_gold(self) -> None:
-        words = self.metric("wer")  # Also refuses an unknown tokenizer before any output is read.
+        words = self.error_rate("wer")  # Also refuses an unknown tokenizer before any output is read.
         if not any(self.prepare([text])[0].strip() for text in self.first_references):
             self.notices.add(
                 "empty-reference",
@@ -167,7 +143,7 @@ class Transcription(TextTask):
                 "isn't applied. Add --normalize nfc.",
             )
         if self._variants and not any(
-            metric.uses_variants(self.gold) for metric in (words, self.metric("cer"))
+            metric.uses_variants(self.gold) for metric in (words, self.error_rate("cer"))
         ):
             self.notices.add(
                 "unused-option",
@@ -189,19 +165,70 @@ class Transcription(TextTask):
         )
 
     @cached_property
-    def _transcribers(self) -> Transcribers | None:
-        people = Transcribers(self.gold.parts, self.plain().parts) if len(self.references) > 1 else None
+    def transcribers(self) -> Transcribers | None:
+        people = Transcribers(self.gold.parts, self.as_lists().parts) if len(self.references) > 1 else None
         return people if people is not None and people.overlap else None
 
     @cached_property
-    def _explained(self) -> ErrorRate:
+    def word_metric(self) -> ErrorRate:
         """The metric whose errors are broken down: WER, unless the text gives it no words to count."""
-        wordless = self.options.tokenize is None and is_unspaced(self.first_references)
-        return self.metric("mixed-er" if wordless else "wer")
+        wordless = self.settings.tokenize is None and is_unspaced(self.first_references)
+        return self.error_rate("mixed-er" if wordless else "wer")
 
     @cached_property
-    def _word_errors(self) -> "WordErrors":
+    def word_errors(self) -> "WordErrors":
         from goldline.tasks.transcription.analysis import WordErrors
         from goldline.text.code_switching import Scripts
 
-        return WordErrors(self._explained, self.gold, Scripts(self.first_references), self._tagged)
+        return WordErrors(self.word_metric, self.gold, Scripts(self.first_references), self._tagged)
+
+
+class Transcription(TextTask[TranscriptionTestSet]):
+    name = "transcription"
+    noun = "utterance"
+    settings = Settings
+    test_set = TranscriptionTestSet
+    inputs = frozenset({"train"})
+    character_metric = "cer"
+
+    def default_metrics(self, test: TranscriptionTestSet) -> Sequence[str]:
+        return ("wer", "cer")
+
+    def metric(self, test: TranscriptionTestSet, name: str) -> ErrorRate:
+        return test.error_rate(name)
+
+    def baselines(self, test: TranscriptionTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+        yield constant_baseline(test)
+        if test.transcribers is not None:
+            yield test.transcribers.row()
+
+    def check(
+        self, test: TranscriptionTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+    ) -> None:
+        super().check(test, metrics, scored)
+        people, primary = test.transcribers, metrics[0]
+        if people is None or not isinstance(primary, ErrorRate):
+            return
+        human = people.own_score(primary)
+        for run in scored:
+            if run.values[primary.name] < human <= (fair := people.score_of(primary, run.output)):
+                test.notices.add(
+                    "uneven-references",
+                    f"{run.name} beats the transcribers ({human:.1f}) only because it has one more reference "
+                    f"to match. Scored as they are, its {primary.title} is {fair:.1f}.",
+                )
+
+    def breakdown(self, test: TranscriptionTestSet, output: list[str]) -> Json:
+        found = test.word_errors.describe(output)
+        if (people := test.transcribers) is not None:
+            metrics = (test.word_metric, test.error_rate("mr-wer"))
+            found["as_a_transcriber"] = {metric.name: people.score_of(metric, output) for metric in metrics}
+        return found
+
+    def error_analyzer(self, test: TranscriptionTestSet) -> "ErrorAnalyzer[Any]":
+        from goldline.tasks.common.text_analysis import TextAnalyzer
+
+        return TextAnalyzer(test, test.word_metric)
+
+
+TASK = Transcription()

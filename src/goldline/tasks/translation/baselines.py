@@ -1,4 +1,4 @@
-"""Finds each text's most similar training text, in time linear in both.
+"""The nearest-neighbour baseline, which finds each text's most similar training text in linear time.
 
 Rare character n-grams, which need no tokenizer, pick a shortlist; edit similarity picks from it.
 """
@@ -10,7 +10,9 @@ from rapidfuzz import fuzz, process
 
 from goldline import progress
 from goldline.counts import Floats, Ints
+from goldline.errors import plural
 from goldline.frozen import frozen
+from goldline.tasks.base import SystemEntry
 from goldline.text.scripts import is_unspaced
 
 _BLOCK_CHARACTERS = 500_000
@@ -34,6 +36,18 @@ class _Index:
     sizes: Floats
     #: Scratch space, a number a text.
     places: Ints
+
+
+def nearest_neighbour(
+    sources: Sequence[str], train_sources: Sequence[str], targets: Sequence[str]
+) -> SystemEntry:
+    return SystemEntry(
+        "nearest-neighbour",
+        "baseline",
+        f"A translation memory: the target of the most similar of {plural(len(targets), 'training source')}, "
+        "by character edits.",
+        runs=([targets[at] for at in nearest(sources, train_sources)],),
+    )
 
 
 def nearest(queries: Sequence[str], texts: Sequence[str]) -> list[int]:

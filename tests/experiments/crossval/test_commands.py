@@ -15,9 +15,8 @@ import pytest
 import goldline
 from goldline.experiments.commands import parse_command
 from goldline.experiments.crossval.folds import Folds
-from goldline.report import Notices
-from goldline.tasks import task_class
-from goldline.tasks.base import Options
+from goldline.formats.reader import Reader
+from goldline.tasks import get_task
 from tests.datasets.splits.samples import FILES, N, label, text, whole
 from tests.datasets.splits.test_rows import SAVES
 
@@ -34,7 +33,8 @@ open(output, "w").write("SECRETA\\n" * (len(open(test, "rb").readlines()) - 1))
 
 
 def folds_of(task, path, source=None):
-    return Folds(task_class(task), Options((path,), source=source), 3, None, 0, Notices())
+    task = get_task(task)
+    return Folds(task, path, source, task.settings(), Reader(), count=3, groups=None, seed=0)
 
 
 @pytest.mark.parametrize("save", SAVES)
@@ -48,7 +48,7 @@ def test_no_answer_is_left_in_a_test_file(write, name, save):
     assert "secret" not in shown.lower()
     assert shown.splitlines()[: head.count("\n")] == head.splitlines()
     for at in folds.tested(1):
-        given = folds.task.test.ids[at] if folds.inputs is None else folds.inputs[at]
+        given = folds.test.items.ids[at] if folds.inputs is None else folds.inputs[at]
         assert ("".join(given[:1]) if isinstance(given, list) else given.splitlines()[0]) in shown
 
 

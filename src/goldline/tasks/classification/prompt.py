@@ -1,0 +1,55 @@
+"""Asks a language model for a label, or for all labels that fit."""
+
+from typing import Any
+
+from goldline.tasks.classification import Settings
+from goldline.tasks.classification.task import LabelTestSet
+from goldline.tasks.prompting import MOST_TOKENS, UNPARSED, PromptFormat, Template
+from goldline.tasks.settings import TaskSettings
+from goldline.text.labels import label_names
+
+_MULTI_LABEL = (
+    "Text: {text}\n\nWhich labels fit this text? The labels are: {labels}\n"
+    'Answer with all that fit, separated by commas, or with "none". Write nothing else.'
+)
+
+
+class LabelPrompt(PromptFormat):
+    template = (
+        "Text: {text}\n\nWhich label fits this text best? The labels are: {labels}\n"
+        "Answer with one label and nothing else."
+    )
+    field_names = ("text", "labels")
+    unreadable = "They count as wrong."
+
+    def __init__(self, test: LabelTestSet) -> None:
+        super().__init__(test, test.texts, label_names(test.gold))
+        self._several = test.settings.multi_label
+        self._blank_is_right = self._several and "" in set(test.gold)
+        self._refuse_given_away(test.gold, "[\t,;|]")
+
+    @classmethod
+    def default_template(cls, settings: TaskSettings) -> Template:
+        return Template(
+            _MULTI_LABEL if isinstance(settings, Settings) and settings.multi_label else cls.template
+        )
+
+    def needs_asking(self, at: int) -> bool:
+        return True
+
+    def budget(self, at: int) -> int:
+        sizes = [len(words.encode()) + 1 for words in self.shown.values()]
+        return min(MOST_TOKENS, 24 + (sum if self._several else max)(sizes))
+
+    def parse(self, at: int, reply: str) -> Any:
+        if not self._several:
+            return self.names.one(reply)
+        labels = self.names.several(reply)
+        return None if labels is None else sorted(set(labels))
+
+    def blank(self, at: int) -> Any:
+        return [UNPARSED] * self._blank_is_right if self._several else ""
+
+    def sample(self, at: int) -> Any:
+        labels = list(self.shown)
+        return labels[: at % 3] if self._several else labels[at % len(labels)]

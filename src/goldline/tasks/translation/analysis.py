@@ -1,0 +1,46 @@
+"""Warns when segments are so long that TER's limited search overstates the edits."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from goldline.counts import dense
+from goldline.data import References
+from goldline.errors import plural
+from goldline.metrics.base import FullMetric
+from goldline.metrics.error_rates import WER
+from goldline.metrics.ter import TER, ter_texts
+from goldline.tasks.base import Scored
+from goldline.tasks.common.text_hazards import NOTICEABLE
+from goldline.tasks.common.texts import TextTestSet
+from goldline.text.alignment import SUBSTITUTED
+
+#: About 300 words. A shorter text seldom strays 25 words from the diagonal.
+_LONG_CHARACTERS = 2_000
+
+
+def check_long_ter(test: TextTestSet, ter: FullMetric, scored: Sequence[Scored[list[str]]]) -> None:
+    """Shifts can only save edits, so any beyond the plain edit distance come from the search."""
+    long = [at for at, text in enumerate(test.first_references) if len(text) > _LONG_CHARACTERS]
+    if not long or not scored or not isinstance(ter, TER):
+        return
+    seen = partial(ter_texts, case_sensitive=ter.case_sensitive, no_punct=ter.no_punct)
+    outputs = [seen([run.output[at] for at in long]) for run in scored]
+    references = [seen(test.prepare([texts[at] for at in long])) for texts in test.references]
+    gold = References(*references)
+    searched = np.array([dense(counts)[:, 0] for counts in ter.count(gold, outputs)])
+    plain = np.array([dense(counts)[:, SUBSTITUTED:].sum(axis=1) for counts in WER().count(gold, outputs)])
+    excess = np.maximum(searched - plain, 0).sum(axis=1)
+    if not excess.any():
+        return
+    run = scored[int(excess.argmax())]
+    sums = dense(ter.count(test.gold, [run.output])[0]).sum(axis=0)
+    now, bound = ter.score(np.array([sums, sums - [excess.max(), 0]]))
+    if now - bound >= NOTICEABLE:
+        test.notices.add(
+            "long-segments",
+            f"TER's search loses its way in {plural(len(long), 'very long segment')}, as sacrebleu's does. "
+            f"For {run.name}, a full search would give at most {bound:.1f}, not {now:.1f}. Score by "
+            "sentence or paragraph, or use -m chrf.",
+        )

@@ -1,0 +1,27 @@
+"""Asks a language model for a translation."""
+
+from typing import Any
+
+from goldline.tasks.prompting import PromptFormat
+from goldline.tasks.translation.task import TranslationTestSet
+
+
+class TranslationPrompt(PromptFormat):
+    template = "Answer with the translation only. Translate this text into {language}:\n\n{text}"
+    field_names = ("text", "language")
+    unreadable = "They are blank in the output."
+
+    def __init__(self, test: TranslationTestSet) -> None:
+        super().__init__(test, test.source, ())
+        self._refuse_given_away(test.first_references, "[\t|]")
+
+    def parse(self, at: int, reply: str) -> Any:
+        return (
+            " ".join(line.strip() for line in reply.replace("\t", " ").splitlines() if line.strip()) or None
+        )
+
+    def blank(self, at: int) -> Any:
+        return ""
+
+    def sample(self, at: int) -> Any:
+        return "Some words."
