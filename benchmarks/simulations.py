@@ -11,8 +11,9 @@ from goldline.counts import Counts, Floats
 from goldline.metrics import MCC, Accuracy, BalancedAccuracy, Cost, EntityF1, FScore
 from goldline.metrics.base import FullMetric
 from goldline.report import Notices
+from goldline.stats.compare import MetricResults
 from goldline.stats.config import InferenceConfig
-from goldline.stats.inference import MetricResults, infer
+from goldline.stats.inference import infer
 from goldline.stats.units import units_of
 
 #: Missing the second label costs 20, and any other error 1.
@@ -20,10 +21,10 @@ _COST = Cost(costs={(1, 0): 20})
 
 
 def _infer(
-    metric: FullMetric, rows: Mapping[str, Sequence[Counts]], plan: InferenceConfig, **pairs: object
+    metric: FullMetric, rows: Mapping[str, Sequence[Counts]], config: InferenceConfig, **pairs: object
 ) -> MetricResults:
     size = next(iter(rows.values()))[0].shape[0]
-    return infer(metric, rows, units_of(None, size, "unit"), plan, Notices(), **pairs)
+    return infer(metric, rows, units_of(None, size, "unit"), config, Notices(), **pairs)
 
 
 def document_coverage(

@@ -11,13 +11,10 @@ from goldline.errors import InputError, listing, plural
 from goldline.experiments.config import Arguments, Section, require, task_of, validate_table
 from goldline.report import Comparison, Json, MetricInfo, Notice, Report, System
 from goldline.scoring.score import score
-from goldline.stats import macro
-from goldline.stats.compare import rank_ranges
+from goldline.stats.compare import MetricResults, Pair, compare, correct, with_ranks
 from goldline.stats.config import InferenceConfig
-from goldline.stats.inference import corrected
+from goldline.stats.macro import MacroEstimator
 from goldline.tasks.settings import task_options
-
-# A suite as its file describes it: the same systems, scored on many test sets.
 
 KEYS = ("score", "systems", "sets", "parallel")
 #: What must be the same for every set, for the scores to be averaged and the tests corrected together.
@@ -39,13 +36,15 @@ def run_suite(top: Section, overrides: Mapping[str, Any], *, errors: bool) -> Re
                 "systems", f"Not every set has {listing(odd)}.", "Give every system an output for every set."
             )
     warnings = tuple(_mixed_up(top, jobs))
-    plan = InferenceConfig()
+    config = InferenceConfig()
     for key in filter(first.__contains__, ("confidence", "resamples", "seed", "test")):
         with shared.blamed(key):
-            plan = replace(plan, **{key: first[key]})
+            config = replace(config, **{key: first[key]})
     family = len(jobs) * max(len(first["systems"]), math.comb(len(first["systems"]), 2))
     # Only a large family needs more draws than a single set would get.
-    more: dict[str, Any] = {"resamples": plan.draws(family)} if plan.draws(family) > plan.draws() else {}
+    more: dict[str, Any] = (
+        {"resamples": config.draws(family)} if config.draws(family) > config.draws() else {}
+    )
     reports, errors = {}, errors and len(jobs) <= _MOST_ANALYSED
     with progress.step("Scoring test sets", len(jobs)) as advance:
         for name, job in jobs.items():
@@ -54,7 +53,7 @@ def run_suite(top: Section, overrides: Mapping[str, Any], *, errors: bool) -> Re
     if len(primaries := {next(iter(report.metrics)) for report in reports.values()}) > 1:
         cause = f"The sets lead with different metrics: {listing(sorted(primaries))}."
         raise shared.error("metrics", cause, "Name the metrics to use for all.")
-    report = combined(reports, plan, parallel=parallel)
+    report = combined(reports, config, parallel=parallel)
     return replace(report, warnings=(*warnings, *report.warnings))
 
 
@@ -117,12 +116,12 @@ def _mixed_up(top: Section, jobs: Mapping[str, Mapping[str, Any]]) -> Iterator[N
         )
 
 
-# Many test sets' reports as one: averages, the worst set, and tests corrected across sets.
+def combined(reports: Mapping[str, Report], config: InferenceConfig, *, parallel: bool | None) -> Report:
+    """The reports on many test sets as one: averages, the worst set, and tests corrected across the sets.
 
-
-def combined(reports: Mapping[str, Report], plan: InferenceConfig, *, parallel: bool | None) -> Report:
-    """``parallel`` says whether the sets hold the same items; None takes equally long ones to."""
-    return _Suite(_corrected_together(reports, plan.alpha), plan, parallel=parallel).report()
+    ``parallel`` says whether the sets hold the same items. If None, sets of equal length are assumed to.
+    """
+    return _Suite(_corrected_together(reports, config.alpha), config, parallel=parallel).report()
 
 
 def _corrected_together(reports: Mapping[str, Report], alpha: float) -> dict[str, Report]:
@@ -130,7 +129,7 @@ def _corrected_together(reports: Mapping[str, Report], alpha: float) -> dict[str
     pairs: dict[str, list[Comparison]] = {name: [] for name in reports}
     for metric in dict.fromkeys(key for report in reports.values() for key in report.metrics):
         family = [(n, pair) for n, r in reports.items() for pair in r.comparisons if pair.metric == metric]
-        for (name, _), pair in zip(family, corrected([pair for _, pair in family], alpha), strict=True):
+        for (name, _), pair in zip(family, correct([pair for _, pair in family], alpha), strict=True):
             pairs[name].append(pair)
     return {
         name: _ranked(replace(report, comparisons=tuple(pairs[name]))) for name, report in reports.items()
@@ -138,32 +137,48 @@ def _corrected_together(reports: Mapping[str, Report], alpha: float) -> dict[str
 
 
 def _ranked(report: Report) -> Report:
-    names = [system.name for system in report.systems if system.role == "system"]
-    scores = {system.name: dict(system.scores) for system in report.systems}
+    """One set's report, with the rank ranges that follow from its tests."""
+    names, scores = _systems_to_rank(report), {}
     for metric, info in report.metrics.items():
-        pairs = [pair for pair in report.comparisons if pair.metric == metric and pair.b in names]
-        if len(names) > 1 and len(pairs) == math.comb(len(names), 2):
-            for name, rank in rank_ranges(names, pairs, higher_is_better=info.higher_is_better).items():
-                scores[name][metric] = replace(scores[name][metric], rank=rank)
-    return replace(report, systems=tuple(replace(row, scores=scores[row.name]) for row in report.systems))
+        scores[metric] = with_ranks(
+            {name: report.system(name).scores[metric] for name in names},
+            names,
+            [pair for pair in report.comparisons if pair.metric == metric],
+            higher_is_better=info.higher_is_better,
+        )
+    systems = (
+        replace(row, scores={key: scores[key].get(row.name, score) for key, score in row.scores.items()})
+        for row in report.systems
+    )
+    return replace(report, systems=tuple(systems))
+
+
+def _systems_to_rank(report: Report) -> list[str]:
+    names = [system.name for system in report.systems if system.role == "system"]
+    return names if len(names) > 1 else []
 
 
 class _Suite:
     def __init__(
-        self, reports: Mapping[str, Report], plan: InferenceConfig, *, parallel: bool | None
+        self, reports: Mapping[str, Report], config: InferenceConfig, *, parallel: bool | None
     ) -> None:
-        self.names, self.reports, self.plan = list(reports), list(reports.values()), plan
+        self.names, self.reports, self.config = list(reports), list(reports.values()), config
         self.first = self.reports[0]
         self.metrics = [key for key in self.first.metrics if all(key in r.metrics for r in self.reports)]
-        kin: dict[int, list[int]] = {}
+        dependent: dict[int, list[int]] = {}
         for at, report in enumerate(self.reports):
-            kin.setdefault({None: report.items, True: 0, False: at}[parallel], []).append(at)
-        self.kin = list(kin.values())
-        rows = (row for report in self.reports for row in report.systems)
-        self.with_runs = {row.name for row in rows if any(score.runs for score in row.scores.values())}
+            dependent.setdefault({None: report.items, True: 0, False: at}[parallel], []).append(at)
+        self.dependent = list(dependent.values())
+        by_name: dict[str, list[System]] = {}
+        for report in self.reports:
+            for row in report.systems:
+                by_name.setdefault(row.name, []).append(row)
+        #: For each system that every set has, its row in each.
+        self.rows = {name: rows for name, rows in by_name.items() if len(rows) == len(self.reports)}
 
     def report(self) -> Report:
-        systems = tuple(self._rows())
+        results = {metric: self._averaged(metric) for metric in self.metrics}
+        systems = tuple(self._system(rows, results) for rows in self.rows.values())
         details: Json = {
             "design": "suite",
             "noun": self.first.details["noun"],
@@ -172,59 +187,55 @@ class _Suite:
                 {"name": name, "report": report.to_dict()}
                 for name, report in zip(self.names, self.reports, strict=True)
             ],
-            "parallel": [[self.names[at] for at in family] for family in self.kin if len(family) > 1],
+            "parallel": [[self.names[at] for at in group] for group in self.dependent if len(group) > 1],
             "worst": {row.name: self._worst(row.name) for row in systems if row.role == "system"},
         }
-        whole = Report(
+        return Report(
             kind="experiment",
             task=self.first.task,
             items=sum(report.items for report in self.reports),
             metrics={key: self._info(key) for key in self.metrics},
             systems=systems,
-            comparisons=tuple(itertools.chain.from_iterable(map(self._comparisons, self.metrics))),
+            comparisons=tuple(pair for entry in results.values() for pair in entry.family),
             method=self.first.method,
             inputs=tuple(dict.fromkeys(entry for report in self.reports for entry in report.inputs)),
             warnings=tuple(self._warnings(systems)),
             details=details,
         )
-        return _ranked(whole)
 
-    def _rows(self) -> Iterator[System]:
-        """The rows that every set has, on the metrics that they have everywhere."""
-        for row in self.first.systems:
-            rows = [other for report in self.reports for other in report.systems if other.name == row.name]
-            if len(rows) == len(self.reports):
-                scores = {
-                    key: macro.mean_score([one.scores[key] for one in rows], self._kin_of(row.name))
-                    for key in self.metrics
-                    if all(key in one.scores for one in rows)
-                }
-                same = all(one.definition == row.definition for one in rows)
-                definition = row.definition if same else "Built for each set from its own data."
-                yield System(row.name, row.role, scores, definition=definition)
-
-    def _comparisons(self, metric: str) -> list[Comparison]:
-        by_pair: dict[tuple[str, str], list[Comparison]] = {}
+    def _averaged(self, metric: str) -> MetricResults:
+        """The mean over sets, for the systems and the pairs that have this metric in every set."""
+        tests: dict[Pair, list[Comparison]] = {}
         for report in self.reports:
             for pair in report.comparisons:
                 if pair.metric == metric:
-                    by_pair.setdefault((pair.a, pair.b), []).append(pair)
-        family = [
-            macro.mean_difference(pairs, self._kin_of(*names), self.plan.alpha, self._df(names, metric))
-            for names, pairs in by_pair.items()
-            if len(pairs) == len(self.reports)
-        ]
-        return corrected(family, self.plan.alpha)
+                    tests.setdefault((pair.a, pair.b), []).append(pair)
+        scores = {
+            name: [row.scores[metric] for row in rows]
+            for name, rows in self.rows.items()
+            if all(metric in row.scores for row in rows)
+        }
+        estimator = MacroEstimator(
+            scores,
+            tests,
+            self.dependent,
+            units=min(report.unit.count for report in self.reports if report.unit is not None),
+            alpha=self.config.alpha,
+        )
+        return compare(
+            estimator,
+            [pair for pair, by_set in tests.items() if len(by_set) == len(self.reports)],
+            higher_is_better=self.first.metrics[metric].higher_is_better,
+            alpha=self.config.alpha,
+            ranked=_systems_to_rank(self.first),
+        )
 
-    def _kin_of(self, *names: str) -> macro.DependentSets:
-        """One model may have made a run's outputs for every set, and then its luck doesn't average out."""
-        return self.kin if self.with_runs.isdisjoint(names) else [range(len(self.reports))]
-
-    def _df(self, names: Sequence[str], metric: str) -> int:
-        """Degrees of freedom, on the safe side: those of the fewest units or runs anywhere."""
-        units = [report.unit.count for report in self.reports if report.unit is not None]
-        runs = [len(report.system(name).scores[metric].runs) for report in self.reports for name in names]
-        return max(1, min(*units, *filter(None, runs)) - 1)
+    def _system(self, rows: Sequence[System], results: Mapping[str, MetricResults]) -> System:
+        name, role, definition = rows[0].name, rows[0].role, rows[0].definition
+        if any(row.definition != definition for row in rows):
+            definition = "Built for each set from its own data."
+        scores = {key: entry.scores[name] for key, entry in results.items() if name in entry.scores}
+        return System(name, role, scores, definition=definition)
 
     def _worst(self, system: str) -> str | None:
         primary = self.metrics[0]
@@ -258,11 +269,11 @@ class _Suite:
         for notice, names in sets.items():
             yield Notice(notice.code, f"{listing(names)}: {notice.message}")
         tests = sum(pair.metric == self.metrics[0] for report in self.reports for pair in report.comparisons)
-        if (draws := self.plan.resamples) and tests / (draws + 1) > self.plan.alpha:
+        if (draws := self.config.resamples) and tests / (draws + 1) > self.config.alpha:
             yield Notice(
                 "few-resamples",
                 f"With {plural(draws, 'resample')}, no p can survive the correction for {tests:,} tests "
-                f"across the sets. Leave out resamples, or give {math.ceil(2 * tests / self.plan.alpha)}.",
+                f"across the sets. Leave out resamples, or give {math.ceil(2 * tests / self.config.alpha)}.",
             )
         if undefined := [row.name for row in systems if any(s.value is None for s in row.scores.values())]:
             yield Notice(

@@ -1,6 +1,5 @@
 """One scoring run: from a request to its report."""
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,8 +19,8 @@ from goldline.scoring.slices import Breakdown, by_leak
 from goldline.scoring.statistics import StatisticsCollector, chosen_metrics
 from goldline.scoring.systems import built_systems, given_systems, run_name
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
-from goldline.stats.differences import can_be_significant
-from goldline.stats.inference import MetricResults, Pair, infer, run_scores
+from goldline.stats.compare import MetricResults, Pair, can_be_significant, family_of
+from goldline.stats.inference import infer, run_scores
 from goldline.stats.units import Units
 from goldline.tasks.base import Scored, SystemEntry, TestSet
 
@@ -98,7 +97,7 @@ class Evaluation:
 
     def report(self, measured: Measurements, use: Use | None) -> Report:
         """``use`` is what the ledger knows of this test set."""
-        found, family = measured.by_metric, set(self.family)
+        found = measured.by_metric
         leaderboard = self._leaderboard(
             {name: score.value for name, score in found[self.primary.name].scores.items()}
         )
@@ -110,12 +109,7 @@ class Evaluation:
             unit=self.units.record,
             metrics={metric.name: self._info(metric, found[metric.name]) for metric in self.metrics},
             systems=systems,
-            comparisons=tuple(
-                pair
-                for results in found.values()
-                for pair in results.comparisons
-                if (pair.a, pair.b) in family
-            ),
+            comparisons=tuple(pair for results in found.values() for pair in results.family),
             method=self._method(found),
             details=self._details(measured, use),
             inputs=tuple(dict.fromkeys(self.test.reader.inputs)),
@@ -124,12 +118,10 @@ class Evaluation:
 
     def _family(self) -> list[Pair]:
         names, against = [entry.name for entry in self.systems], self.request.against
-        if against is None:
-            return list(itertools.combinations(names, 2))
         testable = [entry.name for entry in self.entries if entry.quoted is None]
-        if against not in testable:
+        if against is not None and against not in testable:
             raise unknown_choice("system to test against named", against, testable)
-        return [(name, against) for name in names if name != against]
+        return family_of(names, against)
 
     def _requirements(self) -> list[requirements.Requirement]:
         names = [entry.name for entry in self.entries], [entry.name for entry in self.systems]
@@ -143,7 +135,6 @@ class Evaluation:
 
     def _infer(self, metric: FullMetric, counts: CountsByName, own: CountsByName) -> MetricResults:
         """Scores, intervals and tests on one metric. ``own`` holds the counts of the user's systems."""
-        apart = self._uncorrected_pairs(metric, counts)
         partial = [entry.name for entry in self.entries if entry.partial]
         found = infer(
             metric,
@@ -152,8 +143,8 @@ class Evaluation:
             self.config,
             self.notices,
             family=self.family,
-            apart=apart,
-            watch=own,
+            uncorrected=self._uncorrected_pairs(metric, counts),
+            warn_for=own,
             partial=partial,
             expected=[entry.name for entry in self.entries if entry.builtin_only],
         )

@@ -1,4 +1,15 @@
-"""Agreement coefficients with intervals: Cohen's and Fleiss' kappa, Gwet's AC1, Krippendorff's alpha."""
+"""Agreement coefficients with intervals: Cohen's and Fleiss' kappa, Gwet's AC1, Krippendorff's alpha.
+
+Each has the form 1 - observed / expected disagreement, and is None where that is 0/0. Distances between
+labels are summed without a table of labels by labels, so the time is about linear. Missing ratings
+follow Gwet's Handbook of Inter-Rater Reliability: an item rated once counts towards the labels' shares
+in kappa and AC1, and not at all in alpha.
+
+For an interval, both disagreements are split into each item's part, to first order, and the parts are
+reweighted by the Bayesian bootstrap (Rubin 1981). A small sample often lacks the very items that would
+move the coefficient most, so each end is drawn with a share of one such item added. For a plain
+proportion, the result lies between the Jeffreys and the Clopper-Pearson interval.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,10 +27,19 @@ from goldline.report import Score
 from goldline.stats.config import InferenceConfig
 from goldline.stats.distributions import t_tail
 
-# Sums of distances between labels within groups, without a table of labels by labels.
-
 Distance: TypeAlias = Literal["nominal", "absolute", "squared", "ratio"]
 
+LEVELS = ("nominal", "ordinal", "interval", "ratio")
+METHOD = "Bayesian bootstrap with an unseen item at each end"
+DRAWS = 4000
+#: More units than this are summed into as many random buckets.
+BUCKETS = 2000
+#: The share of an unseen item that each end gets, chosen by simulation.
+_UNSEEN = 0.6
+_BLOCK = 500
+#: Pairs of ratings of the same item. Their number grows with the square of the raters.
+MAX_PAIRS = 100_000_000
+_BATCH = 200_000
 #: Up to this many distinct labels in a group, visiting each pair beats the integral.
 _FEW_LABELS = 128
 #: The trapezoid rule's relative error at this step is about 1e-12.
@@ -81,6 +101,7 @@ def joint(*columns: Ints) -> Ints:
 
 
 def between(distance: Distance, first: Floats, second: Floats) -> Floats:
+    """The distance between two arrays of label values, element by element."""
     if distance == "nominal":
         return np.asarray(first != second, dtype=np.float64)
     if distance == "ratio":
@@ -142,22 +163,6 @@ def _ratio_by_integral(groups: Ints, points: Floats, weights: Floats) -> Floats:
     return totals * _STEP
 
 
-# Intervals for any coefficient of the form 1 - observed / expected disagreement.
-#
-# The two disagreements are split into each item's part, to first order, and the parts are reweighted
-# by the Bayesian bootstrap (Rubin 1981). A small sample often lacks the very items that would move
-# the coefficient most, so each end of the interval is drawn with a share of one such item added.
-# For a plain proportion that lies between the Jeffreys and the Clopper-Pearson interval.
-
-METHOD = "Bayesian bootstrap with an unseen item at each end"
-DRAWS = 4000
-#: More units than this are dealt into as many random buckets.
-BUCKETS = 2000
-#: The share of an unseen item that each end gets, chosen by simulation.
-_UNSEEN = 0.6
-_BLOCK = 500
-
-
 @frozen
 class Disagreement:
     """A coefficient as each item's part: ``observed`` sums to 1 - value, and ``expected`` to 1.
@@ -192,20 +197,22 @@ def proportion(misses: Floats, trials: Floats, most: float = 1.0) -> Disagreemen
     )
 
 
-def with_intervals(found: Mapping[str, Disagreement], units: Ints, plan: InferenceConfig) -> dict[str, Score]:
+def with_intervals(
+    found: Mapping[str, Disagreement], units: Ints, config: InferenceConfig
+) -> dict[str, Score]:
     """Each coefficient with its interval. ``units`` numbers what each item is resampled with."""
     used = np.any([(part.expected != 0) | (part.observed != 0) for part in found.values()], axis=0)
     names, members = distinct(units[used])
-    draws = plan.draws(usual=DRAWS)
+    draws = config.draws(usual=DRAWS)
     if not draws or len(names) < 2:
         return {name: Score(part.value) for name, part in found.items()}
     if len(names) > BUCKETS:
-        members = (plan.generator("agreement buckets").permutation(len(names)) % BUCKETS)[members]
+        members = (config.generator("agreement buckets").permutation(len(names)) % BUCKETS)[members]
     table = np.array([sums(members, side[used]) for p in found.values() for side in (p.observed, p.expected)])
-    totals = _reweighted(table, draws, plan).reshape(len(found), 2, draws)
-    unseen = plan.generator("unseen item").standard_gamma(_UNSEEN, draws)
+    totals = _reweighted(table, draws, config).reshape(len(found), 2, draws)
+    unseen = config.generator("unseen item").standard_gamma(_UNSEEN, draws)
     return {
-        name: _score(part, drawn, unseen, plan.alpha)
+        name: _score(part, drawn, unseen, config.alpha)
         for (name, part), drawn in zip(found.items(), totals, strict=True)
     }
 
@@ -219,12 +226,12 @@ def p_of_difference(first: Disagreement, second: Disagreement, units: Ints) -> f
     return t_tail((first.value - second.value) / error, len(moves) - 1)
 
 
-def _reweighted(table: Floats, draws: int, plan: InferenceConfig) -> Floats:
+def _reweighted(table: Floats, draws: int, config: InferenceConfig) -> Floats:
     blocks = []
     with progress.step("Resampling", draws) as advance:
         for start in range(0, draws, _BLOCK):
             shape = (table.shape[1], min(_BLOCK, draws - start))
-            blocks.append(table @ plan.generator("agreement", start).standard_exponential(shape))
+            blocks.append(table @ config.generator("agreement", start).standard_exponential(shape))
             advance(shape[1])
     return np.concatenate(blocks, axis=1)
 
@@ -237,14 +244,6 @@ def _score(part: Disagreement, drawn: Floats, unseen: Floats, alpha: float) -> S
 
     low, high = end(part.worst, alpha / 2), end(part.best, 1 - alpha / 2)
     return Score(part.value, min(low, part.value), max(high, part.value))
-
-
-# Raw agreement, Fleiss' kappa, Gwet's AC1 and Krippendorff's alpha, in about linear time.
-#
-# Each is None where it is 0/0. Missing ratings follow Gwet's Handbook of Inter-Rater Reliability:
-# an item rated once counts towards the labels' shares in kappa and AC1, and not at all in alpha.
-
-LEVELS = ("nominal", "ordinal", "interval", "ratio")
 
 
 @frozen
@@ -315,6 +314,7 @@ def chance(data: Codings) -> Disagreement:
 
 
 def fleiss(data: Codings, agreed: Disagreement, by_chance: Disagreement) -> Disagreement | None:
+    """Fleiss' kappa (Fleiss 1971), from the results of ``raw`` and ``chance``."""
     if np.ptp(data.labels) == 0:
         return None
     rare = by_chance.worst[0]
@@ -322,6 +322,7 @@ def fleiss(data: Codings, agreed: Disagreement, by_chance: Disagreement) -> Disa
 
 
 def ac1(data: Codings, agreed: Disagreement, by_chance: Disagreement) -> Disagreement | None:
+    """Gwet's AC1 (Gwet 2008), from the results of ``raw`` and ``chance``."""
     if len(data.values) < 2:
         return None
     expected = by_chance.expected - by_chance.observed / (len(data.values) - 1)
@@ -360,11 +361,11 @@ class PooledCodings:
     def of(cls, data: Codings, distance: Distance, values: Floats) -> Self:
         cells, size = Cells.build(np.zeros_like(data.labels), data.labels), len(data.labels)
         counts, points = cells.count(), values[cells.labels]
-        apart = distance_sums(distance, cells, values, counts) / size
-        mean = float(counts @ apart) / size
+        mean_distances = distance_sums(distance, cells, values, counts) / size
+        mean = float(counts @ mean_distances) / size
         parts = np.zeros(len(values))
-        parts[cells.labels] = (2 * apart - mean) / (mean * size)
-        order = np.argsort(apart)
+        parts[cells.labels] = (2 * mean_distances - mean) / (mean * size)
+        order = np.argsort(mean_distances)
         usual, rare = parts[cells.labels[order[[0, -1]]]]
         gap = float(between(distance, points[order[:1]], points[order[-1:]])[0])
         best = (0.0, rare * size / np.count_nonzero(data.per_item))
@@ -396,13 +397,6 @@ def _moved_ranks(data: Codings, ranks: Floats, share: float, scale: float, mean:
     slopes = sums(data.labels, 4 * (scale * within - share * (own - 0.5) / (mean * size)), len(ranks))
     above = (slopes.sum() - np.cumsum(slopes) + slopes / 2) / size
     return sums(data.items, above[data.labels], data.size)
-
-
-# Cohen's kappa for every pair of raters on the items that both rated, and its mean over pairs.
-
-#: Pairs of ratings of the same item. Their number grows with the square of the raters.
-MAX_PAIRS = 100_000_000
-_BATCH = 200_000
 
 
 @frozen
@@ -437,7 +431,7 @@ def rating_pairs(data: Codings) -> Iterator[tuple[Ints, Ints]]:
 
 
 def cohen(data: Codings, distances: Sequence[Distance]) -> Pairs:
-    """Kappas under each distance, weighted by the labels' values. Some item must be rated twice."""
+    """Cohen's kappa (Cohen 1960) for each pair of raters and each distance. Some item must be rated twice."""
     width = int(data.raters.max()) + 1
     means = {distance: _Mean(data, distance) for distance in distances}
     keys, sizes, agreed = [], [], []
@@ -514,10 +508,8 @@ class _Mean:
         )
 
 
-# A chance-corrected agreement in words.
-
-
 def in_words(kappa: float) -> str:
+    """The strength of a chance-corrected agreement, in words."""
     value = round(kappa, 9)  # A kappa of exactly 0.6 may be computed as 0.5999999999999999.
     if value < 0.6:
         return "very weak" if value < 0.4 else "weak"

@@ -10,8 +10,6 @@ from goldline.counts import Floats
 from goldline.errors import InputError, unknown_choice
 from goldline.frozen import frozen
 
-# What the statistics need to know about a metric.
-
 
 class Scorer(Protocol):
     """``goldline.metrics.base.FullMetric`` explains each member."""
@@ -34,8 +32,6 @@ class Scorer(Protocol):
     def trials(self, sums: Floats) -> Floats | None: ...
 
 
-# The settings of all intervals and tests in one report.
-
 TESTS = ("randomization", "bootstrap")
 DEFAULT_RESAMPLES = 10_000
 MAX_RESAMPLES = 10_000_000
@@ -43,7 +39,10 @@ MAX_RESAMPLES = 10_000_000
 
 @frozen
 class InferenceConfig:
-    """``resamples`` None leaves the number to the size of the job; 0 gives scores alone."""
+    """The settings of all intervals and tests in one report.
+
+    If ``resamples`` is None, the number depends on the size of the job. With 0 there are only scores.
+    """
 
     confidence: float = 0.95
     resamples: int | None = None
@@ -70,11 +69,11 @@ class InferenceConfig:
         return round(1 - self.confidence, 12)
 
     def draws(self, family: int = 1, usual: int = DEFAULT_RESAMPLES) -> int:
-        """Resamples for a family of tests: by default so many that the smallest p survives Holm."""
+        """The number of resamples: by default enough for the smallest p to survive a family's correction."""
         if self.resamples is not None:
             return int(self.resamples)
         return max(usual, math.ceil(2 * family / self.alpha))
 
     def generator(self, purpose: str, block: int = 0) -> "np.random.Generator":
-        """A stream of its own for each purpose and block, so no draw depends on the order of work."""
+        """A random stream for each purpose and block, so that no draw depends on the order of work."""
         return np.random.default_rng([int(self.seed), zlib.crc32(purpose.encode()), block])

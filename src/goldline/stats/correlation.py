@@ -1,4 +1,4 @@
-"""How closely a metric follows people: Pearson's r, and agreement on the order of pairs."""
+"""How closely a metric follows human ratings: Pearson's r, and pairwise ranking accuracy."""
 
 import math
 
@@ -8,7 +8,7 @@ from goldline.counts import Floats, Ints
 from goldline.report import Score
 from goldline.stats.agreement import Cells, sums
 from goldline.stats.distributions import NORMAL
-from goldline.stats.ratings import Margin, RatingEstimate
+from goldline.stats.ratings import RatingEstimate, StandardError
 
 
 def pearson(first: Floats, second: Floats) -> RatingEstimate | None:
@@ -25,24 +25,27 @@ def pearson(first: Floats, second: Floats) -> RatingEstimate | None:
 
 
 def fisher_interval(r: float, points: int, alpha: float) -> Score:
-    """Fisher's interval for independent points."""
+    """Fisher's interval for n independent points: tanh(atanh(r) ± z / sqrt(n - 3))."""
     return _around(r, NORMAL.inv_cdf(1 - alpha / 2) / math.sqrt(points - 3)) if points > 3 else Score(r)
 
 
-def clustered_interval(r: float, margin: Margin | None, alpha: float) -> Score:
+def clustered_interval(r: float, error: StandardError | None, alpha: float) -> Score:
+    """The interval of r from its clustered standard error, taken to Fisher's scale by the delta method."""
     return (
-        _around(r, margin.reach(alpha) / (1 - r * r)) if margin and margin.error and abs(r) < 1 else Score(r)
+        _around(r, error.half_width(alpha) / (1 - r * r))
+        if error and error.error and abs(r) < 1
+        else Score(r)
     )
 
 
-def _around(r: float, reach: float) -> Score:
+def _around(r: float, half_width: float) -> Score:
     if abs(r) > 1 - 1e-12:
         return Score(r)
-    return Score(r, math.tanh(math.atanh(r) - reach), math.tanh(math.atanh(r) + reach))
+    return Score(r, math.tanh(math.atanh(r) - half_width), math.tanh(math.atanh(r) + half_width))
 
 
 def ordered_pairs(groups: Ints, people: Floats, metric: Floats, size: int) -> tuple[Floats, Floats]:
-    """For each group, the pairs that the metric orders wrongly, and all that people rate apart.
+    """For each group, the pairs that the metric orders wrongly, and all pairs that people don't tie.
 
     A pair that the metric ties counts as half wrong, as a coin toss would.
     """

@@ -12,7 +12,7 @@ import numpy as np
 from goldline.counts import Floats
 from goldline.frozen import frozen
 from goldline.report import Comparison, Score, finite
-from goldline.stats.differences import POWER
+from goldline.stats.compare import POWER
 from goldline.stats.distributions import t_critical, t_tail
 
 _TIE = 1e-9

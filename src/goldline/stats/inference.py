@@ -1,102 +1,116 @@
-"""Scores, intervals, tests and ranks of many rows on one metric: the way into this package."""
+"""``infer``: the scores, intervals, tests and ranks of systems on one test set, with warnings about them."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import field, replace
-from statistics import median
+from dataclasses import replace
 
 import numpy as np
 
-from goldline.counts import Counts, Floats, by_label, sum_by, total
+from goldline.counts import Counts, Floats, sum_by, total
 from goldline.errors import listing, plural
-from goldline.frozen import frozen
-from goldline.report import Comparison, Notices, Score, finite
-from goldline.stats import differences
-from goldline.stats.compare import holm, rank_ranges
-from goldline.stats.config import DEFAULT_RESAMPLES, InferenceConfig, Scorer
-from goldline.stats.estimates import MOST_RARE, NORMAL_DRAWS, RARE, Estimate, Estimator
+from goldline.report import Notices
+from goldline.stats.compare import MetricResults, Pair, can_be_significant, compare, median_of_known
+from goldline.stats.config import InferenceConfig, Scorer
+from goldline.stats.estimates import MOST_RARE, RARE, Estimate, ResamplingEstimator, mean_of_runs
 from goldline.stats.intervals import jackknife_variances
-from goldline.stats.resampling import Pool, pool
+from goldline.stats.resampling import pool
 from goldline.stats.units import Units
 
 FEW_UNITS = 20
-#: A score is dominated when its three weightiest units hold this share of its variance.
+#: A score is dominated when its three most influential units hold this share of its variance.
 _DOMINANT, _DOMINANT_SHARE = 3, 0.75
 #: A standard error under this share of the largest score isn't worth a warning.
 _NEGLIGIBLE = 0.002
-_INTERVAL_DRAWS = 2000
-#: Tables wider than this, from hundreds of labels, get fewer draws unless told otherwise.
-_WIDE, _WIDE_DRAWS = 1000, 1000
-
-Pair = tuple[str, str]
-
-
-@frozen
-class MetricResults:
-    """``interval`` names the method; ``detectable`` is the usual gap found with 80% power."""
-
-    scores: dict[str, Score]
-    comparisons: list[Comparison] = field(default_factory=list)
-    interval: str | None = None
-    detectable: float | None = None
-    resamples: int = 0
 
 
 def infer(
     metric: Scorer,
-    rows: Mapping[str, Sequence[Counts]],
+    counts: Mapping[str, Sequence[Counts]],
     units: Units,
-    plan: InferenceConfig,
+    config: InferenceConfig,
     notices: Notices,
     *,
     family: Sequence[Pair] = (),
-    apart: Sequence[Pair] = (),
-    watch: Collection[str] | None = None,
+    uncorrected: Sequence[Pair] = (),
+    warn_for: Collection[str] | None = None,
     partial: Collection[str] = (),
     expected: Collection[str] = (),
     advice: str = "Look for runaway or empty outputs with --errors.",
 ) -> MetricResults:
-    """Score each row, given as one table of counts for each of its runs.
+    """Score and compare systems by resampling the units of a test set.
 
-    The pairs in ``family`` are corrected together by Holm's method, and give the rank ranges;
-    those in ``apart`` are each tested on their own. ``watch`` limits the rows that are warned of.
-    ``partial`` rows have counts for only some of the items, and ``expected`` ones the mean counts
-    of a random process. ``advice`` ends the warning of units that dominate a score.
+    Parameters
+    ----------
+    metric
+        Turns summed statistics into scores.
+    counts
+        Each system's per-item statistics, one table for each of its runs.
+    units
+        What is resampled: the items, or groups of them.
+    config
+        The confidence level, the number of resamples, the seed and the choice of test.
+    notices
+        Receives the warnings.
+    family
+        The pairs whose tests are corrected together, and which give the rank ranges.
+    uncorrected
+        Further pairs, each tested on its own.
+    warn_for
+        The systems that a warning may name, by default all.
+    partial
+        Systems that have statistics for only some of the items.
+    expected
+        Systems whose statistics are the expected values of a random process.
+    advice
+        The last sentence of the warning that a few units dominate a score.
+
+    Returns
+    -------
+    MetricResults
+        Pairs with an undefined score are left out. With no resamples or a single unit, there are
+        only scores.
     """
-    values = {name: run_scores(metric, runs, units) for name, runs in rows.items()}
-    scores = {name: _bare(runs) for name, runs in values.items()}
-    defined = {name: runs for name, runs in values.items() if np.isfinite(runs).all()}
-    if plan.resamples == 0 or not defined:
-        return MetricResults(scores)
-    _warn_of_few(units, plan, len(family), notices)
-    if units.count < 2:
-        return MetricResults(scores)
+    values = {name: run_scores(metric, runs, units) for name, runs in counts.items()}
+    defined = dict.fromkeys(name for name, runs in values.items() if np.isfinite(runs).all())
+    if config.resamples != 0 and defined:
+        _warn_of_few(units, config, len(family), notices)
+    if config.resamples == 0 or not defined or units.count < 2:
+        return MetricResults({name: mean_of_runs(runs) for name, runs in values.items()})
 
-    pooled = pool([run for name in defined for run in rows[name]], units, plan)
-    family, apart = ([(a, b) for a, b in pairs if a in defined and b in defined] for pairs in (family, apart))
-    test_draws, interval_draws = _draws(metric, plan, pooled, len(family))
-    estimator = Estimator(metric, pooled, plan, interval_draws, grouped=units.grouped)
-    estimates = estimator.estimates(defined, expected)
-    comparisons = differences.compare(estimator, estimates, [*family, *apart], plan, test_draws, partial)
-    comparisons[: len(family)] = corrected(comparisons[: len(family)], plan.alpha)
+    family, uncorrected = (
+        [(a, b) for a, b in pairs if a in defined and b in defined] for pairs in (family, uncorrected)
+    )
+    estimator = ResamplingEstimator(
+        metric,
+        pool([run for name in defined for run in counts[name]], units, config),
+        values,
+        config,
+        family_size=len(family),
+        grouped=units.grouped,
+        partial=partial,
+        expected=expected,
+    )
+    results = compare(
+        estimator,
+        family,
+        higher_is_better=metric.higher_is_better,
+        alpha=config.alpha,
+        uncorrected=uncorrected,
+    )
+    own = {name: entry for name, entry in estimator.estimates.items() if warn_for is None or name in warn_for}
+    if not family:  # A lone system is compared with an independent one that is as uncertain.
+        half_widths = (math.sqrt(2) * entry.margins.half_width for entry in own.values() if entry.margins)
+        results = replace(results, detectable=median_of_known(map(estimator.detectable, half_widths)))
 
-    names = list(dict.fromkeys(name for pair in family for name in pair))
-    complete = len(family) == math.comb(len(names), 2)
-    ranks = rank_ranges(names, comparisons[: len(family)], higher_is_better=metric.higher_is_better)
-    for name, estimate in estimates.items():
-        scores[name] = _with_interval(scores[name], estimate, metric, ranks.get(name) if complete else None)
-
-    watched = {name: entry for name, entry in estimates.items() if watch is None or name in watch}
-    _warn_of_method(estimator, watched, units, notices, advice)
-    if comparisons and max(1, len(family)) / (test_draws + 1) > plan.alpha:
+    _warn_of_method(estimator, own, units, notices, advice)
+    draws, tests = estimator.test_draws, max(1, len(family))
+    if (family or uncorrected) and tests / (draws + 1) > config.alpha:
         notices.add(
             "few-resamples",
-            f"With {plural(test_draws, 'resample')}, no p can be small enough to be significant. "
-            f"Use --resamples {math.ceil(2 * max(1, len(family)) / plan.alpha)} or more.",
+            f"With {plural(draws, 'resample')}, no p can be small enough to be significant. "
+            f"Use --resamples {math.ceil(2 * tests / config.alpha)} or more.",
         )
-    method = estimator.method + (f", {pooled.size:,} random buckets" if pooled.bucketed else "")
-    gap = _usual_gap(comparisons[: len(family)], watched, pooled.size, plan)
-    return MetricResults(scores, comparisons, method, gap, test_draws)
+    return replace(results, interval=estimator.method, resamples=draws)
 
 
 def run_scores(metric: Scorer, runs: Sequence[Counts], units: Units) -> Floats:
@@ -107,68 +121,14 @@ def run_scores(metric: Scorer, runs: Sequence[Counts], units: Units) -> Floats:
     return np.array([metric.score(sum_by(run, kept, 1)[0]) for run in runs])
 
 
-def corrected(family: Sequence[Comparison], alpha: float) -> list[Comparison]:
-    """The comparisons under Holm's correction, which alone decides ``significant``."""
-    return [
-        replace(pair, p_adjusted=p, significant=p is not None and p <= alpha)
-        for pair, p in zip(family, holm([pair.p for pair in family]), strict=True)
-    ]
-
-
-def _draws(metric: Scorer, plan: InferenceConfig, pooled: Pool, family: int) -> tuple[int, int]:
-    """Draws for tests, and for intervals, whose ends settle much sooner than a small p."""
-    wide = pooled.tables.shape[2] > _WIDE
-    tests = plan.draws(family, _WIDE_DRAWS if wide else DEFAULT_RESAMPLES)
-    if plan.resamples is not None or plan.test == "bootstrap":
-        return tests, tests
-    if pooled.bucketed and metric.per_label and not metric.pools_labels:
-        _, gold, _ = by_label(pooled.total(pooled.tables[0]))
-        if np.count_nonzero(gold) > _WIDE:
-            return tests, NORMAL_DRAWS
-    return tests, math.ceil((_WIDE_DRAWS // 2 if wide else _INTERVAL_DRAWS) * max(1, 0.025 / plan.alpha))
-
-
-def _bare(runs: Floats) -> Score:
-    if len(runs) == 1:
-        return Score(finite(runs[0]))
-    defined = np.isfinite(runs).all()
-    return Score(
-        float(runs.mean()) if defined else None,
-        runs=tuple(finite(value) for value in runs),
-        spread=float(runs.std(ddof=1)) if defined else None,
-    )
-
-
-def _with_interval(score: Score, estimate: Estimate, metric: Scorer, rank: tuple[int, int] | None) -> Score:
-    if estimate.reach is None:
-        return replace(score, rank=rank)
-    value, (lowest, highest) = estimate.value, metric.bounds
-    low = min(value, max(lowest, value - estimate.reach.below))
-    high = max(value, min(highest, value + estimate.reach.above))
-    return replace(score, low=low, high=high, rank=rank)
-
-
-def _usual_gap(
-    family: Sequence[Comparison], estimates: Mapping[str, Estimate], units: int, plan: InferenceConfig
-) -> float | None:
-    """The median over pairs; for a lone system, the gap to one as uncertain and unrelated."""
-    gaps = [pair.detectable for pair in family] or [
-        differences.detectable(math.sqrt(2) * estimate.reach.half_width, units, plan.alpha)
-        for estimate in estimates.values()
-        if estimate.reach is not None
-    ]
-    known = [gap for gap in gaps if gap is not None]
-    return median(known) if known else None
-
-
-def _warn_of_few(units: Units, plan: InferenceConfig, family: int, notices: Notices) -> None:
+def _warn_of_few(units: Units, config: InferenceConfig, family: int, notices: Notices) -> None:
     if units.count >= FEW_UNITS:
         return
     if units.count < 2:
         effect = "no interval or test can be made"
-    elif not differences.can_be_significant(units.count, plan.alpha):
+    elif not can_be_significant(units.count, config.alpha):
         effect = "intervals are rough, and no difference can be significant"
-    elif not differences.can_be_significant(units.count, plan.alpha / max(1, family)):
+    elif not can_be_significant(units.count, config.alpha / max(1, family)):
         effect = f"intervals are rough, and no p can survive the correction for {family} pairs"
     else:
         effect = "intervals are rough, and only large differences can be detected"
@@ -178,7 +138,11 @@ def _warn_of_few(units: Units, plan: InferenceConfig, family: int, notices: Noti
 
 
 def _warn_of_method(
-    estimator: Estimator, estimates: Mapping[str, Estimate], units: Units, notices: Notices, advice: str
+    estimator: ResamplingEstimator,
+    estimates: Mapping[str, Estimate],
+    units: Units,
+    notices: Notices,
+    advice: str,
 ) -> None:
     title, pooled = estimator.metric.title, estimator.pool
     if estimator.withheld:
@@ -189,7 +153,7 @@ def _warn_of_method(
             "known method covers an average over so many rare labels. Tests still hold. "
             "Report accuracy or a micro average beside it, or merge the rare labels.",
         )
-    # Wilson's and the Dirichlet intervals are made for single items that weigh much.
+    # The Wilson and Dirichlet intervals hold even where single items have much influence.
     if units.count < FEW_UNITS or pooled.merged:
         return
     if not units.grouped and estimator.allows_for_unseen:

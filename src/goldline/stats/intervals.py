@@ -1,4 +1,4 @@
-"""Interval methods, as how far below and above a value the interval reaches."""
+"""Confidence interval methods. Each gives margins: the distances from a value to its interval's ends."""
 
 import math
 from typing import NamedTuple
@@ -10,11 +10,13 @@ from goldline.stats.distributions import NORMAL, t_critical
 
 
 class Margins(NamedTuple):
+    """An interval as the distances from its estimate down to the lower end and up to the upper end."""
+
     below: float
     above: float
 
     def cover(self, other: "Margins") -> "Margins":
-        """The least that holds both."""
+        """The margins of the smallest interval that contains both."""
         return Margins(max(self.below, other.below), max(self.above, other.above))
 
     @property
@@ -22,12 +24,15 @@ class Margins(NamedTuple):
         return (self.below + self.above) / 2
 
 
-def even(distance: float) -> Margins:
-    return Margins(distance, distance)
+def symmetric(half_width: float) -> Margins:
+    return Margins(half_width, half_width)
 
 
 def jackknife_variances(left_out: Floats, repeats: Ints) -> Floats:
-    """Each row's part of the jackknife variance, from the scores with one unit left out."""
+    """Each row's term of the jackknife variance, (n - 1) / n * sum((s_i - mean(s))²).
+
+    ``left_out`` holds the scores s_i without one unit, and row i stands for ``repeats[i]`` equal units.
+    """
     weights = np.where(np.isfinite(left_out), repeats, 0)
     count = weights.sum()
     if count < 2:
@@ -38,67 +43,77 @@ def jackknife_variances(left_out: Floats, repeats: Ints) -> Floats:
 
 
 def percentile(value: float, lower: Floats, upper: Floats, tail: float) -> Margins:
-    """From the ``tail`` quantile of the ``lower`` draws to its mirror in the ``upper`` ones."""
+    """The interval from the ``tail`` quantile of ``lower`` to the 1 - ``tail`` quantile of ``upper``."""
     lower, upper = np.sort(lower[np.isfinite(lower)]), np.sort(upper[np.isfinite(upper)])
     if not len(lower) or not len(upper):
-        return even(0.0)
+        return symmetric(0.0)
     low = lower[max(0, int(tail * (len(lower) + 1)) - 1)]
     high = upper[-max(1, int(tail * (len(upper) + 1)))]
     return Margins(max(0.0, float(value - low)), max(0.0, float(high - value)))
 
 
 def normal(value: float, lower: Floats, upper: Floats, alpha: float) -> Margins:
-    """Like ``percentile`` for draws known to be normal, of which far fewer then settle the ends."""
-    arm = t_critical(alpha, len(lower) - 1) * math.sqrt(1 + 1 / len(lower))
-    low, high = lower.mean() - arm * lower.std(ddof=1), upper.mean() + arm * upper.std(ddof=1)
+    """The percentile interval of draws that are known to be normal, which needs far fewer of them.
+
+    Each end is a prediction limit of m draws: their mean ± t * sd * sqrt(1 + 1 / m).
+    """
+    factor = t_critical(alpha, len(lower) - 1) * math.sqrt(1 + 1 / len(lower))
+    low, high = lower.mean() - factor * lower.std(ddof=1), upper.mean() + factor * upper.std(ddof=1)
     return Margins(max(0.0, float(value - low)), max(0.0, float(high - value)))
 
 
-def guarded(value: float, draws: Floats, variance: float, units: int, alpha: float) -> Margins:
-    """On both sides, the longest arm of the expanded percentile and the jackknife t intervals.
+def bootstrap_and_jackknife(
+    value: float, draws: Floats, variance: float, units: int, alpha: float
+) -> Margins:
+    """A symmetric interval that contains the expanded percentile and the jackknife t intervals.
 
-    With few uneven documents a sample's skew often has the wrong sign, and each of the two
-    methods misses in cases where the other holds. Taking the longest arm repairs both.
+    The expanded percentile interval (Hesterberg 2015) cuts Φ(-sqrt(n / (n - 1)) t) off each tail of the
+    bootstrap draws. With a few uneven documents a sample's skew often has the wrong sign, and each
+    method misses in cases where the other covers. So the half-width is the largest of their margins.
     """
     t = t_critical(alpha, units - 1)
     expanded = percentile(value, draws, draws, NORMAL.cdf(-math.sqrt(units / (units - 1)) * t))
-    return even(max(*expanded, t * math.sqrt(variance)))
+    return symmetric(max(*expanded, t * math.sqrt(variance)))
 
 
 def wilson(percent: float, trials: float, alpha: float) -> Margins:
-    """Wilson's score interval of a percentage."""
+    """The score interval of a percentage (Wilson 1927): every q with (p - q)² <= z² q (1 - q) / n."""
     share, spread = percent / 100, NORMAL.inv_cdf(1 - alpha / 2) ** 2 / trials
     centre = (share + spread / 2) / (1 + spread)
     half = math.sqrt(max(0.0, spread * share * (1 - share)) + spread**2 / 4) / (1 + spread)
     return Margins(max(0.0, 100 * (share - centre + half)), max(0.0, 100 * (centre + half - share)))
 
 
-def bounded(
+def bounded_mean(
     value: float, variance: float, items: float, bounds: tuple[float, float], alpha: float
 ) -> Margins:
-    """Wilson's interval for a mean of values within ``bounds``; ``variance`` is that of one value.
+    """Wilson's interval extended to a mean of values within ``bounds``; ``variance`` is that of one value.
 
-    Each end is the mean that the test set would just fail to reject if the items that it lacks
-    lay at that bound. So a dear error that was never seen still counts.
+    Each margin d solves d² = z² / n * (r - d) * (d + variance / r), where r is the distance to that
+    bound. The last two factors are the variance after just enough mass has moved to the bound to
+    shift the mean by d. So the interval allows for a costly error that the test set lacks.
     """
     spread = NORMAL.inv_cdf(1 - alpha / 2) ** 2 / items
 
-    def arm(room: float) -> float:
+    def margin(room: float) -> float:
         if room <= 0:
             return 0.0
         half = spread * (room - variance / room) / 2
         return (half + math.sqrt(half**2 + (1 + spread) * spread * variance)) / (1 + spread)
 
-    return Margins(arm(value - bounds[0]), arm(bounds[1] - value))
+    return Margins(margin(value - bounds[0]), margin(bounds[1] - value))
 
 
-def combined(a: Margins, b: Margins, correlation: float) -> Margins:
-    """The reach of a minus b from the reaches of both (Newcombe's square-and-add)."""
+def newcombe(a: Margins, b: Margins, correlation: float) -> Margins:
+    """The margins of a - b from those of a and b, by Newcombe's square-and-add method.
 
-    def arm(first: float, second: float) -> float:
+    Each is sqrt(x² + y² - 2 r x y), where x is a's margin on that side and y is b's on the other.
+    """
+
+    def margin(first: float, second: float) -> float:
         return math.sqrt(max(0.0, first**2 + second**2 - 2 * correlation * first * second))
 
-    return Margins(arm(a.below, b.above), arm(a.above, b.below))
+    return Margins(margin(a.below, b.above), margin(a.above, b.below))
 
 
 def correlation(a: Floats, b: Floats) -> float:

@@ -1,22 +1,26 @@
-"""Mean ratings, z-scores and Bradley-Terry strengths, where both items and raters are a sample."""
+"""Mean ratings, z-scores and Bradley-Terry strengths, where both the items and the raters are a sample.
+
+The variance is clustered both ways (Cameron, Gelbach and Miller 2011). It is V_unit + V_rater - V_cell,
+where a cell is one rater's ratings of one unit, and it is at least each of the first two. Each
+cluster's sum is corrected for its leverage. The degrees of df are Satterthwaite's, so that few
+raters or few units widen the interval.
+"""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from goldline import progress
 from goldline.counts import Floats, Ints, ratio
 from goldline.frozen import frozen
+from goldline.report import Comparison, Score
 from goldline.stats.agreement import Cells, distinct, sums
+from goldline.stats.compare import POWER, Pair
 from goldline.stats.distributions import NORMAL, t_critical, t_tail
-
-# Errors of estimates from ratings, where both the items and the raters are a sample.
-#
-# The variance is clustered both ways (Cameron, Gelbach and Miller 2011): that between units, plus what
-# that between raters adds beyond single (unit, rater) cells. Each cluster's sum is corrected for its
-# leverage, and Satterthwaite's degrees of freedom make few raters or few units count as few.
 
 METHOD = "t interval, clustered by unit and by rater"
 FIXED_METHOD = "t interval, clustered by unit"
@@ -26,7 +30,10 @@ _NOISE = 1e-12
 
 @frozen
 class RatingEstimate:
-    """``influence`` is how far each rating moves the value; ``weights`` its share in it, summing to 1."""
+    """A statistic of the ratings, with its influence function.
+
+    ``influence`` is how far each rating moves the value, and ``weights`` its share in it, summing to 1.
+    """
 
     value: float
     influence: Floats
@@ -34,20 +41,20 @@ class RatingEstimate:
 
 
 @frozen
-class Margin:
-    """A standard error with its degrees of freedom. An error of 0 means no variation was seen."""
+class StandardError:
+    """A standard error with its degrees of df. An error of 0 means no variation was seen."""
 
     error: float
-    freedom: float
+    df: float
 
-    def reach(self, alpha: float) -> float:
-        return t_critical(alpha, self.freedom) * self.error
+    def half_width(self, alpha: float) -> float:
+        return t_critical(alpha, self.df) * self.error
 
     def p(self, difference: float) -> float:
-        return t_tail(difference / self.error, self.freedom)
+        return t_tail(difference / self.error, self.df)
 
     def detectable(self, alpha: float) -> float:
-        return self.reach(alpha) + NORMAL.inv_cdf(0.8) * self.error
+        return self.half_width(alpha) + NORMAL.inv_cdf(POWER) * self.error
 
 
 def weighted_mean(scores: Floats, weights: Floats) -> RatingEstimate:
@@ -57,59 +64,124 @@ def weighted_mean(scores: Floats, weights: Floats) -> RatingEstimate:
 
 
 class Crossed:
-    """The joint errors of several estimates from the same ratings. Rater -1 is nobody."""
+    """The covariance of several estimates from the same ratings, clustered by unit and by rater.
+
+    Rater -1 marks a rating that no person gave. Estimates are referred to by their position.
+    """
 
     def __init__(self, estimates: Iterable[RatingEstimate], units: Ints, raters: Ints) -> None:
         human = raters >= 0
         cells = distinct(units[human] * (int(raters.max()) + 1) + raters[human])[1]
-        self._ways = (_Way(units, slice(None)), _Way(raters[human], human), _Way(cells, human))
+        self._clusterings = (
+            _Clustering(units, slice(None)),
+            _Clustering(raters[human], human),
+            _Clustering(cells, human),
+        )
         self.values: list[float] = []
         for estimate in estimates:
             self.values.append(estimate.value)
-            for way in self._ways:
-                way.add(estimate)
-        self._covariances = [way.covariance() for way in self._ways]
+            for clustering in self._clusterings:
+                clustering.add(estimate)
+        self._covariances = [clustering.covariance() for clustering in self._clusterings]
 
     def units(self, *which: int) -> int:
         """The fewest units behind any of these estimates."""
-        return min(len(self._ways[0].members[at]) for at in which)
+        return min(len(self._clusterings[0].members[at]) for at in which)
 
     def raters(self, *which: int) -> int:
-        return min(len(self._ways[1].members[at]) for at in which)
+        return min(len(self._clusterings[1].members[at]) for at in which)
 
-    def margin(self, first: int, second: int | None = None) -> Margin | None:
+    def standard_error(self, first: int, second: int | None = None) -> StandardError | None:
         """The error of one estimate or of a difference; None where the design can't give one."""
         which = (first,) if second is None else (first, second)
         if self.units(*which) < 2:
             return None
         by_unit, by_rater, by_cell = (_contrast(matrix, first, second) for matrix in self._covariances)
-        unit_df, rater_df, cell_df = (min(way.freedom[at] for at in which) for way in self._ways)
+        unit_df, rater_df, cell_df = (
+            min(clustering.df[at] for at in which) for clustering in self._clusterings
+        )
         if self.raters(*which) < 2:
-            raters = self._ways[1].members
-            # One rater's severity cancels only between estimates that are both that rater's.
+            raters = self._clusterings[1].members
+            # A single rater's severity cancels only if that rater is behind both estimates.
             return (
-                Margin(math.sqrt(by_unit), unit_df)
+                StandardError(math.sqrt(by_unit), unit_df)
                 if np.array_equal(raters[first], raters[which[-1]])
                 else None
             )
         variance = _combined(by_unit, by_rater, by_cell)
         if variance == 0:
-            return Margin(0.0, unit_df)
-        # A few raters who happen to agree would otherwise earn the degrees of freedom of many.
-        doubted = by_rater * _understatement(rater_df)
-        parts = ((by_unit, unit_df), (doubted, rater_df), (by_cell, cell_df))
-        whole = _combined(by_unit, doubted, by_cell)
-        shakiness = sum((part / whole) ** 2 / freedom for part, freedom in parts)
-        return Margin(math.sqrt(variance), max(1 / shakiness, min(unit_df, rater_df)))
+            return StandardError(0.0, unit_df)
+        # A few raters who happen to agree would otherwise earn the degrees of df of many.
+        inflated = by_rater * _understatement(rater_df)
+        parts = ((by_unit, unit_df), (inflated, rater_df), (by_cell, cell_df))
+        whole = _combined(by_unit, inflated, by_cell)
+        inverse_df = sum((part / whole) ** 2 / df for part, df in parts)
+        return StandardError(math.sqrt(variance), max(1 / inverse_df, min(unit_df, rater_df)))
+
+
+@frozen
+class RatingsEstimator:
+    """Estimates the systems' scores and differences from ratings, with t intervals and t-tests.
+
+    ``crossed`` holds an estimate for each of ``names``. No standard error is smaller than the one that
+    ``least_covariance`` implies.
+    """
+
+    metric: str
+    names: Sequence[str]
+    crossed: Crossed
+    alpha: float
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    least_covariance: Floats | None = None
+
+    def scores(self) -> dict[str, Score]:
+        scores = {}
+        for at, (name, value) in enumerate(zip(self.names, self.crossed.values, strict=True)):
+            error = self._standard_error(at)
+            scores[name] = Score(value)
+            if error and error.error:
+                margin, (lowest, highest) = error.half_width(self.alpha), self.bounds
+                scores[name] = Score(value, max(lowest, value - margin), min(highest, value + margin))
+        return scores
+
+    def differences(self, pairs: Sequence[Pair]) -> list[Comparison]:
+        position = {name: at for at, name in enumerate(self.names)}
+        tests = []
+        with progress.step("Testing", len(pairs)) as advance:
+            for a, b in pairs:
+                tests.append(self._difference(position[a], position[b]))
+                advance(1)
+        return tests
+
+    def _difference(self, first: int, second: int) -> Comparison:
+        gap = self.crossed.values[first] - self.crossed.values[second]
+        error = self._standard_error(first, second)
+        low = high = p = detectable = None
+        if error and error.error:
+            margin = error.half_width(self.alpha)
+            low, high, p, detectable = gap - margin, gap + margin, error.p(gap), error.detectable(self.alpha)
+        elif error:  # With the same difference on every unit there is no t, and the sign test stands in.
+            p = 0.5 ** (self.crossed.units(first, second) - 1) if abs(gap) > 1e-12 else 1.0
+        a, b, significant = self.names[first], self.names[second], p is not None and p <= self.alpha
+        return Comparison(a, b, self.metric, gap, low, high, p, p, significant, detectable)
+
+    def _standard_error(self, first: int, second: int | None = None) -> StandardError | None:
+        error, least = self.crossed.standard_error(first, second), self.least_covariance
+        if error is None or least is None:
+            return error
+        variance = least[first, first]
+        if second is not None:
+            variance += least[second, second] - 2 * least[first, second]
+        return replace(error, error=max(error.error, math.sqrt(variance)))
 
 
 def _combined(by_unit: float, by_rater: float, by_cell: float) -> float:
     return max(by_unit + max(by_rater - by_cell, 0.0), by_rater)
 
 
-def _understatement(freedom: float) -> float:
+def _understatement(df: float) -> float:
     """A variance is understated by this factor or more one time in three (Wilson and Hilferty 1931)."""
-    spread = 2 / (9 * freedom)
+    spread = 2 / (9 * df)
     return (1 - spread + NORMAL.inv_cdf(1 / 3) * math.sqrt(spread)) ** -3
 
 
@@ -121,14 +193,14 @@ def _contrast(matrix: Floats, first: int, second: int | None) -> float:
     return variance if variance > _NOISE * both else 0.0
 
 
-class _Way:
+class _Clustering:
     """One way of clustering the ratings, and each estimate's sums over its clusters."""
 
     def __init__(self, clusters: Ints, rows: slice | NDArray[np.bool_]) -> None:
         self._clusters, self._rows = clusters, rows
         self._sums: list[Floats] = []
         self.members: list[Ints] = []
-        self.freedom: list[float] = []
+        self.df: list[float] = []
 
     def add(self, estimate: RatingEstimate) -> None:
         shares = sums(self._clusters, estimate.weights[self._rows])
@@ -137,15 +209,12 @@ class _Way:
         moves[np.abs(moves) <= _NOISE * np.abs(influence).max(initial=0)] = 0
         self._sums.append(ratio(moves, np.sqrt(np.maximum(1 - shares, 0)), 0.0))
         self.members.append(np.flatnonzero(shares))
-        self.freedom.append(max(1.0, float(shares.sum() ** 2 / (shares @ shares or 1.0)) - 1))
+        self.df.append(max(1.0, float(shares.sum() ** 2 / (shares @ shares or 1.0)) - 1))
 
     def covariance(self) -> Floats:
         table = np.array(self._sums)
         self._sums.clear()
         return table @ table.T
-
-
-# Each system's mean rating, mean z-score and Bradley-Terry strength, with their influences.
 
 
 def item_weights(systems: Ints, items: Ints) -> Floats:
@@ -224,11 +293,11 @@ class BradleyTerry:
         return cls(strengths - strengths.mean(), covariance, padded)
 
     def estimates(self, first: Ints, second: Ints, scores: Floats) -> Iterator[RatingEstimate]:
-        surprise = scores - _logistic(self.strengths[first] - self.strengths[second])
+        residuals = scores - _logistic(self.strengths[first] - self.strengths[second])
         for system, (strength, row) in enumerate(zip(self.strengths, self.covariance, strict=True)):
             played = (first == system) | (second == system)
             yield RatingEstimate(
-                float(strength), (row[first] - row[second]) * surprise, played / played.sum()
+                float(strength), (row[first] - row[second]) * residuals, played / played.sum()
             )
 
 

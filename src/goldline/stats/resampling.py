@@ -1,4 +1,8 @@
-"""Resampling: per-item counts pooled into dense rows, and the random draws over them."""
+"""Resampling: the bootstrap, Dirichlet weights and the randomization test.
+
+Per-item statistics are first reduced to a few dense rows, a ``Pool``. The random draws over those come
+in blocks with a seed each, so the number of threads changes no result.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -13,8 +17,6 @@ from goldline.stats.config import InferenceConfig, Scorer
 from goldline.stats.units import Units
 from goldline.threads import thread_map
 
-# Per-item counts reduced to the few dense rows that resampling works on.
-
 _MOST_ROWS = 5000
 _BUCKETS = 2000
 _FEWEST_BUCKETS = 200
@@ -22,14 +24,28 @@ _MOST_CELLS = 4_000_000
 #: Merging pays from this many units, and while the table is no wider than this.
 _MERGE_UNITS, _MERGE_WIDTH = 256, 300
 
+#: The cells in one output's sums for a block of draws, which is about what stays in a core's cache.
+_BLOCK_CELLS = 40_000
+_FEWEST_IN_BLOCK = 16
+_MOST_WEIGHTS = 1_000_000
+#: A resampled difference this close to the observed one is a tie, and ties count as extreme.
+TIE = 1e-10
+#: Swapping many similar buckets gives normally distributed differences. If the observed one is this
+#: many times the root mean square of a few pilot draws, no draw would reach it, and the rest are skipped.
+_PILOT, _PILOT_FACTOR = 24, 10
+#: From this many rows, the chance that all are swapped together is below any p that can be given.
+_FEW_ROWS = 30
+
+T = TypeVar("T")
 _Keys = NDArray[np.uint64]
 
 
 @frozen
 class Pool:
-    """``tables`` is [outputs, rows, columns], and row r stands for ``repeats[r]`` equal units.
+    """The statistics of all outputs, summed into the rows that are resampled.
 
-    With ``bucketed``, a row is the sum of many units drawn at random, and is resampled as one.
+    ``tables`` is [outputs, rows, columns], and row r stands for ``repeats[r]`` equal units. With
+    ``bucketed``, a row is the sum of many randomly chosen units, and is resampled as one.
     """
 
     tables: Floats
@@ -56,21 +72,21 @@ class Pool:
 
     def swapped_sums(self, swaps: NDArray[np.integer]) -> Floats:
         """``weighted_sums`` for whole weights from 0 to ``repeats``: twice as fast on small counts."""
-        if (single := self._single) is None:
+        if (single := self._single_precision) is None:
             return self.weighted_sums(swaps.astype(np.float64))
         return (
             (single @ swaps.astype(np.float32).T).astype(np.float64).reshape(len(self.tables), -1, len(swaps))
         )
 
     @cached_property
-    def _single(self) -> NDArray[np.float32] | None:
+    def _single_precision(self) -> NDArray[np.float32] | None:
         """The tables in single precision, if that holds every such sum exactly."""
         if self.total(np.abs(self.tables)).max() >= 2**24 or (self.tables != np.rint(self.tables)).any():
             return None
         return self.tables.transpose(0, 2, 1).reshape(-1, len(self.repeats)).astype(np.float32)
 
 
-def pool(counts: Sequence[Counts], units: Units, plan: InferenceConfig) -> Pool:
+def pool(counts: Sequence[Counts], units: Units, config: InferenceConfig) -> Pool:
     """Sum by unit; merge equal units, which is exact; and if too many remain, sum into buckets."""
     width = counts[0].shape[1]
     most = max(_FEWEST_BUCKETS, min(_MOST_ROWS, _MOST_CELLS // max(1, width * len(counts))))
@@ -82,17 +98,17 @@ def pool(counts: Sequence[Counts], units: Units, plan: InferenceConfig) -> Pool:
         row_of_unit, repeats = np.arange(units.count), np.ones(units.count, dtype=np.int64)
     else:
         buckets = min(most, _BUCKETS)
-        row_of_unit = plan.generator("buckets").permutation(units.count) % buckets
+        row_of_unit = config.generator("buckets").permutation(units.count) % buckets
         repeats = np.ones(buckets, dtype=np.int64)
     rows = np.append(row_of_unit, -1)[units.index]
     tables = np.empty((len(counts), width, len(repeats))).transpose(0, 2, 1)
     for table, output in zip(tables, counts, strict=True):
         table[:] = sum_by(output, rows, len(repeats))
-    _snap(tables, int(repeats.sum()))
+    _round_to_grid(tables, int(repeats.sum()))
     return Pool(tables, repeats, bucketed=merged is None and units.count > most)
 
 
-def _snap(tables: Floats, size: int) -> None:
+def _round_to_grid(tables: Floats, size: int) -> None:
     """Round to a binary grid on which every weighted sum is exact.
 
     A matrix product then gives the same bits in whatever order a BLAS on any number of threads
@@ -162,23 +178,6 @@ def _mix(keys: _Keys) -> _Keys:
     return keys
 
 
-# The random draws. They come in blocks with a seed each, so threads change no result.
-
-T = TypeVar("T")
-
-#: Cells in one output's sums for a block; about what stays in a core's cache.
-_BLOCK_CELLS = 40_000
-_FEWEST_IN_BLOCK = 16
-_MOST_WEIGHTS = 1_000_000
-#: A resampled difference this close to the observed one is a tie, and ties count as extreme.
-TIE = 1e-10
-#: Swaps of many like buckets give normal gaps. No draw would reach one that is this many times
-#: the typical gap of a pilot, so the costly draws over labels are then spared.
-_PILOT, _OUT_OF_REACH = 24, 10
-#: From this many rows, the chance that all are swapped together is below any p that can be given.
-_FEW_ROWS = 30
-
-
 def _in_blocks(work: Callable[[int, range], T], pool: Pool, draws: int, label: str) -> list[T]:
     _, rows, columns = pool.tables.shape
     size = max(_FEWEST_IN_BLOCK, min(_BLOCK_CELLS // columns, _MOST_WEIGHTS // rows))
@@ -188,11 +187,11 @@ def _in_blocks(work: Callable[[int, range], T], pool: Pool, draws: int, label: s
     return thread_map(lambda block: work(*block), blocks, label)
 
 
-def bootstrap(metric: Scorer, pool: Pool, plan: InferenceConfig, draws: int) -> Floats:
+def bootstrap(metric: Scorer, pool: Pool, config: InferenceConfig, draws: int) -> Floats:
     """[outputs, draws] scores. Every output gets the same resamples, so differences are paired."""
 
     def work(block: int, span: range) -> Floats:
-        generator, rows = plan.generator("bootstrap", block), len(pool.repeats)
+        generator, rows = config.generator("bootstrap", block), len(pool.repeats)
         if pool.merged:
             weights = generator.multinomial(pool.size, pool.repeats / pool.size, len(span))
         else:
@@ -203,12 +202,15 @@ def bootstrap(metric: Scorer, pool: Pool, plan: InferenceConfig, draws: int) -> 
     return np.concatenate(_in_blocks(work, pool, draws, f"Resampling {metric.title}"), axis=1)
 
 
-def dirichlet(metric: Scorer, pool: Pool, plan: InferenceConfig, draws: int, clumps: Floats) -> Floats:
-    """[outputs, 2, draws] scores under Dirichlet weights: a doubting and a hoping version.
+def dirichlet(
+    metric: Scorer, pool: Pool, config: InferenceConfig, draws: int, cluster_sizes: Floats
+) -> Floats:
+    """[outputs, 2, draws] scores under Dirichlet weights, in a pessimistic and an optimistic version.
 
-    A bootstrap can't draw what the test set lacks, such as an error on a rare label. So the
-    doubting draws give each of the L labels 0.5 / sqrt(L) unseen errors, and the hoping draws
-    give it half an unseen hit, or half of its ``clumps``: the hits that a group would bring at once.
+    This is the Bayesian bootstrap (Rubin 1981) with prior counts, since a plain bootstrap can't draw
+    what the test set lacks, such as an error on a rare label. The pessimistic draws add
+    Gamma(0.5 / sqrt(L)) errors to each of the L labels. The optimistic ones add Gamma(0.5) correct
+    answers, times the label's entry in ``cluster_sizes``: the number that one group would bring.
     """
     labels = []
     for table in pool.tables:
@@ -216,12 +218,12 @@ def dirichlet(metric: Scorer, pool: Pool, plan: InferenceConfig, draws: int, clu
         labels.append((gold + predicted > 0)[:, None])
 
     def work(block: int, span: range) -> Floats:
-        generator = plan.generator("dirichlet", block)
+        generator = config.generator("dirichlet", block)
         weights = (
             np.rint(generator.standard_gamma(pool.repeats, (len(span), len(pool.repeats))) * 1024) / 1024
         )
         shape = (len(labels[0]), len(span))
-        hits = generator.standard_gamma(0.5, shape) * clumps[:, None]
+        hits = generator.standard_gamma(0.5, shape) * cluster_sizes[:, None]
         errors = generator.standard_gamma(
             0.5 / np.sqrt(max(1, min(int(present.sum()) for present in labels))), shape
         )
@@ -239,11 +241,13 @@ def dirichlet(metric: Scorer, pool: Pool, plan: InferenceConfig, draws: int, clu
 
 
 def randomization(
-    metric: Scorer, pool: Pool, pairs: Sequence[tuple[int, int]], plan: InferenceConfig, draws: int
+    metric: Scorer, pool: Pool, pairs: Sequence[tuple[int, int]], config: InferenceConfig, draws: int
 ) -> list[float]:
-    """Two-sided p for each pair of outputs, by swapping them unit by unit.
+    """The two-sided p of the approximate randomization test for each pair (Riezler and Maxwell 2005).
 
-    Where there are no more ways to swap than ``draws``, every way is tried and p is exact.
+    Each draw swaps the two outputs on a random half of the units, and all pairs share the swaps. With b
+    draws as extreme as the observed difference, p = (b + 1) / (draws + 1). Where there are no more
+    ways to swap than ``draws``, every way is tried and p is exact.
     """
     rows = len(pool.repeats)
     exact = not pool.merged and 2**rows <= draws
@@ -252,7 +256,7 @@ def randomization(
     limits = [abs(scores[a] - scores[b]) - TIE * max(abs(scores[a]), abs(scores[b])) for a, b in pairs]
 
     def swapped_gaps(block: int, span: range) -> Floats:
-        generator = plan.generator("randomization", block)
+        generator = config.generator("randomization", block)
         if exact:
             swaps = (np.array(span)[:, None] >> np.arange(rows)) & 1
         elif pool.merged:
@@ -271,36 +275,36 @@ def randomization(
 
     if pool.bucketed and metric.per_label:
         typical = np.sqrt(np.mean(swapped_gaps(0, range(_PILOT)) ** 2, axis=1))
-        steady = [_steady_gap(metric, pool, pair) for pair in pairs]
-        if (_OUT_OF_REACH * typical < np.minimum(limits, steady)).all():
+        steady = [_gap_without_rare_labels(metric, pool, pair) for pair in pairs]
+        if (_PILOT_FACTOR * typical < np.minimum(limits, steady)).all():
             return [1 / (draws + 1)] * len(pairs)
     tried = 2**rows if exact else draws
     extreme = tried - np.sum(_in_blocks(work, pool, tried, f"Testing {metric.title}"), axis=0)
     return [float(p) for p in (extreme / tried if exact else (extreme + 1) / (tried + 1))]
 
 
-def _steady_gap(metric: Scorer, pool: Pool, pair: tuple[int, int]) -> float:
-    """The gap without the labels that one output never gives and the other gives in few rows.
+def _gap_without_rare_labels(metric: Scorer, pool: Pool, pair: tuple[int, int]) -> float:
+    """The absolute difference without the labels that one output never gives and the other gives in few rows.
 
-    Such a label moves an average by a jump, and only when all its rows are swapped together.
-    A pilot can miss that, though it is too likely for a small p.
+    Such a label moves an average by a jump, and only when all its rows are swapped together. The
+    pilot draws can miss that event, although it is too likely for p to be small.
     """
     tables = [pool.tables[at] for at in pair]
     rows = [np.count_nonzero(by_label(table)[2], axis=0) for table in tables]
-    jumpy = (np.minimum(*rows) == 0) & (np.maximum(*rows) < _FEW_ROWS)
+    rare = (np.minimum(*rows) == 0) & (np.maximum(*rows) < _FEW_ROWS)
     sums = np.array([pool.total(table) for table in tables])
     hits, _, predicted = by_label(sums)
-    hits[:, jumpy] = predicted[:, jumpy] = 0
+    hits[:, rare] = predicted[:, rare] = 0
     first, second = metric.score(sums)
     return float(abs(first - second))
 
 
-def paired_bootstrap(difference: float, draws: Floats, units: int, plan: InferenceConfig) -> float:
-    """Two-sided p from bootstrap differences, centred on the observed one.
+def paired_bootstrap(difference: float, draws: Floats, units: int, config: InferenceConfig) -> float:
+    """The two-sided p of the paired bootstrap (Koehn 2004), centred on the observed difference.
 
-    The plain bootstrap takes its own spread as known, and so rejects too often on few units.
-    Each draw is therefore stretched as a t statistic would be.
+    The plain bootstrap takes its own spread as known, and so rejects too often on few units. Each
+    draw is therefore multiplied by sqrt(n / chi²(n - 1)), which gives it the tails of Student's t.
     """
-    stretch = np.sqrt(units / plan.generator("stretch").chisquare(units - 1, len(draws)))
+    stretch = np.sqrt(units / config.generator("stretch").chisquare(units - 1, len(draws)))
     smaller = np.count_nonzero(np.abs(draws - difference) * stretch < abs(difference) * (1 - TIE))
     return float((len(draws) - smaller + 1) / (len(draws) + 1))

@@ -13,7 +13,10 @@ from goldline.report import Unit
 
 @frozen
 class Units:
-    """``index`` gives each item's unit, or -1 for an item that is left out."""
+    """The assignment of items to the units that are resampled.
+
+    ``index`` gives each item's unit, or -1 for an item that is left out. ``noun`` is what a unit is called.
+    """
 
     index: Indices
     count: int
@@ -41,7 +44,7 @@ def encode(names: Sequence[str]) -> tuple[Ints, list[str]]:
 
 
 def units_of(groups: Sequence[str] | None, items: int, noun: str, group_noun: str = "group") -> Units:
-    """``noun`` is what one item is called, for when there are no ``groups``."""
+    """The groups as units, or else the items. ``noun`` is what one item is called."""
     if groups is None:
         return Units(np.arange(items), items, noun)
     index, names = encode(groups)

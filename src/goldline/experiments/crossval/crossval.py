@@ -45,10 +45,9 @@ from goldline.scoring.request import read_options
 from goldline.scoring.statistics import StatisticsCollector, chosen_metrics
 from goldline.scoring.systems import record_in_ledger
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
-from goldline.stats.compare import rank_ranges
+from goldline.stats.compare import correct, with_ranks
 from goldline.stats.config import InferenceConfig
 from goldline.stats.folds import FoldTest
-from goldline.stats.inference import corrected
 from goldline.tasks import get_task
 from goldline.tasks.base import Scored, SystemEntry, name_taken, quoted_entry
 from goldline.tasks.settings import takes_task_options
@@ -81,7 +80,7 @@ def crossval(
 ) -> Report:
     """Run k-fold cross-validation of your systems, the task's baselines and its oracle.
 
-    Data is a ``pathlib.Path``, or a list with an measured for each item. Each keyword is the option of
+    Data is a ``pathlib.Path``, or a list with an entry for each item. Each keyword is the option of
     ``goldline crossval`` with that name.
 
     Parameters
@@ -233,10 +232,9 @@ def measure(
         )
     own = [entry.name for entry in entries if entry.role == "system" and entry.name not in undefined]
     pairs = itertools.combinations(own, 2)
-    family = corrected([t_test.compare(a, b, metric.name, values[a] - values[b]) for a, b in pairs], alpha)
+    family = correct([t_test.compare(a, b, metric.name, values[a] - values[b]) for a, b in pairs], alpha)
     if family:
-        for name, rank in rank_ranges(own, family, higher_is_better=metric.higher_is_better).items():
-            scores[name] = replace(scores[name], rank=rank)
+        scores = with_ranks(scores, own, family, higher_is_better=metric.higher_is_better)
     gaps = [pair.detectable for pair in family if pair.detectable is not None]
     info = MetricInfo(
         signature="|".join(filter(None, [metric.signature, test.preparation])),

@@ -209,13 +209,15 @@ class MetaEvaluation:
         names = sorted(estimates, key=lambda metric: -estimates[metric].value)
         crossed = Crossed((estimates[name] for name in names), units, np.zeros_like(units))
         scores = {
-            name: correlation.clustered_interval(estimates[name].value, crossed.margin(at), self.config.alpha)
+            name: correlation.clustered_interval(
+                estimates[name].value, crossed.standard_error(at), self.config.alpha
+            )
             for at, name in enumerate(names)
         }
         tests: list[CorrelationGap] = []
         for a, b in combinations(range(len(names)), 2):
-            gap, margin = crossed.values[a] - crossed.values[b], crossed.margin(a, b)
-            p = margin.p(gap) if margin and margin.error else 1.0
+            gap, error = crossed.values[a] - crossed.values[b], crossed.standard_error(a, b)
+            p = error.p(gap) if error and error.error else 1.0
             tests.append({"measure": "pearson", "a": names[a], "b": names[b], "difference": gap, "p": p})
         return scores, tests
 

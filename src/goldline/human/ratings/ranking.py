@@ -1,14 +1,11 @@
 """Scores, intervals, tests and rank ranges of the systems on one criterion."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Self
 
 import numpy as np
 
-from goldline import progress
 from goldline.counts import Floats, Ints
 from goldline.errors import listing, plural
 from goldline.formats.ratings import WIN, Ratings
@@ -16,9 +13,9 @@ from goldline.frozen import frozen
 from goldline.report import Comparison, MetricInfo, Notices, Score
 from goldline.stats import ratings
 from goldline.stats.agreement import distinct, joint
-from goldline.stats.compare import holm, rank_ranges
+from goldline.stats.compare import MetricResults, compare, family_of
 from goldline.stats.config import InferenceConfig
-from goldline.stats.ratings import FIXED_METHOD, METHOD, Crossed, Margin
+from goldline.stats.ratings import FIXED_METHOD, METHOD, Crossed, RatingsEstimator
 
 # One criterion's ratings as numbers: who rated which system on which item.
 
@@ -110,25 +107,6 @@ class Ranked:
 
 
 @frozen
-class _Fit:
-    """``least`` is a covariance below which no error may fall."""
-
-    names: Sequence[str]
-    crossed: Crossed
-    bounds: tuple[float, float] = (-math.inf, math.inf)
-    least: Floats | None = None
-
-    def margin(self, first: int, second: int | None = None) -> Margin | None:
-        margin = self.crossed.margin(first, second)
-        if margin is None or self.least is None:
-            return margin
-        variance = self.least[first, first]
-        if second is not None:
-            variance += self.least[second, second] - 2 * self.least[first, second]
-        return replace(margin, error=max(margin.error, math.sqrt(variance)))
-
-
-@frozen
 class Ranker:
     """``prefix`` sets this criterion's metric names apart from those of others."""
 
@@ -143,26 +121,29 @@ class Ranker:
         """The primary score first."""
         data, higher = self.design, not self.lower_is_better
         if data.opponents is None:
-            yield self._ranked("mean", "mean", "mean of item means", self._means(data), higher)
+            yield self._ranked("mean", "mean", "mean of item means", self._means("mean", data), higher)
             yield self._ranked("z", "z", "standardised within rater|sd:sample", self._z(), higher)
         else:
             rule = "Bradley-Terry|scale:log|tie:half a win"
             yield self._ranked("strength", "strength", rule, self._strengths(data.opponents), True)
             both = data.from_both_sides()
-            rates = replace(self._means(replace(both, scores=100 * both.scores)), bounds=(0.0, 100.0))
+            rates = replace(
+                self._means("win-rate", replace(both, scores=100 * both.scores)), bounds=(0.0, 100.0)
+            )
             yield self._ranked("win-rate", "win rate", "tie:half a win", rates, True, tested=False)
 
     def _sampled(self, raters: Ints) -> Ints:
         """Fixed raters are one panel, from which no variance is estimated."""
         return np.zeros_like(raters) if self.fixed_raters else raters
 
-    def _means(self, data: RatingMatrix) -> _Fit:
+    def _means(self, kind: str, data: RatingMatrix) -> RatingsEstimator:
         crossed = Crossed(
             ratings.means(data.systems, data.items, data.scores), data.units, self._sampled(data.raters)
         )
-        return _Fit(data.names, crossed, (float(data.scores.min()), float(data.scores.max())))
+        bounds = (float(data.scores.min()), float(data.scores.max()))
+        return RatingsEstimator(self.prefix + kind, data.names, crossed, self.plan.alpha, bounds)
 
-    def _z(self) -> _Fit | None:
+    def _z(self) -> RatingsEstimator | None:
         data = self.design
         z = ratings.standardized(data.raters, data.scores)
         kept = ~np.isnan(z)
@@ -177,12 +158,12 @@ class Ranker:
             return None
         present, systems = distinct(data.systems[kept])
         estimates = ratings.z_means(systems, data.items[kept], data.raters[kept], z[kept])
-        return _Fit(
-            [data.names[at] for at in present],
-            Crossed(estimates, data.units[kept], self._sampled(data.raters[kept])),
+        crossed = Crossed(estimates, data.units[kept], self._sampled(data.raters[kept]))
+        return RatingsEstimator(
+            f"{self.prefix}z", [data.names[at] for at in present], crossed, self.plan.alpha
         )
 
-    def _strengths(self, opponents: Ints) -> _Fit | None:
+    def _strengths(self, opponents: Ints) -> RatingsEstimator | None:
         data = self.design
         model = ratings.BradleyTerry.fit(data.systems, opponents, data.scores)
         if model is None:
@@ -201,78 +182,50 @@ class Ranker:
         crossed = Crossed(
             model.estimates(data.systems, opponents, data.scores), data.units, self._sampled(data.raters)
         )
-        return _Fit(data.names, crossed, least=model.covariance if model.padded else None)
+        least = model.covariance if model.padded else None
+        return RatingsEstimator(
+            f"{self.prefix}strength", data.names, crossed, self.plan.alpha, least_covariance=least
+        )
 
     def _ranked(
-        self, kind: str, title: str, rule: str, fit: _Fit | None, higher: bool, *, tested: bool = True
+        self,
+        kind: str,
+        title: str,
+        rule: str,
+        estimator: RatingsEstimator | None,
+        higher: bool,
+        *,
+        tested: bool = True,
     ) -> Ranked:
         name, resampled = self.prefix + kind, self.plan.resamples != 0
         heading = f"{self.design.criterion} {title}" if self.prefix else title
         method = FIXED_METHOD if self.fixed_raters else METHOD
         info = MetricInfo(f"{kind}|{rule}", higher, heading, interval=method if resampled else None)
         scores = dict.fromkeys(self.design.names, Score(None))
-        if fit is None or not resampled:
-            values = zip(fit.names, fit.crossed.values, strict=True) if fit else ()
-            return Ranked(name, info, scores | {system: Score(value) for system, value in values})
-        scores |= self._scores(name, fit)
-        if not tested:
-            return Ranked(name, info, scores)
-        comparisons = self._comparisons(name, fit, higher)
-        for system, rank in rank_ranges(fit.names, comparisons, higher_is_better=higher).items():
-            scores[system] = replace(scores[system], rank=rank)
-        return Ranked(name, info, scores, comparisons)
+        values = dict(zip(estimator.names, estimator.crossed.values, strict=True)) if estimator else {}
+        if estimator is None or not resampled:
+            return Ranked(name, info, scores | {system: Score(value) for system, value in values.items()})
+        best_first = sorted(values, key=values.__getitem__, reverse=higher) if tested else []
+        results = compare(
+            estimator,
+            family_of(best_first),
+            higher_is_better=higher,
+            alpha=self.plan.alpha,
+            ranked=best_first,
+        )
+        self._warn_of_gaps(name, results)
+        return Ranked(name, info, scores | results.scores, results.family)
 
-    def _scores(self, metric: str, fit: _Fit) -> dict[str, Score]:
-        scores = {}
-        for at, (system, value) in enumerate(zip(fit.names, fit.crossed.values, strict=True)):
-            margin = fit.margin(at)
-            scores[system] = Score(value)
-            if margin and margin.error:
-                reach = margin.reach(self.plan.alpha)
-                scores[system] = Score(
-                    value, max(fit.bounds[0], value - reach), min(fit.bounds[1], value + reach)
-                )
-        if bare := [system for system, score in scores.items() if score.low is None]:
+    def _warn_of_gaps(self, metric: str, results: MetricResults) -> None:
+        if bare := [system for system, score in results.scores.items() if score.low is None]:
             self.notices.add(
                 "no-interval",
                 f"{metric} has no interval for {listing(bare)}: that takes ratings that vary, "
                 "of two units or more.",
             )
-        return scores
-
-    def _comparisons(self, metric: str, fit: _Fit, higher: bool) -> list[Comparison]:
-        best_first = sorted(range(len(fit.names)), key=fit.crossed.values.__getitem__, reverse=higher)
-        pairs = list(combinations(best_first, 2))
-        found = []
-        with progress.step("Testing", len(pairs)) as advance:
-            for first, second in pairs:
-                found.append(self._comparison(metric, fit, first, second))
-                advance(1)
-        if untested := [f"{pair.a} against {pair.b}" for pair in found if pair.p is None]:
+        if untested := [f"{pair.a} against {pair.b}" for pair in results.family if pair.p is None]:
             self.notices.add(
                 "no-test",
                 f"{metric} isn't tested for {listing(untested, 3)}: one of the two has a single unit, or a "
                 "single rater whose severity can't be told from the system's quality.",
             )
-        return [
-            replace(pair, p_adjusted=p, significant=p is not None and p <= self.plan.alpha)
-            for pair, p in zip(found, holm([pair.p for pair in found]), strict=True)
-        ]
-
-    def _comparison(self, metric: str, fit: _Fit, first: int, second: int) -> Comparison:
-        gap = fit.crossed.values[first] - fit.crossed.values[second]
-        bare = Comparison(fit.names[first], fit.names[second], metric, gap, None, None, None, None, False)
-        margin = fit.margin(first, second)
-        if margin is None:
-            return bare
-        # With the same gap on every unit there is no t, and the sign test stands in.
-        if not margin.error:
-            return replace(bare, p=0.5 ** (fit.crossed.units(first, second) - 1) if abs(gap) > 1e-12 else 1.0)
-        reach = margin.reach(self.plan.alpha)
-        return replace(
-            bare,
-            low=gap - reach,
-            high=gap + reach,
-            p=margin.p(gap),
-            detectable=margin.detectable(self.plan.alpha),
-        )

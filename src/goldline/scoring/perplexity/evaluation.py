@@ -1,6 +1,5 @@
-"""From every model's predictions to the report: scores, tests between comparable models, verdicts."""
+"""The report of a perplexity run: which models can be compared, and their scores, tests and verdicts."""
 
-import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,24 +18,25 @@ from goldline.scoring.perplexity.metrics import BitsPerByte, Perplexity
 from goldline.scoring.perplexity.models import describe, likely_cause
 from goldline.scoring.slices import by_leak
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
+from goldline.stats.compare import MetricResults, can_be_significant, family_of
 from goldline.stats.config import InferenceConfig
-from goldline.stats.differences import can_be_significant
-from goldline.stats.inference import MetricResults, infer
+from goldline.stats.inference import infer
 from goldline.stats.units import Units
 from goldline.tasks.base import SystemEntry
 
-# Which models' scores can be set side by side, and by which measure.
-
 #: Bits per byte is fair to a model if spelling out its unknown tokens would add at most this share.
 UNSPELLED_SHARE = 0.005
+#: Past this mean loss on a line, the variance of a perplexity can overflow.
+_LARGEST_LOSS = 300.0
+_NO_BASELINE = "The uniform model needs a vocabulary: add --train with text in the same tokens."
 
 
 @frozen
 class Peers:
-    """Models that predict the same events, so that their perplexities compare.
+    """A group of models that predict the same tokens, so that their perplexities can be compared.
 
-    ``floor`` names their uniform model, if any of them has a known vocabulary. ``spelled`` says
-    that they pay for all of the text, so that their bits per byte compare with others'.
+    ``floor`` names their uniform baseline, if any of them has a known vocabulary. ``spelled`` says that
+    they assign probability to all of the text, so that their bits per byte compare with other groups'.
     """
 
     models: tuple[str, ...]
@@ -45,9 +45,11 @@ class Peers:
 
 
 class Comparability:
+    """Groups the models by their tokens and vocabulary, and decides which pairs can be tested."""
+
     def __init__(self, models: Mapping[str, Predictions], notices: Notices) -> None:
         self.models, self.notices = models, notices
-        self.floors: dict[str, Predictions] = {}
+        self.baselines: dict[str, Predictions] = {}
         self.sets = [self._peers(names) for names in self._grouped()]
         self.by_bytes = len(self.sets) > 1 and all(peers.spelled for peers in self.sets)
         if len(self.sets) > 1:
@@ -70,14 +72,14 @@ class Comparability:
     def peers_of(self, name: str) -> Peers:
         return next(peers for peers in self.sets if name in peers.models)
 
-    def floor_of(self, name: str) -> str | None:
-        return self.peers_of(name).floor or (next(iter(self.floors), None) if self.by_bytes else None)
+    def baseline_of(self, name: str) -> str | None:
+        return self.peers_of(name).floor or (next(iter(self.baselines), None) if self.by_bytes else None)
 
     def pairs(self, *, by_bytes: bool) -> list[tuple[str, str]]:
         """The pairs that can be tested, in perplexity or in bits per byte."""
         return [
             (a, b)
-            for a, b in itertools.combinations(self.models, 2)
+            for a, b in family_of(list(self.models))
             if b in self.peers_of(a).models
             or (by_bytes and self.peers_of(a).spelled and self.peers_of(b).spelled)
         ]
@@ -105,16 +107,16 @@ class Comparability:
 
     def _peers(self, names: list[str]) -> Peers:
         members = [self.models[name] for name in names]
-        floor, first = None, members[0]
+        baseline, first = None, members[0]
         if choices := min((member.choices for member in members if member.choices), default=0):
-            floor = f"uniform-{names[0]}" if self.floors else "uniform"
-            self.floors[floor] = replace(
+            baseline = f"uniform-{names[0]}" if self.baselines else "uniform"
+            self.baselines[baseline] = replace(
                 first,
                 logprobs=np.full(len(first.logprobs), -math.log(choices)),
                 definition=f"Equal probability for each of the {plural(choices, 'token')} that "
                 f"{listing(names)} can predict.",
             )
-        return Peers(tuple(names), floor, all(map(is_spelled, members)))
+        return Peers(tuple(names), baseline, all(map(is_spelled, members)))
 
     def _explanation(self) -> str:
         firsts = [self.models[peers.models[0]] for peers in self.sets]
@@ -135,7 +137,10 @@ class Comparability:
 
 
 def is_spelled(found: Predictions) -> bool:
-    """An unknown token costs the same however long it is; spelling it takes at most 8 bits a byte."""
+    """Whether the model assigns probability to practically every byte of the text.
+
+    An unknown token has the same loss however long it is. Spelling it out would add at most 8 bits a byte.
+    """
     sizes = np.array([len(name.encode(errors="replace")) + 1 for name in found.tokens.names])
     unspelled = 8 * sizes[found.tokens.codes[found.unknown]].sum()
     paid = -found.logprobs[~found.unknown & np.isfinite(found.logprobs)].sum() / math.log(2)
@@ -151,103 +156,102 @@ def _same_tokens(a: Predictions, b: Predictions) -> bool:
 
 
 def _same_unknowns(a: Predictions, b: Predictions) -> bool:
-    """'Unknown' is another event under another vocabulary, even where it falls on the same words."""
+    """Whether <unk> is the same event for both: on the same words, and with the same vocabulary."""
     if not np.array_equal(a.unknown, b.unknown):
         return False
     return not a.unknown.any() or None in (a.vocabulary, b.vocabulary) or a.vocabulary == b.vocabulary
 
 
-#: Past this mean loss on a line, the variance of a perplexity can overflow.
-_LARGEST_LOSS = 300.0
-_NO_FLOOR = "The uniform model needs a vocabulary: add --train with text in the same tokens."
-
-
 class PerplexityEvaluation:
+    """Scores every model's predictions on the test text, and builds the report."""
+
     def __init__(
         self,
         test: Items[str],
         models: Mapping[str, Predictions],
         units: Units,
-        plan: InferenceConfig,
+        config: InferenceConfig,
         notices: Notices,
         leaks: TrainingCheck | None,
     ) -> None:
-        self.test, self.models, self.units, self.plan = test, models, units, plan
+        self.test, self.models, self.units, self.config = test, models, units, config
         self.notices, self.leaks = notices, leaks
         self.details = {name: describe(name, found, test, notices) for name, found in models.items()}
-        self.field = Comparability(models, notices)
-        self.rows = {**models, **self.field.floors}
+        self.comparability = Comparability(models, notices)
+        self.rows = {**models, **self.comparability.baselines}
         ends = {bool(found.ends.any()) for found in models.values()}
         self.metrics: list[FullMetric] = [Perplexity(), Perplexity(known_only=True)]
-        self.metrics.insert(0 if self.field.by_bytes else 2, BitsPerByte(ends=ends == {True}))
+        self.metrics.insert(0 if self.comparability.by_bytes else 2, BitsPerByte(ends=ends == {True}))
         self.primary, self.mixed_ends = self.metrics[0], len(ends) > 1
         self.by_leak = by_leak(leaks.leaked) if leaks is not None and leaks.leaked.any() else None
 
     def report(self) -> Report:
         found = {metric.name: self._measure(metric) for metric in self.metrics}
         resamples = max(entry.resamples for entry in found.values())
-        test = self.plan.test if resamples else None
+        test = self.config.test if resamples else None
         return Report(
             kind="perplexity",
             items=len(self.test),
             unit=self.units.record,
             metrics={metric.name: self._info(metric, found[metric.name]) for metric in self.metrics},
             systems=tuple(self._system(name, found) for name in self.rows),
-            comparisons=tuple(
-                pair for entry in found.values() for pair in entry.comparisons if pair.b in self.models
-            ),
+            comparisons=tuple(pair for entry in found.values() for pair in entry.family),
             counts={"bytes": sum(len(line.encode()) for line in self.test.values)},
-            method=Method(self.plan.confidence, resamples, int(self.plan.seed), test, test and "holm"),
+            method=Method(self.config.confidence, resamples, int(self.config.seed), test, test and "holm"),
             details=self._details(),
         )
 
     def _measure(self, metric: FullMetric) -> MetricResults:
         tables = dict(zip(self.rows, metric.count(self.test.values, list(self.rows.values())), strict=True))
         by_bytes = isinstance(metric, BitsPerByte)
-        sound = {name: [table] for name, table in tables.items() if _can_be_resampled(table)}
-        apart = [(name, floor) for name in self.models if (floor := self.field.floor_of(name))]
-        family, own = self.field.pairs(by_bytes=by_bytes), Notices()
+        resamplable = {name: [table] for name, table in tables.items() if _can_be_resampled(table)}
+        baseline_pairs = [
+            (name, baseline) for name in self.models if (baseline := self.comparability.baseline_of(name))
+        ]
+        family, own = self.comparability.pairs(by_bytes=by_bytes), Notices()
         found = infer(
             metric,
-            sound,
+            resamplable,
             self.units,
-            self.plan,
+            self.config,
             own,
-            family=[(a, b) for a, b in family if a in sound and b in sound],
-            apart=apart if metric is self.primary else (),
-            watch=self.models,
+            family=[(a, b) for a, b in family if a in resamplable and b in resamplable],
+            uncorrected=baseline_pairs if metric is self.primary else (),
+            warn_for=self.models,
             advice="Look for very long or foreign lines; --export-logprobs gives every token's score.",
         )
         for notice in own:
             if metric is self.primary or notice.code != "few-units":
                 self.notices.add(notice.code, notice.message)
-        for name in tables.keys() - sound.keys():
+        for name in tables.keys() - resamplable.keys():
             found.scores[name] = Score(finite(float(metric.score(total(tables[name])))))
-        if not (len(self.field.sets) == 1 or (by_bytes and self.field.by_bytes)):
+        if not (len(self.comparability.sets) == 1 or (by_bytes and self.comparability.by_bytes)):
             found.scores.update({name: replace(score, rank=None) for name, score in found.scores.items()})
-        self._explain_gaps(metric, found, [name for name in self.models if name not in sound])
+        self._warn_of_undefined(metric, found, [name for name in self.models if name not in resamplable])
         if self.by_leak is not None and metric is self.primary:
             self.by_leak.add(
-                metric, {n: t for n, t in sound.items() if n in self.models}, self.units, self.plan
+                metric, {n: t for n, t in resamplable.items() if n in self.models}, self.units, self.config
             )
         return found
 
-    def _explain_gaps(self, metric: FullMetric, found: MetricResults, unsound: list[str]) -> None:
-        if vast := [name for name in unsound if not self.details[name]["zeros"]]:
+    def _warn_of_undefined(self, metric: FullMetric, found: MetricResults, unresamplable: list[str]) -> None:
+        if overflowing := [name for name in unresamplable if not self.details[name]["zeros"]]:
             self.notices.add(
                 "undefined-score",
-                f"Some lines are all but impossible to {listing(vast)}, so intervals and tests are withheld, "
-                "and a perplexity above 1e308 is given as infinite. Check the log probabilities.",
+                f"Some lines are all but impossible to {listing(overflowing)}, so intervals and tests are "
+                "withheld, and a perplexity above 1e308 is given as infinite. Check the log probabilities.",
             )
-        if empty := [n for n in self.models if found.scores[n].value is None and n not in unsound]:
+        if empty := [n for n in self.models if found.scores[n].value is None and n not in unresamplable]:
             self.notices.add(
                 "undefined-score",
                 f"{metric.title} is undefined for {listing(empty)}: every token is unknown.",
             )
 
     def _info(self, metric: FullMetric, found: MetricResults) -> MetricInfo:
-        comparable = len(self.field.sets) == 1 or (isinstance(metric, BitsPerByte) and self.field.by_bytes)
-        gap = _gap_at_the_top(found) if comparable else None
+        comparable = len(self.comparability.sets) == 1 or (
+            isinstance(metric, BitsPerByte) and self.comparability.by_bytes
+        )
+        gap = _detectable_between_best(found) if comparable else None
         return MetricInfo(metric.signature, False, metric.title, interval=found.interval, detectable=gap)
 
     def _system(self, name: str, found: Mapping[str, MetricResults]) -> System:
@@ -262,26 +266,26 @@ class PerplexityEvaluation:
         return System(name, "system", scores, verdict, definition, to_json(self.details[name]))
 
     def _verdict(self, name: str, found: MetricResults) -> Verdict | None:
-        floor, zeros = self.field.floor_of(name), self.details[name]["zeros"]
+        baseline, zeros = self.comparability.baseline_of(name), self.details[name]["zeros"]
         if found.scores[name].value is None:
             cause = f": it gives {plural(zeros, 'token')} of the test text probability zero" if zeros else ""
             return Verdict("below-baselines", f"Its perplexity is infinite, worse than any guess{cause}.")
-        rows = [SystemEntry(name, "system"), *([SystemEntry(floor, "baseline")] if floor else [])]
+        rows = [SystemEntry(name, "system"), *([SystemEntry(baseline, "baseline")] if baseline else [])]
         values = {row.name: value for row in rows if (value := found.scores[row.name].value) is not None}
-        facts = VerdictContext(
+        context = VerdictContext(
             self.units.record,
-            testable=can_be_significant(self.units.count, self.plan.alpha),
-            baseline_advice=_NO_FLOOR,
+            testable=can_be_significant(self.units.count, self.config.alpha),
+            baseline_advice=_NO_BASELINE,
             likely_cause=lambda _name: likely_cause(self.models[name]),
         )
-        tests = [test for test in found.comparisons if (test.a, test.b) == (name, floor)]
-        return make_verdict(name, Leaderboard(self.primary.title, False, rows, values), tests, facts)
+        tests = [test for test in found.uncorrected if (test.a, test.b) == (name, baseline)]
+        return make_verdict(name, Leaderboard(self.primary.title, False, rows, values), tests, context)
 
     def _details(self) -> Json:
         details: Json = {
             "noun": "line",
-            "ranked": self.field.ranked,
-            "comparable": [to_json(peers) for peers in self.field.sets],
+            "ranked": self.comparability.ranked,
+            "comparable": [to_json(peers) for peers in self.comparability.sets],
             "mixed_ends": self.mixed_ends,
             "leaks": None,
         }
@@ -292,10 +296,10 @@ class PerplexityEvaluation:
         return details
 
 
-def _gap_at_the_top(found: MetricResults) -> float | None:
-    """What can be detected between the two best models; poorer ones differ on a far larger scale."""
+def _detectable_between_best(found: MetricResults) -> float | None:
+    """The detectable difference between the two best models. Poorer ones differ on a far larger scale."""
     places = {name: score.value or 0.0 for name, score in found.scores.items() if score.rank is not None}
-    pairs = [pair for pair in found.comparisons if pair.a in places and pair.b in places]
+    pairs = [pair for pair in found.family if pair.a in places and pair.b in places]
     top = min(pairs, key=lambda pair: places[pair.a] + places[pair.b], default=None)
     return found.detectable if top is None else top.detectable
 

@@ -21,8 +21,6 @@ from goldline.models.predictions import Predictions
 from goldline.report import Input, Json, Notices, to_json
 from goldline.text.scripts import is_unspaced
 
-# What is worth saying about one model's predictions: zeros, unknown words and their likely cause.
-
 _MOST_ZEROS = 10
 #: Above this share of unknown words, a model and a text hardly belong together.
 _MOSTLY = 0.5
@@ -149,11 +147,11 @@ def _token(found: Predictions, at: int, test: Items[str]) -> str:
     return f"{quoted(found.tokens.token(at))} ({test.place(found.tokens.sentence_of(at))})"
 
 
-# Gathers the predictions of every model in a run: trained here, read from a file, or neural.
-
-
 class ModelSet:
-    """Models are dropped once they have scored the test text, but for the last one trained."""
+    """Gathers the predictions of every model in a run, whether trained here, read from a file, or neural.
+
+    To save memory, a model is dropped once it has scored the test text. Only the last one trained is kept.
+    """
 
     def __init__(self, test: Items[str], encoding: str | None, notices: Notices) -> None:
         self.test, self.encoding, self.notices = test, encoding, notices
@@ -162,23 +160,23 @@ class ModelSet:
         self.trained: BackoffModel | None = None
         self.choice: Json | None = None
 
-    def train(self, text: Items[str], recipe: NgramConfig, dev: Items[str] | None) -> None:
-        """With ``dev``, only the model that does best there ever meets the test text."""
-        counts = count_ngrams(text, max(recipe.orders), characters=recipe.characters)
+    def train(self, text: Items[str], config: NgramConfig, dev: Items[str] | None) -> None:
+        """Train n-gram models. With ``dev``, only the one that does best on it scores the test text."""
+        counts = count_ngrams(text, max(config.orders), characters=config.characters)
         if dev is not None:
-            tried = trials(counts, recipe, dev)
+            tried = trials(counts, config, dev)
             best = min(tried, key=lambda trial: trial.perplexity)
-            if recipe.k is None and best.k in (K_GRID[0], K_GRID[-1]):
+            if config.k is None and best.k in (K_GRID[0], K_GRID[-1]):
                 self.notices.add(
                     "extreme-k",
                     f"k = {best.k:g} is at the edge of the values tried. Check that {dev.name} is new text "
                     "of the same kind as the training text.",
                 )
             self.choice = {"file": dev.name, "order": best.order, "k": best.k, "trials": to_json(tried)}
-            recipe = replace(recipe, orders=(best.order,), k=best.k)
-        for order in recipe.orders:
+            config = replace(config, orders=(best.order,), k=best.k)
+        for order in config.orders:
             self.trained = None  # Frees the last model's tables before the next one's are made.
-            self.trained = recipe.fit(counts, order, self.notices)
+            self.trained = config.fit(counts, order, self.notices)
             self._add_backoff(trained_name(order), self.trained)
 
     def add_model(

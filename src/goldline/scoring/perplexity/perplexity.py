@@ -35,17 +35,15 @@ from goldline.stats.units import Units, units_of
 from goldline.tasks.base import LeakSide
 from goldline.threads import limited_to
 
-# Reads the test, training and held-out texts of a perplexity run.
-
 _MARKS = re.compile(r"\A\s*<s>(?:\s+|\Z)|(?:\A|\s)</s>\s*\Z", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TAGGED = ("conll", "conllu")
-#: Lines enough to tell a word a line with its tags from running text.
+#: This many lines are enough to tell a file of tagged words, one a line, from running text.
 _SAMPLE = 200
 
 
 def read_text(data: Data, name: str, options: ReadOptions, notices: Notices) -> Segments:
-    """One sentence or document an item, without the sentence marks that some toolkits want typed."""
+    """Read a text as one sentence or document an item, without any <s> and </s> around its lines."""
     text = _read(data, name, options)
     if options.input_format is None and text.format == "lines" and _seems_tagged(text.values[:_SAMPLE]):
         raise InputError(
@@ -87,7 +85,7 @@ def read_text(data: Data, name: str, options: ReadOptions, notices: Notices) -> 
 
 
 def _read(data: Data, name: str, options: ReadOptions) -> Segments:
-    """Of a treebank or another tagged corpus, the words of each sentence."""
+    """Read a text file, or the words of each sentence in a treebank or another tagged corpus."""
     if (path := as_path(data)) is None:
         return read_segments(data, name, options)
     source = open_file(path, options.encoding)
@@ -102,7 +100,7 @@ def _read(data: Data, name: str, options: ReadOptions) -> Segments:
 
 
 def _seems_tagged(lines: Sequence[str]) -> bool:
-    """Blocks of equally many fields, of which the last takes few values."""
+    """Whether the lines come in blocks and have equally many fields, of which the last takes few values."""
     rows = [fields for line in lines if (fields := line.split())]
     if not _SAMPLE // 4 <= len(rows) < len(lines) - 1:
         return False
@@ -136,15 +134,84 @@ def perplexity(
     input_format: str | None = None,
     encoding: str | None = None,
 ) -> Report:
-    """The perplexity of language models on ``test``, a ``pathlib.Path`` or a list of lines.
+    """Evaluate language models by perplexity and bits per byte, with intervals and tests.
 
-    ``train`` gives n-gram models. ``models`` maps names to the path of an ARPA file or of a model's
-    folder, or to a hub name as a string. ``logprobs`` maps names to a file, or to a list with one
-    ``{"tokens": ..., "logprobs": ...}`` a line. Each other keyword is the option of ``goldline
-    perplexity`` with that name. Bad input raises ``InputError``.
+    Give at least one of ``train``, ``models`` and ``logprobs``. Each text is a ``pathlib.Path`` or a
+    list of strings, with one sentence or document an item.
+
+    Parameters
+    ----------
+    test
+        The text to evaluate on.
+    train
+        The text to train n-gram models on. It is also searched for the test lines.
+    dev
+        Held-out text on which the order and ``k`` are chosen. Only the best model is then evaluated.
+    order
+        The order or orders of the n-gram models, from 1 to 5. The default is 1, 2 and 3.
+    smoothing
+        'kneser-ney' (the default) or 'add-k'.
+    k
+        What add-k smoothing adds to each count. The default is 1, or the best on ``dev``.
+    characters
+        Whether n-gram models, trained or read from ARPA files, predict characters instead of words.
+    models
+        Existing models by name. A ``pathlib.Path`` is an ARPA file or the folder of a causal model, and
+        a string is the name of a model on the Hugging Face hub.
+    logprobs
+        Log probabilities from other tools, by model name. Each is a JSON Lines file or a list, with
+        one ``{"tokens": [...], "logprobs": [...]}`` in natural logarithms for each test line.
+    window
+        The most tokens that a causal model sees at once.
+    stride
+        The step between windows, by default half a window.
+    batch_size
+        The number of windows that a causal model gets at a time. It changes no score.
+    groups
+        The document of each test line, as a list, a file or a column's name. Documents are then
+        resampled in place of lines.
+    save_arpa
+        A file to which to write the trained model of the highest order, or the one chosen on ``dev``.
+    export_logprobs
+        A folder in which to write each model's log probabilities, as ``NAME.jsonl``.
+    resamples
+        The number of random draws for intervals and tests. With 0 there are only scores.
+    confidence
+        The confidence level of intervals and tests.
+    seed
+        The seed of all random draws.
+    threads
+        The number of threads, by default one for each core.
+    column
+        The name or number of the column with the text, if the texts are tables.
+    input_format
+        The format of the texts, where it can't be detected.
+    encoding
+        The encoding of files that are neither UTF-8 nor marked as UTF-16.
+
+    Returns
+    -------
+    Report
+        Each model and the uniform baseline, with scores under 'perplexity', 'perplexity-known' and
+        'bits-per-byte'. Only models whose scores are comparable are tested against each other.
+
+    Raises
+    ------
+    InputError
+        If an argument or a file is wrong. The message gives the cause and the cure.
+
+    Examples
+    --------
+    A model that guesses uniformly among ten digits has a perplexity of 10.
+
+    >>> import math, goldline
+    >>> guesses = [{"tokens": ["3", "1", "4"], "logprobs": [math.log(0.1)] * 3}]
+    >>> report = goldline.perplexity(["3 1 4"], logprobs={"digits": guesses})
+    >>> round(report.system("digits").scores["perplexity"].value, 6)
+    10.0
     """
-    plan, notices = InferenceConfig(confidence, resamples, seed), Notices()
-    recipe = NgramConfig(_orders(order), smoothing or "kneser-ney", k, bool(characters))
+    config, notices = InferenceConfig(confidence, resamples, seed), Notices()
+    ngram = NgramConfig(_orders(order), smoothing or "kneser-ney", k, bool(characters))
     windowing = Windowing(window, stride, batch_size)
     models, logprobs = _by_name(models, "models"), _by_name(logprobs, "logprobs")
     check_models(models)
@@ -154,7 +221,7 @@ def perplexity(
         _refuse("needs --train or an ARPA file", characters=characters or None)
     if all(map(is_arpa, models.values())):
         _refuse("applies only to a neural --model", window=window, stride=stride, batch_size=batch_size)
-    names = [*(map(trained_name, recipe.orders) if train is not None else ()), *models, *logprobs]
+    names = [*(map(trained_name, ngram.orders) if train is not None else ()), *models, *logprobs]
     _check_names(names)
     files = [
         path
@@ -175,15 +242,15 @@ def perplexity(
     units = _units(texts)
     with limited_to(threads):
         leaks = _leak_check(texts, notices)
-        lineup = ModelSet(texts["test"], encoding, notices)
+        model_set = ModelSet(texts["test"], encoding, notices)
         for name, records in logprobs.items():
-            lineup.add_logprobs(name, records)
+            model_set.add_logprobs(name, records)
         for name in sorted(models, key=lambda name: not is_arpa(models[name])):  # The slow ones come last.
-            lineup.add_model(name, models[name], windowing, characters=recipe.characters)
+            model_set.add_model(name, models[name], windowing, characters=ngram.characters)
         if train is not None:
-            lineup.train(texts["train"], recipe, texts.get("dev"))
-        predictions = {name: lineup.predictions[name] for name in names if name in lineup.predictions}
-        report = PerplexityEvaluation(texts["test"], predictions, units, plan, notices, leaks).report()
+            model_set.train(texts["train"], ngram, texts.get("dev"))
+        predictions = {name: model_set.predictions[name] for name in names if name in model_set.predictions}
+        report = PerplexityEvaluation(texts["test"], predictions, units, config, notices, leaks).report()
 
     use = record_use(
         "perplexity",
@@ -193,18 +260,18 @@ def perplexity(
         encoding=encoding,
         answers=texts["test"].values,
     )
-    details = {**report.details, "dev": lineup.choice, "test_uses": use and use.count, "saved": None}
+    details = {**report.details, "dev": model_set.choice, "test_uses": use and use.count, "saved": None}
     details["unchecked"] = [*models, *logprobs]
-    if save_arpa is not None and lineup.trained is not None:
-        write_arpa(lineup.trained, Path(save_arpa))
-        details["saved"] = trained_name(lineup.trained.order)
+    if save_arpa is not None and model_set.trained is not None:
+        write_arpa(model_set.trained, Path(save_arpa))
+        details["saved"] = trained_name(model_set.trained.order)
     if export_logprobs is not None:
         with all_or_none(exports.values()):
             Path(export_logprobs).mkdir(exist_ok=True)
             for name, found in predictions.items():
                 write_logprobs(found, exports[name])
     read = [Input(role, text.name, text.sha256) for role, text in texts.items() if text.sha256 is not None]
-    return replace(report, details=details, inputs=(*read, *lineup.inputs), warnings=tuple(notices))
+    return replace(report, details=details, inputs=(*read, *model_set.inputs), warnings=tuple(notices))
 
 
 def _orders(order: Any) -> tuple[int, ...]:
@@ -225,7 +292,7 @@ def _by_name(value: Mapping[str, Any] | None, argument: str) -> Mapping[str, Any
 
 
 def _refuse(reason: str, **options: object) -> None:
-    """An option that would be ignored is a mistake, and the score not the one that was meant."""
+    """Refuse options that would be ignored, since the score wouldn't be the one that was meant."""
     for name, value in options.items():
         if value is not None:
             raise InputError(f"--{name.replace('_', '-')} {reason}.", "Add that, or leave it out.")
@@ -296,7 +363,7 @@ def _leak_check(texts: Mapping[str, Items[str]], notices: Notices) -> TrainingCh
 
 
 def _hashes(predictions: Mapping[str, Predictions]) -> dict[str, list[str]]:
-    """Rounded, so that another batch size or processor makes no new output."""
+    """Each model's hashes for the ledger. They are rounded, so that batch size and processor don't matter."""
     means = {name: float(np.maximum(found.logprobs, -1e4).mean()) for name, found in predictions.items()}
     return {
         name: [
