@@ -1,4 +1,4 @@
-"""Where the command starts. It imports nothing before it can answer Ctrl-C."""
+"""The entry point of the command. Its imports come inside the ``try``, so that an early Ctrl-C is handled."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What a model has computed, kept on disk so that no later or parallel run computes it again."""
+"""An SQLite cache of model outputs, shared by later and parallel runs."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from goldline.report import Notices
 #: Part of every file's name, so that releases with other layouts never open each other's files.
 VERSION = 1
 _WAIT_SECONDS = 30
-_CHECK_BYTES = 8
+_CHECKSUM_BYTES = 8
 
 
 def digest(*parts: object) -> bytes:
@@ -23,10 +23,10 @@ def digest(*parts: object) -> bytes:
 
 
 class Cache:
-    """Values by key for one ``identity``, which must hash all else that can change a value.
+    """A key-value store for one model. ``identity`` must hash everything but the key that affects a value.
 
-    Each value is stored with a hash of the identity, the key and itself, so a damaged or renamed
-    file gives misses and never wrong values. A cache that can't be used costs time and a warning.
+    Each value is stored with a checksum of the identity, the key and the value, so a damaged or renamed file
+    gives misses and never wrong values. If the cache can't be used, the run goes on with a warning.
     """
 
     def __init__(self, kind: str, identity: bytes, notices: Notices) -> None:
@@ -35,7 +35,7 @@ class Cache:
         self._database: sqlite3.Connection | None = None
 
     def __enter__(self) -> Self:
-        with self._forgiving():
+        with self._disabled_on_error():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._database = sqlite3.connect(self.path, timeout=_WAIT_SECONDS)
             self._database.execute("CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB)")
@@ -51,30 +51,30 @@ class Cache:
         found: dict[bytes, bytes] = {}
         if self._database is None:
             return found
-        with self._forgiving():
+        with self._disabled_on_error():
             for key in keys:
                 rows = self._database.execute("SELECT value FROM entries WHERE key = ?", (key,)).fetchall()
                 stored = rows[0][0] if rows and isinstance(rows[0][0], bytes) else b""
-                if stored and stored == self._sealed(key, stored[_CHECK_BYTES:]):
-                    found[key] = stored[_CHECK_BYTES:]
+                if stored and stored == self._with_checksum(key, stored[_CHECKSUM_BYTES:]):
+                    found[key] = stored[_CHECKSUM_BYTES:]
         return found
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
         """Store these at once, in one transaction."""
         if self._database is not None:
-            rows = [(key, self._sealed(key, value)) for key, value in values.items()]
-            with self._forgiving(), self._database:
+            rows = [(key, self._with_checksum(key, value)) for key, value in values.items()]
+            with self._disabled_on_error(), self._database:
                 self._database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
 
     @property
     def working(self) -> bool:
         return self._database is not None
 
-    def _sealed(self, key: bytes, value: bytes) -> bytes:
-        return hashlib.sha256(self._identity + key + value).digest()[:_CHECK_BYTES] + value
+    def _with_checksum(self, key: bytes, value: bytes) -> bytes:
+        return hashlib.sha256(self._identity + key + value).digest()[:_CHECKSUM_BYTES] + value
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _disabled_on_error(self) -> Iterator[None]:
         try:
             yield
         except (OSError, sqlite3.Error) as error:

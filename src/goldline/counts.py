@@ -1,7 +1,7 @@
-"""Per-item statistics: a table of [items, columns] that is only ever summed.
+"""Sufficient statistics of metrics: a table of [items, columns], dense or sparse, that is only ever summed.
 
-Metrics with a figure for each label share one layout of ``3 * labels`` columns: every label's
-hits, then every label's gold count, then every label's predicted count.
+Metrics with a score for each label share one layout of ``3 * labels`` columns: every label's true positives,
+then every label's gold count, then every label's predicted count.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ Indices: TypeAlias = NDArray[np.integer]
 
 @frozen
 class Entries:
-    """Cells of a sparse table. ``items`` None means one entry for each item, in order."""
+    """Cells of a sparse table, in coordinate form. If ``items`` is None, entry i belongs to item i."""
 
     items: Indices | None
     columns: Indices
@@ -29,10 +29,10 @@ class Entries:
 
 @frozen
 class SparseCounts:
-    """A table too wide to hold, as the sum of its ``entries``; repeated cells add up.
+    """A sparse table, given as the sum of its ``entries``. Repeated cells add up.
 
-    ``spread`` is ``(amounts, row)``: item i also holds ``amounts[i] * row``. It keeps the
-    expected counts of random guessing, which touch every label, as small as any output's.
+    ``spread`` is a rank-one term ``(amounts, row)``: item i also holds ``amounts[i] * row``. It keeps the
+    expected counts of random guessing, which touch every label, as small as those of any output.
     """
 
     shape: tuple[int, int]
@@ -83,7 +83,7 @@ def by_label(sums: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def relabelled(counts: Counts, own: Sequence[str], labels: Sequence[str]) -> Counts:
-    """Counts in the per-label layout of their ``own`` labels, moved to that of a superset."""
+    """Move counts from the per-label layout of the labels ``own`` to that of the superset ``labels``."""
     index, width = {label: at for at, label in enumerate(labels)}, 3 * len(labels)
     moved = np.array([part * len(labels) + index[label] for part in range(3) for label in own])
 
@@ -110,7 +110,7 @@ def over_all_labels(counts: Counts) -> Floats:
 
 
 def dense(counts: Counts) -> Floats:
-    """The whole table; only for a narrow one."""
+    """The table as an array. Use it only for a table with few columns."""
     if isinstance(counts, SparseCounts):
         return sum_by(counts, np.arange(counts.shape[0]), counts.shape[0])
     return np.asarray(counts, dtype=np.float64)

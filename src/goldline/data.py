@@ -1,4 +1,4 @@
-"""The shapes in which callers hand over data, so that no shape is ever guessed."""
+"""The types in which callers pass data. They are explicit, so that the shape of the data is never guessed."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -29,15 +29,69 @@ class _Several:
 
 
 class References(_Several):
-    """Several references for the same items: ``References(first, second)``.
+    """Several references for the same test items, passed as the gold data.
 
-    Each argument is a whole reference set. In one of several, ``None`` or a blank text marks
-    an item that this set has no reference for.
+    A plain list is always one reference for each item, so several references need this wrapper.
+
+    Parameters
+    ----------
+    *parts : pathlib.Path or sequence of str
+        One argument for each reference set: a file, or one text for each item. Where there are several sets,
+        None or a blank text marks an item for which that set has no reference.
+
+    Attributes
+    ----------
+    parts : tuple
+        The reference sets, as given.
+
+    Raises
+    ------
+    InputError
+        If no reference set is given.
+
+    Examples
+    --------
+    An output that equals one of an item's references gets the full score.
+
+    >>> import goldline
+    >>> gold = goldline.References(["the cat sat down", "it is raining"], ["a cat sat down", None])
+    >>> report = goldline.score("translation", gold, {"mine": ["a cat sat down", "it is raining"]})
+    >>> report.system("mine").scores["chrf"].value
+    100.0
     """
 
 
 class Runs(_Several):
-    """Outputs of one system trained or sampled several times: ``Runs(first, second)``."""
+    """The outputs of one system that was trained or sampled several times, such as with several seeds.
+
+    The system's score is the mean over the runs, and its interval includes the variation between them.
+
+    Parameters
+    ----------
+    *parts : pathlib.Path or sequence
+        One argument for each run: a file, or one output for each test item.
+
+    Attributes
+    ----------
+    parts : tuple
+        The runs' outputs, as given.
+
+    Raises
+    ------
+    InputError
+        If no run is given.
+
+    Examples
+    --------
+    One run gets all four labels right and the other two, so the mean accuracy is 75%.
+
+    >>> import goldline
+    >>> gold = ["pos", "neg", "pos", "neg"]
+    >>> runs = goldline.Runs(["pos", "neg", "pos", "neg"], ["pos", "pos", "pos", "pos"])
+    >>> report = goldline.score("classification", gold, {"mine": runs})
+    >>> report.system("mine").scores["accuracy"].value
+    75.0
+    """
 
 
 class FileColumn(NamedTuple):
@@ -53,7 +107,7 @@ def as_path(data: object) -> Path | None:
 
 
 def as_list(data: object, name: str) -> list[Any]:
-    """Values in memory as a list, one entry an item; other shapes are refused by ``name``."""
+    """Values in memory as a list with one entry for each item. ``name`` names the argument in errors."""
     if isinstance(data, str | bytes):
         raise InputError(
             f"{name} is a single string, which is never taken for a path or for a list of items.",

@@ -1,4 +1,4 @@
-"""The one exception that bad input raises, and the phrases that messages share."""
+"""The exception for bad input, and helpers for wording messages."""
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
@@ -6,7 +6,37 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """Bad usage or input. The message names the place, the cause and the cure."""
+    """The exception for bad input or bad arguments, a subclass of ``ValueError``.
+
+    Its message names the place, the cause and the cure. The command line prints it and exits with status 2.
+
+    Parameters
+    ----------
+    cause : str
+        What is wrong, as a full sentence.
+    cure : str, optional
+        What to do about it.
+    file : str, optional
+        The file at fault, or the name of the argument for data in memory.
+    line : int, optional
+        The line in that file, counted from 1.
+
+    Attributes
+    ----------
+    cause, cure, file, line
+        The parameters, for a program that handles the error itself.
+
+    Examples
+    --------
+    >>> import goldline
+    >>> print(goldline.InputError("The label is blank.", "Fill it in.", file="test.tsv", line=3))
+    test.tsv, line 3: The label is blank. Fill it in.
+    >>> try:
+    ...     goldline.score("classification", "gold.txt", {"mine": ["pos"]})
+    ... except goldline.InputError as error:
+    ...     print(error.cure)
+    Pass pathlib.Path(...) for a file, or a list with one entry an item.
+    """
 
     def __init__(
         self, cause: str, cure: str = "", *, file: str | None = None, line: int | None = None
@@ -20,16 +50,17 @@ class InputError(ValueError):
 
 
 def place(file: str, line: int | None = None) -> str:
+    """A location for a message, such as 'test.tsv, line 3'."""
     return file if line is None else f"{file}, line {line}"
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
-    """'1 line', '2,000 lines'."""
+    """A count with its noun, such as '1 line' or '2,000 lines'. ``nouns`` is an irregular plural."""
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:
-    """'a, b and c', or 'a, b and 7 more'."""
+    """Names in a sentence, such as 'a, b and c' or, beyond ``most`` of them, 'a, b and 7 more'."""
     words = [str(name) for name in names]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
@@ -37,12 +68,12 @@ def listing(names: Iterable[object], most: int = 5) -> str:
 
 
 def quoted(text: str, most: int = 40) -> str:
-    """A user's text, short enough for a message."""
+    """A user's text in quotes, shortened for a message."""
     return f"'{text if len(text) <= most else text[: most - 1] + '…'}'"
 
 
 def unknown_choice(what: str, found: str, choices: Sequence[str], *, file: str | None = None) -> InputError:
-    """The refusal for a name outside a known set, with the nearest valid one."""
+    """The error for a name that isn't among the choices. It suggests the nearest one."""
     from difflib import get_close_matches
 
     nearest = get_close_matches(found, choices, n=1) or get_close_matches(found.lower(), choices, n=1)

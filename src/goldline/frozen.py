@@ -11,13 +11,13 @@ T = TypeVar("T")
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def frozen(kind: type[T]) -> type[T]:
-    """As ``@dataclass(frozen=True)``."""
-    for name, method in (("__eq__", _equal), ("__hash__", _hash), ("__repr__", _shown)):
-        if name not in vars(kind):
-            setattr(kind, name, method)
-    kind.__doc__ = kind.__doc__ or kind.__name__  # Or dataclass would write one from the signature.
-    return dataclass(frozen=True, eq=False, repr=False)(kind)
+def frozen(cls: type[T]) -> type[T]:
+    """A class decorator that acts like ``@dataclass(frozen=True)``."""
+    for name, method in (("__eq__", _equal), ("__hash__", _hash), ("__repr__", _repr)):
+        if name not in vars(cls):
+            setattr(cls, name, method)
+    cls.__doc__ = cls.__doc__ or cls.__name__  # Or dataclass would write one from the signature.
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 def _compared(record: Any) -> tuple[object, ...]:
@@ -32,6 +32,6 @@ def _hash(record: Any) -> int:
     return hash(_compared(record))
 
 
-def _shown(record: Any) -> str:
+def _repr(record: Any) -> str:
     parts = (f"{entry.name}={getattr(record, entry.name)!r}" for entry in fields(record) if entry.repr)
     return f"{type(record).__qualname__}({', '.join(parts)})"

@@ -17,7 +17,7 @@ from goldline.errors import InputError
 
 
 class _Files:
-    """The files of one command. Outputs are keyed by where their path leads."""
+    """The inputs and outputs of one command. Outputs are stored by their resolved paths."""
 
     def __init__(self) -> None:
         self.inputs: set[Path] = set()
@@ -53,15 +53,15 @@ def claim(*paths: Path | None) -> None:
     for path in paths:
         if path is None or path == STDIN:
             continue
-        if (place := _place(path)) in files.outputs:
+        if (resolved := _resolved(path)) in files.outputs:
             raise InputError("Two results would go to this file.", "Give each its own.", file=str(path))
-        files.outputs.add(place)
+        files.outputs.add(resolved)
         if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it never raises
             _check_not_among(path, files.inputs)
             files.replaced.append(path)
 
 
-def _place(path: Path) -> str:
+def _resolved(path: Path) -> str:
     real = os.path.realpath(path)
     return real.casefold() if sys.platform in ("darwin", "win32") else real
 

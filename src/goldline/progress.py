@@ -1,4 +1,4 @@
-"""Progress of long work. The library only reports it; the command line draws it."""
+"""Progress reporting. The library only reports progress, and the command line draws the bars."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,13 +12,17 @@ _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
 
 def step(label: str, total: float | None = None) -> AbstractContextManager[Advance]:
-    """``with step("Scanning", size) as advance: advance(done)``; ``advance`` is thread-safe."""
+    """Report a piece of work: ``with step("Scanning", size) as advance: advance(done)``.
+
+    ``advance`` may be called from any thread.
+    """
     display = _display.get()
     return display(label, total) if display else nullcontext(lambda _amount: None)
 
 
 @contextmanager
 def shown_by(display: Display | None) -> Iterator[None]:
+    """Send the progress of all steps inside the block to ``display``, or with None to nothing."""
     token = _display.set(display)
     try:
         yield

@@ -1,3 +1,3 @@
-"""The release number, apart so that any layer and the build can read it."""
+"""The release number, in a module of its own so that the build and every layer can import it."""
 
 VERSION = "0.1.0"

@@ -1,1 +1,1 @@
-"""The command line: a module a command, and no logic."""
+"""The command line: a module for each command, and the options and output that they share."""

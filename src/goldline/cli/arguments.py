@@ -12,9 +12,9 @@ from goldline.formats.text_file import uncompressed_name
 
 def parse_systems(arguments: Sequence[str]) -> dict[str, Path | Runs]:
     """Name each system. An explicit name given several times is one system with several runs."""
-    given = [(name, path) for name, written in map(_split, arguments) for path in _matches(written)]
+    given = [(name, path) for name, written in map(_split, arguments) for path in _expand_glob(written)]
     taken = {name for name, _ in given if name}
-    automatic = iter(_tell_apart([path for name, path in given if name is None], taken))
+    automatic = iter(_unique_names([path for name, path in given if name is None], taken))
     runs: dict[str, list[Path]] = {}
     for name, path in given:
         runs.setdefault(name or next(automatic), []).append(path)
@@ -52,14 +52,14 @@ def _split(argument: str) -> tuple[str | None, Path]:
     return name, Path(path)
 
 
-def _matches(path: Path) -> list[Path]:
-    """A shell leaves the pattern in ``NAME=seed*.txt`` as it is, and on Windows every pattern."""
+def _expand_glob(path: Path) -> list[Path]:
+    """Expand a pattern: shells don't do so in ``NAME=seed*.txt``, and on Windows never do."""
     found = [] if _exists(str(path)) else sorted(glob.glob(str(path)))  # noqa: PTH207 - it may be absolute
     return list(map(Path, found)) or [path]
 
 
-def _names(path: Path) -> list[str]:
-    """Ever longer names for a file: its stem, then with folders, then with its suffix too."""
+def _candidate_names(path: Path) -> list[str]:
+    """Names for a file from short to long: its stem, with its suffix, then with more and more folders."""
     if path == STDIN:
         return ["stdin"]
     whole = Path(os.path.abspath(path))  # noqa: PTH100 - links keep the name that the user gave them
@@ -72,8 +72,9 @@ def _names(path: Path) -> list[str]:
     ]
 
 
-def _tell_apart(paths: Sequence[Path], taken: set[str]) -> list[str]:
-    choices = [_names(path) for path in paths]
+def _unique_names(paths: Sequence[Path], taken: set[str]) -> list[str]:
+    """For each file, the shortest name that no other file could have and that isn't ``taken``."""
+    choices = [_candidate_names(path) for path in paths]
     names = []
     for at, (path, own) in enumerate(zip(paths, choices, strict=True)):
         others = taken.union(*choices[:at], *choices[at + 1 :])

@@ -1,4 +1,4 @@
-"""Shell completion: what click does, and file names wherever a plain text may name a file."""
+"""Shell completion by click, extended to offer file names for text arguments that may name a file."""
 
 from typing import NoReturn
 

@@ -1,4 +1,7 @@
-"""``goldline demo``: whole evaluations on small bundled data, which is model-written."""
+"""``goldline demo``: whole evaluations on small bundled data, which is model-written.
+
+Each demo is a folder in ``demos`` with its files and ``command.txt``, the arguments to run there.
+"""
 
 import contextlib
 import shlex
@@ -12,10 +15,6 @@ from goldline.cli.output import output_options, plot_option, remembered, tell, w
 from goldline.errors import InputError, unknown_choice
 from goldline.files import all_or_none, write_file
 from goldline.interruption import cleanup_guard
-
-# Whole evaluations on small bundled data, which is model-written.
-#
-# Each demo is a folder of ``data`` with its files and ``command.txt``: the arguments to run there.
 
 DEMOS = Path(__file__).with_name("demos")
 DEFAULT_DEMO = "translation"

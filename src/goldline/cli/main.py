@@ -1,4 +1,4 @@
-"""The ``goldline`` command: finds the subcommand, and turns faults into plain messages."""
+"""The ``goldline`` command: loads the subcommand, and turns errors into messages and exit statuses."""
 
 import errno
 import gc
@@ -38,6 +38,8 @@ _BAD_INPUT, _PIPE_CLOSED = 2, 141
 
 
 class _LazyGroup(click.Group):
+    """A group that imports a subcommand's module only when it is run."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -82,14 +84,14 @@ def run(arguments: list[str]) -> int:
             error.show()
         return _BAD_INPUT
     except (Exception, KeyboardInterrupt) as error:
-        if (fault := _explained(error)) is None:
+        if (failure := _message_and_status(error)) is None:
             raise
-        return _fail(*fault)
+        return _fail(*failure)
     return 0
 
 
-def _explained(error: BaseException) -> tuple[str, int] | None:
-    """The message and status of a fault, or None for a bug."""
+def _message_and_status(error: BaseException) -> tuple[str, int] | None:
+    """The message and exit status for an expected error, or None for a bug."""
     # Libraries turn Ctrl-C into errors of their own, above all while they are being imported.
     if isinstance(error, KeyboardInterrupt | click.Abort) or process.was_interrupted():
         return "Interrupted.", process.INTERRUPTED
@@ -134,7 +136,7 @@ def main() -> NoReturn:
 
 
 def _exit_now(status: int) -> NoReturn:
-    """Python's own exit would wait for threads inside kernels, and write again to a stream that failed."""
+    """Exit at once. A normal exit would wait for threads in kernels, and flush a failed stream again."""
     with cleanup_guard():
         from goldline.files import discard_drafts
 
@@ -154,13 +156,13 @@ def _flushed() -> bool:
 def _fail(message: str, status: int) -> int:
     with cleanup_guard():
         with suppress(OSError):  # If standard error is gone too, only the status can tell.
-            if status == process.INTERRUPTED:  # No import: Ctrl-C may have left a module half made.
+            if status == process.INTERRUPTED:  # No import: Ctrl-C may have left a module half initialized.
                 sys.stderr.write(f"goldline: {message}\n")
             else:
                 from goldline.cli.output import tell
 
                 tell(message, label="goldline", colour="red")
             sys.stderr.flush()
-        if process.was_interrupted():  # Before the watchdog can say it again.
+        if process.was_interrupted():  # Exit before the watchdog prints the message again.
             _exit_now(status)
     return status

@@ -18,6 +18,8 @@ _SECTIONS: dict[click.Parameter, str] = {}
 
 
 def stacked(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Combine decorators into one, as if they were written above each other in this order."""
+
     def apply(command: F) -> F:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -54,7 +56,7 @@ reading = stacked(
 
 
 class _Task(click.Choice[str]):
-    """Refuses an unknown task in the words that Python and the other commands use."""
+    """A choice of task whose error for an unknown name is the same as in the Python API."""
 
     def __init__(self, names: Sequence[str], noun: str) -> None:
         super().__init__(names)
@@ -92,6 +94,8 @@ class SectionedCommand(click.Command):
 
 
 def section(title: str, *decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Group options under a title in the help of a ``SectionedCommand``."""
+
     def apply(command: Any) -> Any:
         earlier = len(getattr(command, "__click_params__", ()))
         command = stacked(*decorators)(command)
@@ -102,5 +106,5 @@ def section(title: str, *decorators: Callable[[Any], Any]) -> Callable[[Any], An
 
 
 def split_commas(values: Iterable[str]) -> list[str]:
-    """An option that may be repeated or hold several names with commas."""
+    """The names given to an option that may be repeated or hold a comma-separated list."""
     return [name.strip() for value in values for name in value.split(",") if name.strip()]

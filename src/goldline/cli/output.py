@@ -22,7 +22,7 @@ from goldline.reporting.layout import printable
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
-    """Keeps an option for ``emit``, so that no command has to pass it on."""
+    """Store an option's value in the context for ``emit``, so that no command has to pass it on."""
     context.meta[f"goldline.{parameter.name}"] = value
 
 
@@ -31,7 +31,8 @@ def remembered(name: str) -> Any:
     return click.get_current_context().meta.get(f"goldline.{name}")
 
 
-_ALIKE = 2
+#: How many warnings with the same code a terminal gets.
+_WARNINGS_SHOWN = 2
 
 #: Passes ``format`` and ``output``; ``reporting`` takes them for most commands.
 output_options = stacked(
@@ -45,7 +46,7 @@ output_options = stacked(
         help="Quote nothing of the test set, for a report to publish.",
     ),
 )
-#: For a command whose report has a scale. It passes nothing.
+#: For a command whose report can be plotted. ``emit`` reads the value, so the command doesn't get it.
 plot_option = click.option(
     "--plot",
     type=FILE,
@@ -69,10 +70,10 @@ def reporting(command: Callable[..., Report]) -> Callable[..., None]:
 
 
 def check_destination(output: Path | None, format: str | None, beside: Iterable[Path | None] = ()) -> None:
-    """Refuse a bad ``-o``, or a bad file to write ``beside`` it, before the work and not after it."""
+    """Refuse a bad ``-o``, or a bad path among the further outputs ``beside``, before any work."""
     files = writable(output, format, beside)
     claim(*files)
-    if output in (None, STDIN) and (taken := next(filter(_gets_stdout, files), None)):
+    if output in (None, STDIN) and (taken := next(filter(_is_stdout, files), None)):
         raise InputError("Standard output goes to this file too.", "Give each its own.", file=str(taken))
 
 
@@ -90,7 +91,7 @@ def writable(output: Path | None, format: str | None, beside: Iterable[Path | No
     return files
 
 
-def _gets_stdout(path: Path) -> bool:
+def _is_stdout(path: Path) -> bool:
     try:
         return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
     except (OSError, ValueError):
@@ -98,14 +99,15 @@ def _gets_stdout(path: Path) -> bool:
 
 
 def write_beside(report: Report, path: Path, content: str | bytes) -> None:
-    """Write a result of ``report`` to a file that isn't one of its inputs."""
+    """Write a file that comes from ``report``, unless the path is one of the report's inputs."""
     protect(*(Path(entry.path) for entry in report.inputs))
     write_file(path, content)
     tell(f"Wrote {path}")
 
 
 def emit(report: Report, format: str | None, output: Path | None) -> None:
-    report = _as_asked(report)
+    """Write a report to standard output or to ``output``, and then its warnings and its plot."""
+    report = _redacted_if_asked(report)
     if output is not None and output != STDIN:
         write_beside(report, output, render_as(report, format_for(output, format)))
     elif format in (None, "text"):
@@ -121,15 +123,15 @@ def emit(report: Report, format: str | None, output: Path | None) -> None:
 
 
 def emit_asides(report: Report) -> None:
-    """The warnings, and the plot if one was asked for."""
-    warn(_as_asked(report).warnings)
+    """Print a report's warnings, and write its plot if one was asked for."""
+    warn(_redacted_if_asked(report).warnings)
     if (path := remembered("plot")) is not None:
         from goldline.reporting.plot import plot, plot_format
 
         write_beside(report, path, plot(report, plot_format(path)))
 
 
-def _as_asked(report: Report) -> Report:
+def _redacted_if_asked(report: Report) -> Report:
     if not remembered("no_test_text"):
         return report
     from goldline.reporting.redaction import without_test_text
@@ -138,21 +140,21 @@ def _as_asked(report: Report) -> Report:
 
 
 def warn(notices: Iterable[Notice]) -> None:
-    """A terminal gets the first few of each kind, so that they don't scroll the report away."""
+    """Print warnings. A terminal gets only the first few of each code, so that the report stays in view."""
     kinds: dict[str, list[str]] = {}
     for notice in notices:
         kinds.setdefault(notice.code, []).append(notice.message)
     for code, messages in kinds.items():
-        if sys.stderr.isatty() and len(messages) > _ALIKE + 1:
-            messages[_ALIKE:] = [
-                f"{len(messages) - _ALIKE} more like these. To see all, add 2> warnings.txt."
+        if sys.stderr.isatty() and len(messages) > _WARNINGS_SHOWN + 1:
+            messages[_WARNINGS_SHOWN:] = [
+                f"{len(messages) - _WARNINGS_SHOWN} more like these. To see all, add 2> warnings.txt."
             ]
         for message in messages:
             tell(message, label=f"warning [{code}]", colour="yellow")
 
 
 def tell(message: str, *, label: str = "", colour: str | None = None) -> None:
-    """A message on standard error. Only a terminal gets it wrapped: a log keeps it searchable."""
+    """Print a message on standard error. It is wrapped only on a terminal, so that a log stays searchable."""
     lines = [printable(line) for line in f"{label}{': ' if label else ''}{message}".split("\n")]
     if sys.stderr.isatty():
         wrapper = textwrap.TextWrapper(

@@ -1,4 +1,4 @@
-"""Progress bars on a terminal. Work that ends within a moment draws nothing and loads nothing."""
+"""Progress bars on a terminal. A step that ends quickly draws nothing, and doesn't import rich."""
 
 import threading
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ _REFRESH = 0.1
 
 
 @dataclass
-class _Work:
+class _Step:
     label: str
     total: float | None
     done: float = 0.0
 
 
 class Bars:
-    """Draws the outermost step on standard error; steps inside it pass silently."""
+    """A progress display that draws the outermost step on standard error, and ignores nested steps."""
 
     def __init__(self) -> None:
         self._busy = threading.Lock()
@@ -29,23 +29,23 @@ class Bars:
         if not self._busy.acquire(blocking=False):
             yield lambda _amount: None
             return
-        work, finished, counting = _Work(label, total), threading.Event(), threading.Lock()
+        step, finished, counting = _Step(label, total), threading.Event(), threading.Lock()
 
         def advance(amount: float) -> None:
             with counting:
-                work.done += amount
+                step.done += amount
 
-        painter = threading.Thread(target=_paint, args=(work, finished), daemon=True)
-        painter.start()
+        drawer = threading.Thread(target=_draw, args=(step, finished), daemon=True)
+        drawer.start()
         try:
             yield advance
         finally:
             finished.set()
-            painter.join()
+            drawer.join()
             self._busy.release()
 
 
-def _paint(work: _Work, finished: threading.Event) -> None:
+def _draw(step: _Step, finished: threading.Event) -> None:
     if finished.wait(_DELAY):
         return
     from rich.console import Console
@@ -63,6 +63,6 @@ def _paint(work: _Work, finished: threading.Event) -> None:
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
-        task = bar.add_task(printable(work.label), total=work.total)
+        task = bar.add_task(printable(step.label), total=step.total)
         while not finished.wait(_REFRESH):
-            bar.update(task, completed=work.done, refresh=True)
+            bar.update(task, completed=step.done, refresh=True)

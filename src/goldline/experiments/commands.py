@@ -1,4 +1,4 @@
-"""A user's command line with placeholders, run without a shell."""
+"""Parses users' command lines with placeholders, and runs them without a shell."""
 
 import contextlib
 import os
@@ -16,19 +16,19 @@ from typing import IO, Self
 from goldline.errors import InputError, listing, quoted
 from goldline.frozen import frozen
 from goldline.interruption import cleanup_guard
-from goldline.threads import thread_map
+from goldline.threads import POLL_INTERVAL, thread_map
 
 _PLACEHOLDER = re.compile(r"\{\{([A-Za-z_][\w.:-]*)\}\}|\{([A-Za-z_][\w.:-]*)\}")
-_SHELL_SIGN = re.compile(r"\|\|?|&&?|;|[12&]?>>?(&[12]|\{\w+\})?|<(\{\w+\})?")
+_SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|[12&]?>>?(&[12]|\{\w+\})?|<(\{\w+\})?")
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
 _TAIL_BYTES, _TAIL_LINES = 4000, 15
-#: Seconds that a child has to tidy up before it is killed.
-_GRACE = 0.5
+#: Seconds that a child has to clean up before it is killed.
+_GRACE_SECONDS = 0.5
 
 
 @frozen
 class Command:
-    """Arguments in which ``{name}`` stands for a value, and ``{{name}}`` for itself in single braces."""
+    """A command line as a tuple of words. ``{name}`` is a placeholder, and ``{{name}}`` a literal {name}."""
 
     words: tuple[str, ...]
 
@@ -48,9 +48,9 @@ class Command:
 
 
 def parse_command(given: str | Sequence[str], allowed: Collection[str], what: str) -> Command:
-    """A line, cut into words by a shell's rules for quotes, or the words themselves.
+    """Parse a command given as a list of words, or as a line, which is split by a shell's quoting rules.
 
-    ``what`` opens a message, as in "The command of crf". Placeholders not ``allowed`` are refused.
+    Placeholders that aren't ``allowed`` are refused. ``what`` starts any message, as in "The command of crf".
     """
     command = Command(_words(given, what) if isinstance(given, str) else tuple(map(str, given)))
     if not command.words or any("\0" in word for word in command.words):
@@ -65,7 +65,7 @@ def parse_command(given: str | Sequence[str], allowed: Collection[str], what: st
 
 
 def shown(arguments: Sequence[str]) -> str:
-    """Arguments as one would type them."""
+    """A command line for a message, quoted as one would type it."""
     if os.name == "nt":
         return subprocess.list2cmdline(arguments)
     return " ".join(
@@ -82,7 +82,7 @@ def _words(line: str, what: str) -> tuple[str, ...]:
         words = tuple(lexer)
     except ValueError:
         raise InputError(f"{what} ends inside quotes or after a backslash.", "Close the quotes.") from None
-    if sign := next(filter(_SHELL_SIGN.fullmatch, _QUOTED.sub("x", line).split()), None):
+    if sign := next(filter(_SHELL_OPERATOR.fullmatch, _QUOTED.sub("x", line).split()), None):
         raise InputError(
             f"{what} holds {quoted(sign)}, which only a shell understands, and commands never run in one.",
             "Put pipes and redirections in a script, and name that.",
@@ -91,7 +91,10 @@ def _words(line: str, what: str) -> tuple[str, ...]:
 
 
 class Runner:
-    """Runs commands, from any thread. Leaving its ``with`` block, by Ctrl-C too, ends those still running."""
+    """Runs commands as child processes, from any thread.
+
+    Leaving its ``with`` block, also by Ctrl-C, terminates those that are still running.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -132,13 +135,13 @@ class Runner:
             (child,) = thread_map(lambda words: self._start(words, what, cwd, out, errors), [arguments], what)
             while child.returncode is None:
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    child.wait(0.2)  # An endless wait can't be interrupted on Windows.
+                    child.wait(POLL_INTERVAL)
             with self._lock:
                 self._running.discard(child)
             if status := child.returncode:
                 how = f"failed with exit status {status}" if status > 0 else f"was ended by signal {-status}"
-                said = _tail(errors, "error output") or _tail(out, "output") or "It printed nothing."
-                raise InputError(f"{what} {how}. The command was:\n  {shown(arguments)}\n{said}")
+                printed = _tail(errors, "error output") or _tail(out, "output") or "It printed nothing."
+                raise InputError(f"{what} {how}. The command was:\n  {shown(arguments)}\n{printed}")
 
     def _start(
         self, arguments: Sequence[str], what: str, cwd: Path | None, out: IO[bytes], errors: IO[bytes]
@@ -179,13 +182,13 @@ class Runner:
     def _end(children: Sequence["subprocess.Popen[bytes]"]) -> None:
         for force in (False, True):
             for child in children:
-                _signal_family(child, force=force)
+                _signal_group(child, force=force)
             for child in children:
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    child.wait(_GRACE / len(children))
+                    child.wait(_GRACE_SECONDS / len(children))
 
 
-def _signal_family(child: "subprocess.Popen[bytes]", *, force: bool) -> None:
+def _signal_group(child: "subprocess.Popen[bytes]", *, force: bool) -> None:
     with contextlib.suppress(OSError):
         if hasattr(os, "killpg"):
             os.killpg(child.pid, signal.SIGKILL if force else signal.SIGTERM)

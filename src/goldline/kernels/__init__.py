@@ -1,1 +1,1 @@
-"""Cython kernels. Each has a stub beside it and a plain twin in the tests."""
+"""Cython kernels. Each has a type stub beside it, and a pure-Python version in the tests."""

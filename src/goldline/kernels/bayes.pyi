@@ -1,3 +1,5 @@
+"""Prediction by naive Bayes over character n-grams, for the classification baseline."""
+
 import numpy as np
 from numpy.typing import NDArray
 

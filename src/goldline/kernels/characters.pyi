@@ -1,3 +1,5 @@
+"""Counts and searches the characters of many texts at once."""
+
 from collections.abc import Iterable
 
 def character_counts(texts: list[str]) -> dict[str, int]: ...

@@ -1,3 +1,5 @@
+"""Levenshtein alignment: the counts of hits, substitutions, deletions and insertions."""
+
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,3 +1,5 @@
+"""chrF's F-score, precision and recall from summed n-gram counts."""
+
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,3 +1,5 @@
+"""Extracts the strings of JSON Lines for a corpus scan, without building objects."""
+
 from collections.abc import Sequence
 
 class JsonStrings:

@@ -1,3 +1,5 @@
+"""The path through a lattice with the smallest edit distance to an output."""
+
 import numpy as np
 from numpy.typing import NDArray
 

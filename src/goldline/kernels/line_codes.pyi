@@ -1,3 +1,5 @@
+"""Encodes the lines of a text as integers, one for each distinct line."""
+
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,3 +1,5 @@
+"""Clipped n-gram matches, for BLEU and chrF."""
+
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,3 +1,5 @@
+"""Searches a corpus for exact and near copies of test items."""
+
 from collections.abc import Callable, Sequence
 
 import numpy as np

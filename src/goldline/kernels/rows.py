@@ -1,4 +1,4 @@
-"""Rows of unequal length in two arrays: the form in which kernels take and give texts."""
+"""Ragged arrays: the form in which kernels take and return texts."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from goldline.frozen import frozen
 
 @frozen
 class Rows:
-    """Row i is ``values[bounds[i] : bounds[i + 1]]``: code points, or the numbers of words."""
+    """A ragged array of code points or word ids: row i is ``values[bounds[i] : bounds[i + 1]]``."""
 
     values: NDArray[np.uint32]
     bounds: NDArray[np.int64]

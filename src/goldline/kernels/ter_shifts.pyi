@@ -1,3 +1,5 @@
+"""TER's edit count, with its greedy search for shifts."""
+
 import numpy as np
 from numpy.typing import NDArray
 

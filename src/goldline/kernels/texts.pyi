@@ -1,3 +1,5 @@
+"""Converts texts to and from rows of code points and of word ids."""
+
 from goldline.kernels.rows import Rows
 
 def code_points(texts: list[str]) -> Rows: ...

@@ -1,3 +1,5 @@
+"""The rule-based tokenizers, on rows of code points."""
+
 import numpy as np
 from numpy.typing import NDArray
 

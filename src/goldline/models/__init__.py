@@ -1,1 +1,1 @@
-"""Models that score or write text. Torch and transformers are imported only when one of theirs runs."""
+"""Language models, chat models and COMET. Torch and transformers are imported only when needed."""

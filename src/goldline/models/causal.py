@@ -1,5 +1,6 @@
-"""Scores text with a causal model of Hugging Face."""
+"""Scores text with a causal language model from Hugging Face, by a sliding window."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,14 +15,19 @@ from goldline.models.predictions import UNKNOWN, Predictions, spells
 from goldline.report import Notices
 from goldline.text.sequences import Sequences, offsets_of
 
-# Cuts lines of any length into windows for a model, so that each token is scored exactly once.
+_PURPOSE = "A neural language model"
+#: The default window of a model that could read more; memory grows with it.
+USUAL_WINDOW = 2048
+#: Logits in one batch by default: 256 MB of them.
+_LOGITS = 1 << 26
+_CAUSAL_TOLERANCE = 1e-3
 
 
 class Window(NamedTuple):
-    """The model reads places ``start:end`` of a line, and predicts the token after each.
+    """A sliding window: the model reads positions ``start:end`` of a line, and predicts the next tokens.
 
-    Place 0 holds the start mark, so place i predicts token i. Only those from ``first`` on count:
-    the earlier ones were scored by the window before.
+    Position 0 holds the start token, so position i predicts token i. Only the predictions from ``first`` on
+    are scored, since the previous window scored the earlier ones.
     """
 
     line: int
@@ -35,6 +41,7 @@ class Window(NamedTuple):
 
 
 def windows_of(lengths: Sequence[int], size: int, stride: int) -> Iterator[Window]:
+    """Cut lines of these lengths into windows, so that each token is scored exactly once."""
     for line, length in enumerate(lengths):
         start = first = 0
         while first < length:
@@ -43,29 +50,16 @@ def windows_of(lengths: Sequence[int], size: int, stride: int) -> Iterator[Windo
             start, first = start + stride, end
 
 
-def batches_of(windows: Sequence[Window], rows: int | None, places: int) -> Iterator[Sequence[Window]]:
-    """Windows of like size together: ``rows`` of them, or else as many as fill ``places``.
-
-    The longest come first, so that a lack of memory shows at once.
-    """
-    ordered, at = sorted(windows, key=lambda window: -window.size), 0
-    while at < len(ordered):
-        count = rows or max(1, places // ordered[at].size)
-        yield ordered[at : at + count]
-        at += count
-
-
-_PURPOSE = "A neural language model"
-#: The default window of a model that could read more; memory grows with it.
-USUAL_WINDOW = 2048
-#: Logits in one batch by default: 256 MB of them.
-_LOGITS = 1 << 26
-_CAUSAL_TOLERANCE = 1e-3
+def batches_of(windows: Sequence[Window], rows: int | None, tokens: int) -> Iterator[Sequence[Window]]:
+    """Batch windows of similar size: ``rows`` of them, or if that is None, as many as fit in ``tokens``."""
+    sizes = [window.size for window in windows]
+    for batch in huggingface.by_length(sizes, sys.maxsize if rows else tokens, rows or sys.maxsize):
+        yield [windows[at] for at in batch]
 
 
 @frozen
 class Windowing:
-    """None leaves a setting to the model's size."""
+    """The settings of the sliding window. Those left at None are chosen by the model's size."""
 
     window: int | None = None
     stride: int | None = None
@@ -93,7 +87,7 @@ class Windowing:
 
 
 def predict(name: str, text: Items[str], windowing: Windowing, notices: Notices) -> Predictions:
-    """Each line is a text of its own, after a start mark and without an end mark."""
+    """Score each line as a separate text, after a start token and without an end token."""
     config = huggingface.load_config(name, _PURPOSE)
     if getattr(config, "is_encoder_decoder", False):
         raise _not_causal(name)
@@ -104,7 +98,7 @@ def predict(name: str, text: Items[str], windowing: Windowing, notices: Notices)
     with huggingface.quiet(_PURPOSE), huggingface.within_memory():
         # Text that looks like a special token is still text.
         lines = tokenizer(list(text.values), add_special_tokens=False, split_special_tokens=True)["input_ids"]
-        start = _start_mark(tokenizer, name)
+        start = _start_token(tokenizer, name)
         ids = np.fromiter((code for line in lines for code in line), np.int64)
         if not len(ids) or max(start, ids.max()) >= model.get_input_embeddings().weight.shape[0]:
             raise InputError(f"The tokenizer of {name} doesn't fit its model.", "Save the two together.")
@@ -145,12 +139,14 @@ def predict(name: str, text: Items[str], windowing: Windowing, notices: Notices)
 
 
 class _Scorer:
+    """Runs a model over tokenized lines, and collects the log probability of each token."""
+
     def __init__(self, model: Any, name: str, start: int, lines: Sequence[Sequence[int]]) -> None:
         self.torch = huggingface.require("torch", _PURPOSE)
         self.model, self.name = model, name
         self.lines = [[start, *line] for line in lines]
         self.offsets = offsets_of([len(line) for line in lines])
-        self.width = model.get_input_embeddings().weight.shape[0]
+        self.vocab_size = model.get_input_embeddings().weight.shape[0]
 
     def logprobs(self, window: int, stride: int, batch_size: int | None) -> np.ndarray:
         found = np.full(self.offsets[-1], np.nan)
@@ -158,12 +154,12 @@ class _Scorer:
         label = f"Scoring with {self.name}"
         with self.torch.inference_mode(), progress.step(label, len(found)) as advance:
             self._check_causal()
-            for batch in batches_of(windows, batch_size, _LOGITS // self.width):
-                logits = self._logits([self.lines[part.line][part.start : part.end] for part in batch])
-                for part, row in zip(batch, logits, strict=True):
-                    offset = self.offsets[part.line]
-                    found[offset + part.first : offset + part.end] = self._of_targets(part, row)
-                    advance(part.end - part.first)
+            for batch in batches_of(windows, batch_size, _LOGITS // self.vocab_size):
+                logits = self._logits([self.lines[span.line][span.start : span.end] for span in batch])
+                for span, row in zip(batch, logits, strict=True):
+                    offset = self.offsets[span.line]
+                    found[offset + span.first : offset + span.end] = self._target_logprobs(span, row)
+                    advance(span.end - span.first)
         if np.isnan(found).any():
             raise InputError(
                 f"The model {self.name} gives NaN.", "Its weights may be damaged: save it again."
@@ -178,25 +174,24 @@ class _Scorer:
         ids, mask = (self.torch.tensor(table, device=self.model.device) for table in (ids, mask))
         return self.model(input_ids=ids, attention_mask=mask, use_cache=False).logits
 
-    def _of_targets(self, part: Window, logits: Any) -> np.ndarray:
+    def _target_logprobs(self, span: Window, logits: Any) -> np.ndarray:
         targets = self.torch.tensor(
-            self.lines[part.line][part.first + 1 : part.end + 1], device=logits.device
+            self.lines[span.line][span.first + 1 : span.end + 1], device=logits.device
         )
-        scores = logits[part.first - part.start : part.size].float().log_softmax(-1)
+        scores = logits[span.first - span.start : span.size].float().log_softmax(-1)
         return np.asarray(scores.gather(-1, targets[:, None])[:, 0].cpu().numpy())
 
     def _check_causal(self) -> None:
-        """Transformers loads a masked model as a causal one too, and it then sees the answers."""
+        """Refuse a masked model: transformers loads it as a causal one, but it sees later tokens."""
         opening = self.lines[0][0]
-        one, other = self._logits([[opening, self.width // 2], [opening, self.width // 3]])[:, 0].log_softmax(
-            -1
-        )
+        logits = self._logits([[opening, self.vocab_size // 2], [opening, self.vocab_size // 3]])
+        one, other = logits[:, 0].log_softmax(-1)
         if (one - other).abs().nan_to_num().max() > _CAUSAL_TOLERANCE:
             raise _not_causal(self.name)
 
 
-def _start_mark(tokenizer: Any, name: str) -> int:
-    """What the first token is predicted from. Models without a start mark part texts by the end mark."""
+def _start_token(tokenizer: Any, name: str) -> int:
+    """The context of a line's first token. Models without a start token separate texts by the end token."""
     for code in (tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.cls_token_id):
         if code is not None:
             return int(code)

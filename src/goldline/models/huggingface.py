@@ -1,4 +1,7 @@
-"""Loads Hugging Face models by hub name or from a folder, as data: none of their code ever runs."""
+"""Loads Hugging Face models by hub name or from a folder. Code that comes with a model never runs.
+
+The parameter ``purpose`` starts the message about a missing extra, as in 'COMET needs the extra ...'.
+"""
 
 import os
 import re
@@ -13,8 +16,6 @@ from goldline.errors import InputError, import_extra, listing, quoted
 from goldline.overwrites import protect
 from goldline.threads import thread_count
 
-# ``purpose`` starts the sentence about a missing extra, as in 'COMET needs the extra ...'.
-
 #: What the libraries may read from a model's folder.
 _MODEL_FILES = (
     *("*config.json", "*token*", "vocab*", "merges.txt", "*.model", "*.spm", "chat_template*"),
@@ -24,13 +25,13 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 
 def require(module: str, purpose: str) -> Any:
-    """A module of the extra. Torch comes first, since transformers imports without it and then fails."""
+    """Import a module of the extra 'models'. Torch is checked first: transformers would fail only later."""
     import_extra("torch", "models", purpose)
     return import_extra(module, "models", purpose)
 
 
 def device(purpose: str) -> str:
-    """A GPU when there is one. On the CPU, torch keeps to the run's number of threads."""
+    """The torch device: a GPU if there is one. On the CPU, torch is limited to the run's threads."""
     torch = require("torch", purpose)
     if torch.cuda.is_available():
         return "cuda"
@@ -63,7 +64,7 @@ def quiet(purpose: str) -> Iterator[None]:
 
 @contextmanager
 def within_memory() -> Iterator[None]:
-    """Torch reports a full GPU or a failed allocation as a ``RuntimeError``; say what to do about it."""
+    """Turn torch's ``RuntimeError`` for a full GPU or a failed allocation into an ``InputError``."""
     try:
         yield
     except RuntimeError as error:
@@ -76,7 +77,7 @@ def within_memory() -> Iterator[None]:
 
 
 def local_folder(name: str) -> Path | None:
-    """The folder that ``name`` is, or None for a hub name. Anything else is refused."""
+    """The folder that ``name`` refers to, or None for a hub name. Anything else is refused."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if name and path.is_dir():
         protect(*(file for pattern in _MODEL_FILES for file in path.glob(pattern)))
@@ -107,7 +108,7 @@ def load_tokenizer(name: str, purpose: str) -> Any:
 
 def load_model(name: str, kind: str, purpose: str, *, dtype: str = "float32") -> Any:
     """The model on ``device``, ready to evaluate. ``kind`` is a class, such as 'AutoModelForCausalLM'."""
-    place = device(purpose)
+    target = device(purpose)
     with within_memory():
         model, found = _pretrained(
             kind, name, purpose, dtype=dtype, weights_only=True, output_loading_info=True
@@ -117,7 +118,7 @@ def load_model(name: str, kind: str, purpose: str, *, dtype: str = "float32") ->
                 f"The model {name} has no weights for {listing(missing, 2)}.",
                 "It is of another kind, or incomplete. Choose a model that was trained for this use.",
             )
-        return model.to(place).eval()
+        return model.to(target).eval()
 
 
 def download(name: str, file: str, purpose: str) -> Path:
@@ -149,10 +150,10 @@ def _pretrained(kind: str, name: str, purpose: str, **settings: Any) -> Any:
         except MemoryError:
             raise
         except Exception as error:  # A damaged file can raise nearly anything, in any of four libraries.
-            raise _unloadable(name, kind, error, local=folder is not None) from error
+            raise _load_error(name, kind, error, local=folder is not None) from error
 
 
-def _unloadable(name: str, kind: str, error: Exception, *, local: bool) -> InputError:
+def _load_error(name: str, kind: str, error: Exception, *, local: bool) -> InputError:
     text = str(error)
     if "trust_remote_code" in text:
         return InputError(
@@ -166,7 +167,7 @@ def _unloadable(name: str, kind: str, error: Exception, *, local: bool) -> Input
         )
     if "Unrecognized configuration class" in text:
         return InputError(f"The model {name} can't be loaded as {kind}.", "Choose a model of that kind.")
-    if not local and any(isinstance(link, OSError) or _from_hub(link) for link in _chain(error)):
+    if not local and any(isinstance(cause, OSError) or _from_hub(cause) for cause in _causes(error)):
         return download_failed(name, error)
     return InputError(
         f"The model {name} can't be loaded: {first_sentence(error)}.",
@@ -180,14 +181,14 @@ def first_sentence(error: BaseException) -> str:
 
 
 def _download_reason(error: BaseException) -> str:
-    links = list(_chain(error))
-    for link in links:
-        status = getattr(getattr(link, "response", None), "status_code", None)
+    causes = list(_causes(error))
+    for cause in causes:
+        status = getattr(getattr(cause, "response", None), "status_code", None)
         if status in (401, 403, 404):
             return f"the hub answered {status}, so it doesn't exist there or needs a login (`hf auth login`)"
         if status:
             return f"the hub answered {status}"
-    if any(re.search("Connect|Timeout|Offline|LocalEntry", type(link).__name__) for link in links):
+    if any(re.search("Connect|Timeout|Offline|LocalEntry", type(cause).__name__) for cause in causes):
         return "the hub can't be reached"
     return first_sentence(error)
 
@@ -196,7 +197,7 @@ def _from_hub(error: BaseException) -> bool:
     return type(error).__module__.startswith(("huggingface_hub", "httpx", "httpcore"))
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
     for _ in range(10):
         if error is None:
             return
@@ -204,13 +205,11 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-# Groups sequences of like length, so that little of a batch is padding.
-
-
 def by_length(lengths: Sequence[int], tokens: int, most: int = 256) -> Iterator[list[int]]:
-    """Batches of indices with at most ``tokens`` when padded, or of one sequence that is longer.
+    """Batch sequences of similar length, to keep padding small. Yields lists of indices.
 
-    The longest come first, so that too little memory shows at once.
+    A batch has at most ``most`` sequences and, once padded, at most ``tokens`` tokens, unless it is a single
+    sequence. The longest come first, so that a lack of memory shows at once.
     """
     order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
     start = 0

@@ -21,31 +21,32 @@ from goldline.text.sequences import Sequences
 _STARTS = frozenset({START, "<bos>", "<|endoftext|>", "<|begin_of_text|>"})
 _ENDS = frozenset({END, "<eos>", "<|endoftext|>", "<|end_of_text|>"})
 _UNKNOWNS = frozenset({UNKNOWN, "<UNK>", "[UNK]"})
-#: A certain token can come out of floating point this far above zero.
+#: Rounding can put the log probability of a certain token this far above zero.
 _ROUNDING = 1e-5
 _FORM = 'Write one line for each test line, like {"tokens": ["a", "b"], "logprobs": [-2.3, -0.1]}.'
 
 
 def read_records(data: Data, name: str, encoding: str | None) -> Items[Any]:
-    """A file's objects, or mappings in memory."""
+    """The JSON objects of a file, or the mappings passed from Python."""
     if (path := as_path(data)) is None:
         return Items(name, as_list(data, name))
-    source = open_file(path, encoding)
+    file = open_file(path, encoding)
     records, numbers = [], []
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate(file.lines(), 1):
         if line.strip():
             try:
                 records.append(json.loads(line, parse_int=float))
             except (ValueError, RecursionError) as error:
                 reason = getattr(error, "msg", "it is nested too deeply")
-                raise source.error(f"The line isn't JSON: {reason}.", _FORM, number) from None
+                raise file.error(f"The line isn't JSON: {reason}.", _FORM, number) from None
             numbers.append(number)
-    return Items(source.name, records, numbers, sha256=source.sha256)
+    return Items(file.name, records, numbers, sha256=file.sha256)
 
 
 def predictions_of(records: Items[Any], test: Items[str], notices: Notices) -> Predictions:
+    """Check the records against the test text, and turn them into predictions."""
     filled = [at for at, line in enumerate(test.values) if line.strip()]
-    if len(records) != len(filled):  # Many scripts pass over blank lines.
+    if len(records) != len(filled):  # Many scripts skip blank lines.
         check_same_length(test, records)
         filled = list(range(len(test)))
     lines: list[list[str]] = [[] for _ in test.values]
@@ -87,7 +88,7 @@ def predictions_of(records: Items[Any], test: Items[str], notices: Notices) -> P
 
 
 def write_logprobs(found: Predictions, path: Path) -> None:
-    """An unknown word is written as <unk>, since that is what got the probability."""
+    """Write predictions in this format. An unknown word is written as <unk>, which is what was scored."""
     names = np.array([*found.tokens.names, UNKNOWN], dtype=object)
     tokens = names[np.where(found.unknown, -1, found.tokens.codes)]
     with atomic(path) as stream:
@@ -105,7 +106,7 @@ def _parsed(record: Any) -> tuple[list[str], list[float]]:
         raise InputError("'tokens' and 'logprobs' aren't both lists.", _FORM) from None
     if not all(isinstance(token, str) for token in tokens):
         raise InputError("A token isn't a string.", "Write tokens as text, not as their numbers.")
-    if tokens and tokens[0] in _STARTS:  # Context, whatever value it was given.
+    if tokens and tokens[0] in _STARTS:  # A start token is context, and is never scored.
         tokens, values = tokens[1:], values[len(values) == len(tokens) :]
     if len(tokens) != len(values):
         raise InputError(

@@ -1,4 +1,4 @@
-"""What any language model makes of a text: its tokens, and the log probability of each."""
+"""What all language models share: their predictions for a text, and tokenization into words or characters."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,17 +14,21 @@ from goldline.kernels import cells
 from goldline.report import Json
 from goldline.text.sequences import Codes, Mask, Sequences, offsets_of
 
-# Lines as the words or characters that an n-gram model reads.
-
 START, END, UNKNOWN, SPACE = "<s>", "</s>", "<unk>", "<space>"
-#: The white space that parts words, as in KenLM: a no-break space stays inside its word.
+#: The white space that separates words, as in KenLM: a no-break space stays inside its word.
 BLANKS = " \t\n\r\v\f"
 
-_BATCH = 1 << 24
+_BATCH_CHARACTERS = 1 << 24
+
+_SUBWORD_MARKS = re.compile(r"\s|▁|##|@@|</w>|<space>|<sp>|<U\+000[9A-D]>")
+_BYTE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+_VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+#: Byte-level tokenizers write a byte as its Latin-1 character, and an invisible one from U+0100 on.
+_BYTE_OF = {0x100 + at: byte for at, byte in enumerate(sorted(set(range(256)).difference(_VISIBLE)))}
 
 
 def tokenize(text: Items[str], *, characters: bool) -> Sequences:
-    """The tokens of every line, a blank one included."""
+    """Split every line, blank ones included, into words or characters."""
     numbers: dict[str, int] = {}
     codes, lengths = [], []
     for batch in _batches(text.values):
@@ -36,7 +40,7 @@ def tokenize(text: Items[str], *, characters: bool) -> Sequences:
 
 
 def without_marks(text: Items[str], *, characters: bool) -> Sequences:
-    """The same, for a model that puts sentence marks around each line itself."""
+    """Like ``tokenize``, but refuse text that holds <s> or </s>, which the model adds itself."""
     tokens = tokenize(text, characters=characters)
     for mark in (START, END):
         if mark in tokens.names:
@@ -50,14 +54,14 @@ def without_marks(text: Items[str], *, characters: bool) -> Sequences:
 
 
 def character_name(character: str) -> str:
-    """A character as a word of an ARPA file, where none can hold white space."""
+    """How an ARPA file writes a character, since its words can't hold white space."""
     if character == " ":
         return SPACE
     return f"<U+{ord(character):04X}>" if character in BLANKS else character
 
 
 def with_marks(codes: Codes, offsets: Ints, start: int, end: int) -> tuple[Codes, Ints]:
-    """All lines in one row, each between ``start`` and ``end``, and the places of the starts."""
+    """Concatenate all lines, each between ``start`` and ``end``. Also returns where each line starts."""
     bounds = offsets + 2 * np.arange(len(offsets))
     stream = np.full(bounds[-1], end, np.int32)
     inner = np.ones(bounds[-1], np.bool_)
@@ -71,7 +75,7 @@ def _batches(lines: Sequence[str]) -> Iterator[Sequence[str]]:
     start = size = 0
     for at, line in enumerate(lines):
         size += len(line) + 1
-        if size >= _BATCH:
+        if size >= _BATCH_CHARACTERS:
             yield lines[start : at + 1]
             start, size = at + 1, 0
     if start < len(lines):
@@ -95,16 +99,13 @@ def _characters(lines: Sequence[str]) -> tuple[Codes, list[str], Codes]:
     return (np.cumsum(present, dtype=np.int32) - 1)[points], names, sizes
 
 
-# What any model makes of a text: its tokens, and the log probability of each.
-
-
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """``logprobs`` (natural logs), ``unknown`` and ``ends`` have an entry for each token.
+    """A language model's tokens for a text, and the log probability of each.
 
-    ``ends`` marks the tokens that only close a line. ``choices`` is the number of tokens that the
-    model chooses among, and ``vocabulary`` a hash of them; both are None where they aren't known.
-    ``whole`` is False where the tokens don't spell the text.
+    ``logprobs`` (natural logarithms), ``unknown`` and ``ends`` have an entry for each token; ``ends`` marks
+    the end-of-line tokens. ``choices`` is the size of the model's vocabulary and ``vocabulary`` a hash of it,
+    or None if unknown. ``whole`` is False if the tokens, joined, differ from the text.
     """
 
     tokens: Sequences
@@ -127,25 +128,23 @@ class Predictions:
         return np.bincount(self._owners, values, len(self.tokens)).astype(np.float64)
 
 
-# Whether a line's tokens spell the line, in any of the usual ways to write subwords.
-
-_NO_TEXT = re.compile(r"\s|▁|##|@@|</w>|<space>|<sp>|<U\+000[9A-D]>")
-_BYTE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
-_VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-#: Byte-level tokenizers write a byte as its Latin-1 character, and an invisible one from U+0100 on.
-_BYTE_OF = {0x100 + at: byte for at, byte in enumerate(sorted(set(range(256)).difference(_VISIBLE)))}
-
-
 def spells(tokens: Sequence[str], line: str) -> bool:
-    """White space doesn't count, and the unknown word stands for any text."""
+    """Whether the tokens, joined, give the line, under any of the usual ways to write subwords.
+
+    White space is ignored, and the unknown token matches any text.
+    """
     if "".join(tokens) == "".join(line.split()):
         return True
-    wanted = _NO_TEXT.sub("", line)
-    readings = (_plain(tokens), _byte_level(tokens))
-    return any(_fits(_NO_TEXT.sub("", text).split(UNKNOWN), wanted) for text in readings if text is not None)
+    wanted = _SUBWORD_MARKS.sub("", line)
+    readings = (_decode_pieces(tokens), _decode_byte_level(tokens))
+    return any(
+        _matches_with_gaps(_SUBWORD_MARKS.sub("", text).split(UNKNOWN), wanted)
+        for text in readings
+        if text is not None
+    )
 
 
-def _plain(tokens: Sequence[str]) -> str:
+def _decode_pieces(tokens: Sequence[str]) -> str:
     parts = (
         bytes.fromhex(byte[1]) if (byte := _BYTE.fullmatch(token)) else token.encode(errors="replace")
         for token in tokens
@@ -153,15 +152,15 @@ def _plain(tokens: Sequence[str]) -> str:
     return b"".join(parts).decode(errors="replace")
 
 
-def _byte_level(tokens: Sequence[str]) -> str | None:
+def _decode_byte_level(tokens: Sequence[str]) -> str | None:
     try:
         return "".join(tokens).translate(_BYTE_OF).encode("latin-1").decode()
     except UnicodeError:
         return None
 
 
-def _fits(pieces: Sequence[str], text: str) -> bool:
-    """Whether the text is these pieces in order, with something between each two."""
+def _matches_with_gaps(pieces: Sequence[str], text: str) -> bool:
+    """Whether the text consists of these pieces in order, with some text between each two."""
     if len(pieces) == 1:
         return pieces[0] == text
     at = len(pieces[0])

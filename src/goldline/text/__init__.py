@@ -1,1 +1,1 @@
-"""Tokenizers, normalizers and the script audit."""
+"""Text processing: tokenizers, normalizers, scripts, alignment, and labels and tags as arrays."""

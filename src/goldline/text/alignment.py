@@ -1,4 +1,4 @@
-"""Shortest alignments of references with outputs, with ties settled as jiwer settles them."""
+"""Levenshtein alignment of references with outputs. Ties are broken as in jiwer."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,12 +21,12 @@ MAX_UNITS = 250_000
 CORRECT, SUBSTITUTED, DELETED, INSERTED = range(4)
 
 # Enough that Python's share of a job is small, and few enough to stay in the cache.
-_CHARACTERS_A_JOB = 150_000
+_CHARACTERS_PER_JOB = 150_000
 
 
 @frozen
 class Words:
-    """The words of many items end to end; item i has those from ``starts[i]`` to ``starts[i + 1]``."""
+    """The words of many items, concatenated: item i has those from ``starts[i]`` to ``starts[i + 1]``."""
 
     texts: Sequence[str]
     starts: Ints
@@ -46,7 +46,11 @@ class Words:
 
 @frozen
 class Alignment:
-    """For each reference word, its partner among the output's words (or -1), and whether they match."""
+    """A word alignment of many items.
+
+    For each reference word, ``partners`` has the index of the aligned output word, or -1 for a deletion, and
+    ``correct`` says whether the two are equal.
+    """
 
     reference: Words
     output: Words
@@ -54,15 +58,15 @@ class Alignment:
     correct: NDArray[np.bool_]
 
     def marked(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Which output words are partners of the chosen reference words."""
+        """A mask of the output words that are aligned with the ``chosen`` reference words."""
         return np.bincount(self.partners[chosen & (self.partners >= 0)], minlength=len(self.output)) > 0
 
 
 def align_texts(references: Sequence[str], outputs: Sequence[str], first: int = 0) -> Alignment:
-    """Word alignments of one of ``batches``, made on this thread; its items count from ``first``."""
+    """Align the words of one batch on this thread. ``first`` is its first item's index, for messages."""
     rows = word_numbers(code_points(_interleaved([references, outputs])), 2)
     sizes = rows.lengths.reshape(-1, 2)
-    gold, said = (
+    gold, out = (
         Words(texts, np.concatenate([[0], np.cumsum(sizes[:, side])]))
         for side, texts in enumerate((references, outputs))
     )
@@ -72,16 +76,19 @@ def align_texts(references: Sequence[str], outputs: Sequence[str], first: int = 
         found[gold.starts[item] : gold.starts[item + 1]] = pair[1]
     is_output = np.repeat(np.arange(sizes.size) % 2 == 1, sizes.ravel())
     paired = found >= 0
-    partners = np.where(paired, found + said.starts[gold.items], -1)
+    partners = np.where(paired, found + out.starts[gold.items], -1)
     correct = paired.copy()
     correct[paired] = rows.values[~is_output][paired] == rows.values[is_output][partners[paired]]
-    return Alignment(gold, said, partners, correct)
+    return Alignment(gold, out, partners, correct)
 
 
 def edit_counts(
     references: Sequence[str], outputs: Sequence[Sequence[str]], *, words: bool
 ) -> NDArray[np.int32]:
-    """[outputs, items, 4] counts over words, which any Unicode space separates, or code points."""
+    """Hits, substitutions, deletions and insertions as [outputs, items, 4], over words or characters.
+
+    Any Unicode space separates words.
+    """
     columns = [references, *outputs]
     width, noun = len(columns), "words" if words else "characters"
     table = np.empty((len(outputs), len(references), 4), np.int32)
@@ -101,9 +108,9 @@ def edit_counts(
 
 
 def batches(references: Sequence[str], width: int = 2) -> list[slice]:
-    """Runs of items that are small enough to align at once, with ``width`` texts an item."""
+    """Slices of items that are small enough to align at once, given ``width`` texts for each item."""
     sizes = (np.fromiter(map(len, references), np.int64, len(references)) + 1) * width
-    batch_of = (np.cumsum(sizes) - sizes) // _CHARACTERS_A_JOB
+    batch_of = (np.cumsum(sizes) - sizes) // _CHARACTERS_PER_JOB
     return [
         slice(*ends) for ends in pairwise([0, *(np.flatnonzero(np.diff(batch_of)) + 1).tolist(), len(sizes)])
     ]
@@ -122,17 +129,15 @@ def _interleaved(columns: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _long_pair(rows: Rows, reference: int, output: int, item: int, noun: str) -> tuple[list[int], Ints]:
-    """Counts and partners of two rows too long for the kernel; rapidfuzz needs only linear memory."""
+    """Align two rows that are too long for the kernel, by rapidfuzz, which needs only linear memory."""
     from rapidfuzz.distance import Levenshtein
 
-    gold, said = (rows.values[rows.bounds[row] : rows.bounds[row + 1]] for row in (reference, output))
-    check_length(max(len(gold), len(said)), item, noun)
+    gold, out = (rows.values[rows.bounds[row] : rows.bounds[row + 1]] for row in (reference, output))
+    check_length(max(len(gold), len(out)), item, noun)
     partners = np.full(len(gold), -1, np.int64)
     sizes = dict.fromkeys(("equal", "replace", "delete", "insert"), 0)
-    for tag, start, stop, said_start, said_stop in Levenshtein.opcodes(
-        gold.tolist(), said.tolist()
-    ).as_list():
-        sizes[tag] += max(stop - start, said_stop - said_start)
+    for tag, start, stop, out_start, out_stop in Levenshtein.opcodes(gold.tolist(), out.tolist()).as_list():
+        sizes[tag] += max(stop - start, out_stop - out_start)
         if tag in ("equal", "replace"):
-            partners[start:stop] = np.arange(said_start, said_stop)
+            partners[start:stop] = np.arange(out_start, out_stop)
     return list(sizes.values()), partners

@@ -1,4 +1,4 @@
-"""Every hazard in a text, with its characters and lines, whether or not it would move a score."""
+"""Lists every hazard in a text, with its characters and lines, whether or not it would move a score."""
 
 import re
 import unicodedata
@@ -12,20 +12,23 @@ from goldline.text.normalizers import nfc
 from goldline.text.rulebook import KINDS, apply_rules, built_in_rules
 from goldline.text.scripts import TOKENIZER_FOR, is_unspaced, main_script, script_counts, script_of
 
-#: Except those that build emoji.
+#: Zero-width joiners and non-joiners, except those inside emoji.
 _JOINER = re.compile(r"(?<=[^\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]")
 _DAMAGED = re.compile("[\ufffd\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff]")
 _APOSTROPHE = re.compile(r"(?<=\w)['’‘ʼʻ`´′ꞌ׳](?=\w)")
 _DIGIT = re.compile(r"\d")
 _CODES = {"letter": "lookalike-characters", "digit": "mixed-digits", "space": "unusual-spaces",
           "invisible": "invisible-marks", "apostrophe": "apostrophe-shapes"}  # fmt: skip
-#: Letters that a line needs before its script says anything: a name or a URL is no hazard.
-_LETTERS_TO_JUDGE = 12
+#: A shorter line isn't checked for its script, since a name or a URL is no hazard.
+_MIN_LETTERS = 12
 
 
 @frozen
 class HazardFinding:
-    """``lines`` count from 0. ``sequences`` counts the characters at fault, where there are such."""
+    """One kind of hazard in one file.
+
+    ``lines`` count from 0. ``sequences`` counts the offending characters, if the hazard has any.
+    """
 
     code: str
     title: str
@@ -36,7 +39,7 @@ class HazardFinding:
 
 
 def consistent_kinds(files: Sequence[Sequence[str]]) -> set[str]:
-    """The kinds of rule with nothing to unify: one apostrophe, or one set of digits, in all the files."""
+    """The kinds of rule to skip, because all files use one apostrophe shape or one set of digits."""
     apostrophes: set[str] = set()
     digits: set[str] = set()
     for text in map("\n".join, files):
@@ -77,7 +80,7 @@ def findings(
             Counter(found for at in lines for found in _uncomposed(texts[at])),
         )
     yield from _lookalikes(nfc(texts), language, consistent)
-    yield from _habits(texts, script)
+    yield from _segmentation_and_script(texts, script)
 
 
 def _lookalikes(texts: Sequence[str], language: str | None, consistent: set[str]) -> Iterator[HazardFinding]:
@@ -102,7 +105,7 @@ def _lookalikes(texts: Sequence[str], language: str | None, consistent: set[str]
         )
 
 
-def _habits(texts: Sequence[str], expected: str | None) -> Iterator[HazardFinding]:
+def _segmentation_and_script(texts: Sequence[str], expected: str | None) -> Iterator[HazardFinding]:
     if hazards.is_tokenized(texts) and (tokenized := hazards.tokenized_lines(texts)):
         yield HazardFinding(
             "tokenized-output",
@@ -135,7 +138,7 @@ def _in_other_scripts(texts: Sequence[str], expected: str) -> dict[int, str]:
     fitting = {"Han", "Kana"} if expected in ("Han", "Kana") else {expected}
     letters = {character for character in set().union(*texts) if script_of(character) in fitting}
     counts = {at: script_counts(text) for at, text in enumerate(texts) if letters.isdisjoint(text)}
-    needed = _LETTERS_TO_JUDGE if letters else 1
+    needed = _MIN_LETTERS if letters else 1
     return {at: count.most_common(1)[0][0] for at, count in counts.items() if count.total() >= needed}
 
 

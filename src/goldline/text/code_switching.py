@@ -17,7 +17,7 @@ NEUTRAL = frozenset({NO_LETTERS, "-", "other", "und", "zxx"})
 
 
 class Scripts(dict[str, str]):
-    """Each word's script, worked out on first use. Beside kana, Han is Japanese too."""
+    """A mapping from each word to its script, filled on first use. In text with kana, Han is Japanese too."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         found = set(map(script_of, set("".join(texts))))
@@ -34,7 +34,7 @@ class Scripts(dict[str, str]):
 
 @dataclass
 class SwitchCounts:
-    """Reference words, and the errors charged to them, by some key."""
+    """The numbers of reference words and of their errors, by a key such as the script or language."""
 
     words: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)
@@ -49,12 +49,12 @@ def errors_by_word(alignment: Alignment) -> Ints:
 
     Insertions in an item with no reference words go to none.
     """
-    gold, said = alignment.reference, alignment.output
+    gold, output = alignment.reference, alignment.output
     paired = np.flatnonzero(alignment.partners >= 0)
-    before = np.full(len(said), -1)
+    before = np.full(len(output), -1)
     before[alignment.partners[paired]] = paired
-    inserted = (before < 0) & (np.diff(gold.starts) > 0)[said.items]
-    owners = np.maximum(np.maximum.accumulate(before), gold.starts[said.items])
+    inserted = (before < 0) & (np.diff(gold.starts) > 0)[output.items]
+    owners = np.maximum(np.maximum.accumulate(before), gold.starts[output.items])
     return np.bincount(owners[inserted], minlength=len(gold)) + ~alignment.correct
 
 
@@ -69,9 +69,9 @@ def at_switch(tags: NDArray[np.object_], items: Ints) -> NDArray[np.bool_]:
 
 
 def carried_tags(wordings: Sequence[str], tagged: Sequence[str], tags: Sequence[str]) -> NDArray[np.object_]:
-    """Tags for the words of ``wordings``, from the words of ``tagged`` that they align with.
+    """Project the language tags of the words in ``tagged`` onto the aligned words of ``wordings``.
 
-    A word without a partner takes the tag of the last one before it, or else of the item's first.
+    An unaligned word takes the tag of the last aligned word before it, or else that of the item's first word.
     """
     alignment = align_texts(wordings, tagged)
     items, starts = alignment.reference.items, alignment.output.starts

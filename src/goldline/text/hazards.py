@@ -1,4 +1,4 @@
-"""Finds the habits of a text that move scores although no reader would call them errors."""
+"""Detects text hazards, such as Unicode forms and tokenization, that move scores but aren't errors."""
 
 import re
 import unicodedata
@@ -37,11 +37,12 @@ class Hits:
 
 
 def not_nfc(texts: Sequence[str]) -> list[int]:
+    """The indices of the texts that aren't in Unicode normalization form C."""
     return [at for at in lines_beyond_latin1(list(texts)) if not unicodedata.is_normalized("NFC", texts[at])]
 
 
 def rule_hits(rules: Sequence[Rule], files: Sequence[Sequence[str]]) -> list[list[Hits]]:
-    """Each file's hits. One survey of all their characters tells which rules can fire."""
+    """For each file, what each rule would change. The characters of all files are surveyed once."""
     found: list[dict[int, Hits]] = [{} for _ in files]
     starts = [0, *accumulate(map(len, files))]
     file = line = 0
@@ -73,7 +74,7 @@ def tokenized_lines(texts: Sequence[str]) -> list[int]:
 
 
 def is_tokenized(texts: Sequence[str]) -> bool:
-    """Whether splitting is the text's habit, and not a typing slip here and there."""
+    """Whether the texts are tokenized throughout, and don't just have a stray space here and there."""
     sample = " ".join(text[-200:] for text in texts[:: max(1, len(texts) // _SAMPLED_TEXTS)]) + " "
     needed = min(len(texts), _SAMPLED_TEXTS) / 10
     if sample.count("@@ ") + sample.count("▁") >= needed:

@@ -1,4 +1,4 @@
-"""When two labels are the same, and labels or sets of labels as integer codes."""
+"""Class labels: their canonical spelling, and sequences of labels or label sets as integer codes."""
 
 import re
 import unicodedata
@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from goldline.data import as_list, is_missing
 from goldline.errors import InputError
 
-# When two labels are the same, and labels as integer codes.
-
 # '01' and '1.10' are left alone: as codes in a taxonomy they differ from '1' and '1.1'.
 _WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.0+|,00?)?")
 _EXPONENT = re.compile(r"[+-]?[0-9](\.[0-9]+)?[eE][+-]?[0-9]{2}|[+-]?[0-9]\.[0-9]+[eE][+-]?[0-9]")
-_TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+_BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+
+#: Joins the labels of one set into a name, so that sets are paired and compared as labels are.
+_SEPARATOR = "\0"
+_BINARY = {"0": "false", "1": "true"}
 
 
 def canonical_label(value: object) -> str:
@@ -37,26 +39,26 @@ def canonical_label(value: object) -> str:
         return f"-{whole[1]}" if text[0] == "-" and whole[1] != "0" else whole[1]
     if _EXPONENT.fullmatch(text) and abs(number := float(text)) < 1e15:
         return str(int(number) if number.is_integer() else number)
-    return _TRUTH.get(text, text)
+    return _BOOLEANS.get(text, text)
 
 
 @dataclass(frozen=True, eq=False)
 class Coded(Sequence[str]):
-    """A sequence of few distinct strings: entry i is ``names[codes[i]]``."""
+    """A categorical sequence of strings: entry i is ``names[codes[i]]``."""
 
     names: Sequence[str]
     codes: NDArray[np.int32]
 
     @classmethod
     def of(cls, values: Sequence[Any], name: Callable[[Any], str] = str) -> Self:
-        """Code hashable values in order of appearance, calling ``name`` once for each distinct one."""
+        """Encode values in order of first appearance, calling ``name`` once for each distinct value."""
         index: dict[Any, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
         return cls.merging(list(map(name, index)), codes)
 
     @classmethod
     def of_lines(cls, text: str) -> Self:
-        """Code the lines of a text with LF line ends."""
+        """Encode the lines of a text with LF line ends."""
         from goldline.kernels.line_codes import code_lines
 
         data = (text if text.endswith("\n") else f"{text}\n").encode("utf-8", "surrogatepass")
@@ -68,7 +70,7 @@ class Coded(Sequence[str]):
 
     @classmethod
     def merging(cls, names: Sequence[str], codes: NDArray[np.integer]) -> Self:
-        """Like the constructor, for names that may repeat."""
+        """Like the constructor, but equal ``names`` are merged into one code."""
         index: dict[str, int] = defaultdict(count().__next__)
         merged = np.fromiter(map(index.__getitem__, names), np.int32, len(names))
         return cls(
@@ -104,24 +106,18 @@ class Coded(Sequence[str]):
         return shared[self.codes]
 
 
-# Labels in memory, one an item or several, as codes.
-
-#: Joins the labels of one set into a name, so that sets are paired and compared as labels are.
-_JOINT = "\0"
-_BINARY = {"0": "false", "1": "true"}
-
-
 class LabelSets(Coded):
-    """Several labels an item. Each name stands for a whole set, and '' for the empty one."""
+    """Multi-label data. Each name stands for a whole set of labels, and '' for the empty set."""
 
 
 def set_name(labels: Iterable[object]) -> str:
-    return _JOINT.join(sorted(set(map(canonical_label, labels)) - {""}))
+    """The name that stands for a set of labels in ``LabelSets``."""
+    return _SEPARATOR.join(sorted(set(map(canonical_label, labels)) - {""}))
 
 
 def members(name: str) -> list[str]:
-    """The labels behind a name: none for '', one for a plain label."""
-    return name.split(_JOINT) if name else []
+    """The labels that a name stands for: none for '', and one for a plain label."""
+    return name.split(_SEPARATOR) if name else []
 
 
 def label_names(labels: Coded) -> list[str]:
@@ -131,7 +127,7 @@ def label_names(labels: Coded) -> list[str]:
 
 
 def is_indicator_row(labels: Sequence[object]) -> bool:
-    """Whether a list is like [0, 1, 0] or [0.1, 0.9]: a value for each label, and not labels."""
+    """Whether a list holds one indicator or probability per class, like [0, 1, 0], instead of labels."""
     names = list(map(canonical_label, labels))
     if len(set(names)) < len(names) and set(names) <= {*_BINARY, *_BINARY.values()}:
         return True
@@ -139,7 +135,7 @@ def is_indicator_row(labels: Sequence[object]) -> bool:
 
 
 def coded_labels(data: object, name: str) -> Coded:
-    """Labels as a user passes them. Entries that are sets, lists or tuples give ``LabelSets``."""
+    """Encode labels passed from Python. Entries that are sets, lists or tuples give ``LabelSets``."""
     if isinstance(data, Coded):
         return data
     if getattr(data, "ndim", 1) > 1:
@@ -162,7 +158,7 @@ def coded_labels(data: object, name: str) -> Coded:
 
 
 def matching_truth(gold: Coded, other: Coded) -> Coded:
-    """``other``, with true and false as 1 and 0 or the reverse if that is how ``gold`` has them."""
+    """Respell binary labels in ``other`` as ``gold`` spells them: true and false, or 1 and 0."""
     ours, theirs = set(gold.names) - {""}, set(other.names) - {""}
     for spelling in (_BINARY, {word: digit for digit, word in _BINARY.items()}):
         if theirs <= spelling.keys() and ours <= set(spelling.values()):

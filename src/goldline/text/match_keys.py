@@ -1,4 +1,4 @@
-"""When two texts count as the same: case, punctuation, spacing and Unicode form set aside."""
+"""Keys for finding duplicate texts, which ignore case, punctuation, spacing and Unicode form."""
 
 import unicodedata
 from functools import cache
@@ -42,11 +42,10 @@ def duplicate_key(text: str) -> str:
 
 @cache
 def letters_of(code: int) -> tuple[int, ...]:
-    """What one character adds to a key, as the kernel's letters.
+    """The letters that one character adds to a key, in the encoding of the search kernel.
 
-    A letter is a code point with its combining class in the top byte. A Han character is
-    spelled as three letters and a syllable sign as two, so that a length means about the same
-    in every script.
+    A letter is a code point with its combining class in the top byte. A Han character is written as three
+    letters and a syllable sign as two, so that a length means about the same in every script.
     """
     return tuple(
         ord(character) | part << _PART_SHIFT | unicodedata.combining(character) << _CLASS_SHIFT

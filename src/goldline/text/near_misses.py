@@ -1,4 +1,4 @@
-"""The word errors that are only a slightly different spelling, or a space in another place."""
+"""Finds word errors that are only near misses: a slightly different spelling, or a misplaced space."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,20 +18,23 @@ MOST_EDITS = 3
 #: A word is split into at most this many.
 MOST_PARTS = 3
 # How far apart two words may stand within one run of errors; it keeps the work linear.
-_REACH = 8
+_MAX_DISTANCE = 8
 
 
 @dataclass
 class Misses:
-    """The errors that would go if each kind were accepted, and how often each pair was seen."""
+    """The numbers of word errors due to near misses and to split or joined words, and the pairs seen."""
 
     near_misses: int = 0
     splits: int = 0
     pairs: Counter[tuple[str, str]] = field(default_factory=Counter)
 
 
-class _Wrong:
-    """One side's wrong words. A run of them between two correct words has one number on both sides."""
+class _WrongWords:
+    """The wrong words of the reference or of the output.
+
+    A run of wrong words between two correct ones has the same number in both.
+    """
 
     def __init__(self, side: Words, correct: NDArray[np.bool_]) -> None:
         self.words = side.words[~correct]
@@ -42,58 +45,70 @@ class _Wrong:
 
 
 def add_misses(alignment: Alignment, misses: Misses) -> None:
-    """Count a pair only by the errors that accepting it removes, given those accepted before it."""
-    gold = _Wrong(alignment.reference, alignment.correct)
-    said = _Wrong(alignment.output, alignment.marked(alignment.correct))
-    found = np.concatenate(list(_candidates(gold, said)))
+    """Add an alignment's near misses to ``misses``.
+
+    A pair counts for as many errors as accepting it would remove, given the pairs accepted before it.
+    """
+    gold = _WrongWords(alignment.reference, alignment.correct)
+    output = _WrongWords(alignment.output, alignment.marked(alignment.correct))
+    found = np.concatenate(list(_candidates(gold, output)))
     found = found[np.lexsort((found[:, 1], -found[:, 2] - found[:, 3], found[:, 0]))]
     runs = gold.run[found[:, 0]]
     ends = np.column_stack(
-        [side.firsts[runs] + offset for side in (gold, said) for offset in (0, side.sizes[runs])]
+        [side.firsts[runs] + offset for side in (gold, output) for offset in (0, side.sizes[runs])]
     )
-    done = said_done = 0
-    for at, said_at, size, said_size, first, stop, said_first, said_stop in np.hstack([found, ends]).tolist():
-        first, said_first = max(first, done), max(said_first, said_done)
-        if at < first or said_at < said_first:
+    done = out_done = 0
+    for at, out_at, size, out_size, first, stop, out_first, out_stop in np.hstack([found, ends]).tolist():
+        first, out_first = max(first, done), max(out_first, out_done)
+        if at < first or out_at < out_first:
             continue
         # Where no word matches, the errors are as many as the words on the longer side.
-        before = max(at - first, said_at - said_first)
-        after = max(stop - at - size, said_stop - said_at - said_size)
-        if (saved := max(stop - first, said_stop - said_first) - before - after) <= 0:
+        before = max(at - first, out_at - out_first)
+        after = max(stop - at - size, out_stop - out_at - out_size)
+        if (saved := max(stop - first, out_stop - out_first) - before - after) <= 0:
             continue
-        done, said_done = at + size, said_at + said_size
-        if size == said_size:
+        done, out_done = at + size, out_at + out_size
+        if size == out_size:
             misses.near_misses += saved
         else:
             misses.splits += saved
-        misses.pairs[" ".join(gold.words[at:done]), " ".join(said.words[said_at:said_done])] += 1
+        misses.pairs[" ".join(gold.words[at:done]), " ".join(output.words[out_at:out_done])] += 1
 
 
-def _candidates(gold: _Wrong, said: _Wrong) -> Iterator[Ints]:
-    """Rows of: the first reference word, the first output word, and how many of each."""
+def _candidates(gold: _WrongWords, output: _WrongWords) -> Iterator[Ints]:
+    """Candidate pairs, as rows of: first reference word, first output word, and the number of each."""
     place = np.arange(len(gold.words)) - gold.firsts[gold.run]
-    low = np.maximum(place - _REACH, 0)
-    many = np.maximum(np.minimum(place + _REACH + 1, said.sizes[gold.run]) - low, 0)
-    ours = np.repeat(np.arange(len(place)), many)
-    theirs = np.arange(len(ours)) + (said.firsts[gold.run] + low - np.cumsum(many) + many)[ours]
+    low = np.maximum(place - _MAX_DISTANCE, 0)
+    pair_counts = np.maximum(np.minimum(place + _MAX_DISTANCE + 1, output.sizes[gold.run]) - low, 0)
+    gold_words = np.repeat(np.arange(len(place)), pair_counts)
+    out_words = (
+        np.arange(len(gold_words))
+        + (output.firsts[gold.run] + low - np.cumsum(pair_counts) + pair_counts)[gold_words]
+    )
 
-    def rows(chosen: Ints, size: int, said_size: int) -> Ints:
-        return np.column_stack([ours[chosen], theirs[chosen], np.tile([size, said_size], (len(chosen), 1))])
+    def rows(chosen: Ints, size: int, out_size: int) -> Ints:
+        return np.column_stack(
+            [gold_words[chosen], out_words[chosen], np.tile([size, out_size], (len(chosen), 1))]
+        )
 
-    allowed = np.maximum(gold.lengths[ours], said.lengths[theirs]) // CHARACTERS_AN_EDIT
+    allowed = np.maximum(gold.lengths[gold_words], output.lengths[out_words]) // CHARACTERS_AN_EDIT
     allowed = np.minimum(allowed, MOST_EDITS)
-    near = np.flatnonzero((abs(gold.lengths[ours] - said.lengths[theirs]) <= allowed) & (allowed > 0))
+    near = np.flatnonzero(
+        (abs(gold.lengths[gold_words] - output.lengths[out_words]) <= allowed) & (allowed > 0)
+    )
     edits = cpdist(
-        gold.words[ours[near]].tolist(), said.words[theirs[near]].tolist(), scorer=Levenshtein.distance
+        gold.words[gold_words[near]].tolist(),
+        output.words[out_words[near]].tolist(),
+        scorer=Levenshtein.distance,
     )
     yield rows(near[edits <= allowed[near]], 1, 1)
     for parts in range(2, MOST_PARTS + 1):
-        yield rows(_joins(gold, ours, said, theirs, parts), 1, parts)
-        yield rows(_joins(said, theirs, gold, ours, parts), parts, 1)
+        yield rows(_joins(gold, gold_words, output, out_words, parts), 1, parts)
+        yield rows(_joins(output, out_words, gold, gold_words, parts), parts, 1)
 
 
-def _joins(whole: _Wrong, wholes: Ints, split: _Wrong, firsts: Ints, parts: int) -> Ints:
-    """The pairs in which the word of ``whole`` is that of ``split`` joined with those after it."""
+def _joins(whole: _WrongWords, wholes: Ints, split: _WrongWords, firsts: Ints, parts: int) -> Ints:
+    """The pairs in which one word of ``whole`` equals ``parts`` consecutive words of ``split``, joined."""
     totals = np.concatenate([[0], np.cumsum(split.lengths)])
     stops = np.arange(len(split.words)) + parts
     inside = stops <= (split.firsts + split.sizes)[split.run]

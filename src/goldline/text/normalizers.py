@@ -1,4 +1,4 @@
-"""The changes of ``--normalize``, made to both sides before any metric and named in the signature."""
+"""Text normalization for ``--normalize``: applied to references and outputs, and named in the signature."""
 
 import hashlib
 import io
@@ -18,16 +18,40 @@ from goldline.text.languages import language_code
 from goldline.text.mojibake import repair
 from goldline.text.rulebook import Rule, apply_rules, built_in_rules, parse_rules
 
-# ``--normalize lower``: lower case by the language's rules. It doesn't fold: 'Maße' isn't 'Masse'.
-
 _DOTLESS_I = frozenset({"tr", "az", "crh", "gag", "tt"})
 #: Irish writes a hyphen after a prefixed n or t only before a small vowel: 'nAthair' is 'n-athair'.
 _IRISH_PREFIX = re.compile(r"\b([nt])(?=[AEIOUÁÉÍÓÚ])")
 #: Lithuanian keeps the dot of a small i under an accent, by a combining dot that capitals lack.
 _LITHUANIAN_DOT = re.compile("(?<=[ij])(\u0328?)\u0307(?=[\u0300\u0301\u0303])")
 
+#: Languages in which an apostrophe at the edge of a word is never a letter.
+_QUOTES_ONLY = frozenset(re.findall(r"\w+", "bg cs da de en es fi fr hi hu is mr no pl pt ro ru sv tr"))
+
+_LETTER = r"[\p{L}\p{M}]"
+_APOSTROPHE = r"['‘’]"
+#: The scripts of orthographies that use an apostrophe as a letter.
+_APOSTROPHE_SCRIPT = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Hebrew}\p{Devanagari}\p{Bengali}\p{Inherited}]"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_PART_OF_SPELLING = (
+    rf"(?<={_APOSTROPHE_SCRIPT})['‘’‛′＇]+(?={_APOSTROPHE_SCRIPT})",
+    r"(?<=\d)[.,:/٫٬](?=\d)",  # 3.5 is neither 35 nor 3 5.
+    r"(?<=\p{Hebrew})(?:׳|[\"״”](?=\p{Hebrew}))",  # Geresh and gershayim.
+    r"(?<=\p{Latin}\p{M}*)[·:](?=\p{Ll})",  # Catalan l·l; the length mark of Mohawk and others.
+    rf"(?<!{_LETTER}|\p{{P}})!(?=\p{{Latin}})",  # The click of Khoekhoe, as keyboards give it.
+    rf"(?<={_LETTER})[་༌](?={_LETTER})",  # Tibetan's syllable dot is its space.
+)
+_AT_EDGE = rf"(?<={_APOSTROPHE_SCRIPT}){_APOSTROPHE}|{_APOSTROPHE}(?={_APOSTROPHE_SCRIPT})"
+_QUOTED = regex.compile(rf"(?<!{_LETTER})['‘]((?:[^'‘’]|(?<={_LETTER})['’](?={_LETTER}))++)['’](?!{_LETTER})")
+#: Marks that leave no gap: Armenian's stand inside a word, and these scripts have no spaces.
+_NO_GAP = regex.compile(rf"[՛՜՞]|(?<={_UNSPACED})\x00++(?=\S)|(?<=[^\s\x00])\x00++(?={_UNSPACED})")
+
+NORMALIZERS = ("mojibake", "nfc", "script", "lower", "punct")
+
+_SPACES = re.compile("  +")
+
 
 def lower(texts: Sequence[str], language: str | None) -> list[str]:
+    """Lower-case texts by the language's rules. This isn't case folding: 'Maße' doesn't become 'masse'."""
     # Python would turn the dotted capital into an i with a second dot.
     texts = [text.replace("İ", "i").replace("I\u0307", "i") for text in texts]
     if language in _DOTLESS_I:
@@ -45,72 +69,28 @@ def _without_kept_dot(text: str) -> str:
     return unicodedata.normalize("NFC", _LITHUANIAN_DOT.sub(r"\1", unicodedata.normalize("NFD", text)))
 
 
-# ``--normalize punct``: removes punctuation, but nothing that is part of a word's spelling.
-
-#: Languages in which an apostrophe at the edge of a word is never a letter.
-_QUOTES_ONLY = frozenset(
-    {
-        "bg",
-        "cs",
-        "da",
-        "de",
-        "en",
-        "es",
-        "fi",
-        "fr",
-        "hi",
-        "hu",
-        "is",
-        "mr",
-        "no",
-        "pl",
-        "pt",
-        "ro",
-        "ru",
-        "sv",
-        "tr",
-    }
-)
-
-_LETTER = r"[\p{L}\p{M}]"
-_APOSTROPHE = r"['‘’]"
-#: The scripts of orthographies that use an apostrophe as a letter.
-_HOST = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Hebrew}\p{Devanagari}\p{Bengali}\p{Inherited}]"
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_SPELLING = (
-    rf"(?<={_HOST})['‘’‛′＇]+(?={_HOST})",
-    r"(?<=\d)[.,:/٫٬](?=\d)",  # 3.5 is neither 35 nor 3 5.
-    r"(?<=\p{Hebrew})(?:׳|[\"״”](?=\p{Hebrew}))",  # Geresh and gershayim.
-    r"(?<=\p{Latin}\p{M}*)[·:](?=\p{Ll})",  # Catalan l·l; the length mark of Mohawk and others.
-    rf"(?<!{_LETTER}|\p{{P}})!(?=\p{{Latin}})",  # The click of Khoekhoe, as keyboards give it.
-    rf"(?<={_LETTER})[་༌](?={_LETTER})",  # Tibetan's syllable dot is its space.
-)
-_AT_EDGE = rf"(?<={_HOST}){_APOSTROPHE}|{_APOSTROPHE}(?={_HOST})"
-_QUOTED = regex.compile(rf"(?<!{_LETTER})['‘]((?:[^'‘’]|(?<={_LETTER})['’](?={_LETTER}))++)['’](?!{_LETTER})")
-#: Marks that leave no gap: Armenian's stand inside a word, and these scripts have no spaces.
-_NO_GAP = regex.compile(rf"[՛՜՞]|(?<={_UNSPACED})\x00++(?=\S)|(?<=[^\s\x00])\x00++(?={_UNSPACED})")
-
-
 def strip_punctuation(texts: Sequence[str], language: str | None) -> list[str]:
-    """Each mark becomes a space, and runs of spaces one.
+    """Replace punctuation by spaces, except for marks that are part of a word's spelling.
 
-    Without a language, apostrophes at the edges of words go only where they pair up as quotes.
+    Runs of spaces become one. Without a language, apostrophes at the edges of words are removed only where
+    they pair up as quotes.
     """
-    kept = [*_SPELLING, "[՛՜՞]"] if language in _QUOTES_ONLY else [*_SPELLING, "[՛՜՞]", _AT_EDGE]
+    kept = (
+        [*_PART_OF_SPELLING, "[՛՜՞]"] if language in _QUOTES_ONLY else [*_PART_OF_SPELLING, "[՛՜՞]", _AT_EDGE]
+    )
     marks = regex.compile(rf"(?=\p{{P}})(?:(?:{'|'.join(kept)})(*SKIP)(*FAIL)|.)")
     if language is None:
         texts = [_QUOTED.sub(r'"\1"', text) if "'" in text or "’" in text else text for text in texts]
     return [" ".join(_NO_GAP.sub("", marks.sub("\0", text)).replace("\0", " ").split()) for text in texts]
 
 
-NORMALIZERS = ("mojibake", "nfc", "script", "lower", "punct")
-
-_SPACES = re.compile("  +")
-
-
 @frozen
 class Normalizer:
-    """Called on texts. The steps have a fixed order, so the order of ``names`` changes no score."""
+    """A set of normalization steps, called on a list of texts.
+
+    The steps always run in the same order, so the order of ``names`` changes no score. ``own_rules`` come
+    from the user's rule files.
+    """
 
     names: frozenset[str] = frozenset()
     language: str | None = None
@@ -131,6 +111,7 @@ class Normalizer:
 
     @property
     def composes(self) -> bool:
+        """Whether the result is in Unicode normalization form C."""
         return bool(self.names & {"nfc", "script"} or self.own_rules)
 
     def with_step(self, name: str, language: str | None = None) -> "Normalizer":
@@ -161,7 +142,7 @@ def nfc(texts: Sequence[str]) -> list[str]:
 
 
 def normalizer(names: Sequence[str], language: str | None = None, rules: Sequence[Path] = ()) -> Normalizer:
-    """``names`` are steps out of NORMALIZERS, ``language`` an ISO 639 tag, ``rules`` a user's rule files."""
+    """Build a ``Normalizer`` from names in ``NORMALIZERS``, an ISO 639 tag and the user's rule files."""
     for name in names:
         if name not in NORMALIZERS:
             raise unknown_choice("normalizer", str(name), NORMALIZERS)
@@ -172,8 +153,7 @@ def normalizer(names: Sequence[str], language: str | None = None, rules: Sequenc
 
 
 def _own_rules(path: Path, language: str | None) -> list[Rule]:
-    import regex
-
+    """The rules in a user's file that apply to the language. A file without any is refused."""
     protect(path)
     try:
         data = path.read_bytes()

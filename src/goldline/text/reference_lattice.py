@@ -1,4 +1,8 @@
-"""References that may be written in several ways, and the wording that is closest to an output."""
+"""References that may be written in several ways, and the search for the wording closest to an output.
+
+Alternatives in braces, as in sclite's trn format (``{ a / b c / @ }``), and spelling variants from a list
+both become branches of one lattice. The path with the smallest edit distance to the output is scored.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,8 +18,6 @@ from goldline.text.alignment import check_length
 from goldline.text.units import ErrorUnits
 from goldline.threads import thread_map
 
-# Alternatives in a reference, as sclite's trn format writes them: ``{ a / b c / @ }``.
-
 MAX_DEPTH = 50
 
 # Outside braces a mark stands alone, so that Buckwalter's letters and {laugh} stay text. A brace
@@ -23,27 +25,32 @@ MAX_DEPTH = 50
 _OUTSIDE = re.compile(r"(?<!\S)(?:[{}@](?!\S)|\{(?=[^{}/]*+[/{][^}]*+\}))")
 _INSIDE = re.compile(r"[{}/]|(?<![^\s{}/])@(?![^\s{}/])")
 
+Phrase: TypeAlias = tuple[str, ...]
+
 
 @frozen
 class Alternatives:
+    """One group in braces: a choice among wordings."""
+
     options: tuple["Wording", ...]
 
 
-#: Stretches of plain text, and choices between wordings.
+#: A parsed reference: runs of plain text, and choices between further wordings.
 Wording: TypeAlias = tuple[str | Alternatives, ...]
 
 
 def is_marked(text: str) -> bool:
+    """Whether a reference holds markup for alternatives."""
     return ("{" in text or "}" in text or "@" in text) and _OUTSIDE.search(text) is not None
 
 
 def parse(text: str) -> Wording:
-    """The structure of a reference. Unbalanced braces are refused."""
+    """Parse the alternatives in a reference. Unbalanced braces are refused."""
     groups: list[list[list[str | Alternatives]]] = [[[]]]
     done = 0
     while found := (_INSIDE if len(groups) > 1 else _OUTSIDE).search(text, done):
-        if stretch := text[done : found.start()].strip():
-            groups[-1][-1].append(stretch)
+        if plain := text[done : found.start()].strip():
+            groups[-1][-1].append(plain)
         done = found.end()
         if found[0] == "{":
             groups.append([[]])
@@ -63,16 +70,16 @@ def parse(text: str) -> Wording:
 
 def first_wording(text: str) -> str:
     """The plain text that takes the first alternative of every choice."""
-    return " ".join(_firsts(parse(text))) if is_marked(text) else text
+    return " ".join(_first_options(parse(text))) if is_marked(text) else text
 
 
-def _firsts(wording: Wording) -> Iterator[str]:
+def _first_options(wording: Wording) -> Iterator[str]:
     for part in wording:
-        yield from (part,) if isinstance(part, str) else _firsts(part.options[0])
+        yield from (part,) if isinstance(part, str) else _first_options(part.options[0])
 
 
 def rewritten(text: str, change: Callable[[list[str]], Sequence[str]]) -> str:
-    """The reference with its words changed, as by a normalizer, and its alternatives kept."""
+    """Apply ``change``, such as a normalizer, to a reference's text, and keep its markup."""
 
     def write(wording: Wording) -> str:
         return " ".join(
@@ -87,15 +94,8 @@ def _malformed(cause: str) -> InputError:
     return InputError(cause, "Write alternatives as { one / another / @ }, where @ is no word.")
 
 
-# Of all the ways in which a reference may be written, the one closest to an output.
-#
-# Alternatives in braces and listed spelling variants both become branches of one graph.
-
-Phrase: TypeAlias = tuple[str, ...]
-
-
 class Spellings:
-    """Which spellings may stand for which: those that share a line, and no others."""
+    """A list of spelling variants. Two spellings are interchangeable only if they share a line."""
 
     def __init__(self, lines: Iterable[Sequence[str]], units: ErrorUnits) -> None:
         self._lines: dict[Phrase, list[list[str]]] = {}
@@ -111,7 +111,7 @@ class Spellings:
         return bool(self._lines)
 
     def matches(self, pieces: Sequence[str]) -> list[tuple[int, int, str]]:
-        """(start, stop, text) for each other way to write a run of the pieces."""
+        """Each variant of a run of words: the run's start, its stop, and the variant's text."""
         words = _phrase(pieces)
         found = set()
         for start, word in enumerate(words):
@@ -128,8 +128,11 @@ def _phrase(pieces: Sequence[str]) -> Phrase:
     return tuple(map(str.lstrip, pieces))
 
 
-class _Graph:
-    """Edges carry prepared text. They are added in the order of their targets, originals first."""
+class _Lattice:
+    """All wordings of one reference, as edges (source node, target node, prepared text).
+
+    Edges are sorted by target node, and the original wording comes before its variants.
+    """
 
     def __init__(self, wording: Wording, units: ErrorUnits, spellings: Spellings) -> None:
         self._units, self._spellings = units, spellings
@@ -139,13 +142,13 @@ class _Graph:
     def _add(self, node: int, wording: Wording) -> int:
         for part in wording:
             if isinstance(part, str):
-                node = self._add_stretch(node, self._units.pieces(part))
+                node = self._add_text(node, self._units.pieces(part))
             else:
                 ends = [self._add(node, option) for option in part.options]
                 node = self._add_node([(end, "") for end in ends])
         return node
 
-    def _add_stretch(self, node: int, pieces: list[str]) -> int:
+    def _add_text(self, node: int, pieces: list[str]) -> int:
         ending: dict[int, list[tuple[int, str]]] = {}
         cuts = {0, len(pieces)}
         for start, stop, text in self._spellings.matches(pieces):
@@ -153,19 +156,22 @@ class _Graph:
             cuts |= {start, stop}
         nodes = {0: node}
         for before, cut in pairwise(sorted(cuts)):
-            ways = [(before, "".join(pieces[before:cut])), *ending.get(cut, ())]
-            nodes[cut] = self._add_node([(nodes[start], text) for start, text in ways])
+            incoming = [(before, "".join(pieces[before:cut])), *ending.get(cut, ())]
+            nodes[cut] = self._add_node([(nodes[start], text) for start, text in incoming])
         return nodes[len(pieces)]
 
-    def _add_node(self, ways: Sequence[tuple[int, str]]) -> int:
+    def _add_node(self, incoming: Sequence[tuple[int, str]]) -> int:
         node = self.edges[-1][1] + 1 if self.edges else 1
-        self.edges += [(source, node, text) for source, text in ways]
+        self.edges += [(source, node, text) for source, text in incoming]
         return node
 
 
 @frozen
 class Wordings:
-    """``alternatives`` says whether braces in a reference are markup."""
+    """Chooses the wording of each reference that is closest to an output.
+
+    ``alternatives`` says whether braces in a reference are markup.
+    """
 
     units: ErrorUnits
     alternatives: bool
@@ -178,7 +184,7 @@ class Wordings:
             text = references[item]
             marked = self.alternatives and is_marked(text)
             try:
-                edges = _Graph(parse(text) if marked else (text,), self.units, self.spellings).edges
+                edges = _Lattice(parse(text) if marked else (text,), self.units, self.spellings).edges
             except InputError as error:
                 raise InputError(error.cause, error.cure, file=f"gold[{item}]") from None
             if len(edges) > 1:
@@ -191,31 +197,35 @@ class Wordings:
 
     def _search(self, edges: Sequence[tuple[int, int, str]], outputs: Sequence[str], item: int) -> list[str]:
         codes: dict[str, int] = {}
-        spelled: list[int] = []
+        unit_codes: list[int] = []
         table = []
         for source, target, text in edges:
-            start = len(spelled)
-            spelled += [codes.setdefault(unit, len(codes) + 1) for unit in self.units.split(text)]
-            table.append((source, target, start, len(spelled)))
-        graph, units = np.array(table, dtype=np.int32), np.array(spelled, dtype=np.uint32)
+            start = len(unit_codes)
+            unit_codes += [codes.setdefault(unit, len(codes) + 1) for unit in self.units.split(text)]
+            table.append((source, target, start, len(unit_codes)))
+        graph, units = np.array(table, dtype=np.int32), np.array(unit_codes, dtype=np.uint32)
 
         may_be_empty = not self.units.spaced and _may_be_empty(edges)
 
         def closest(output: str) -> str:
             # Every word of the graph has a space before it, so the output's first needs one too.
-            said = np.array([codes.get(unit, 0) for unit in self.units.split(f" {output}")], dtype=np.uint32)
-            check_length(max(len(units), len(said)), item, "words" if self.units.spaced else "characters")
-            text = "".join(edges[at][2] for at in closest_path(graph, units, said)).strip()
+            output_units = np.array(
+                [codes.get(unit, 0) for unit in self.units.split(f" {output}")], dtype=np.uint32
+            )
+            check_length(
+                max(len(units), len(output_units)), item, "words" if self.units.spaced else "characters"
+            )
+            text = "".join(edges[at][2] for at in closest_path(graph, units, output_units)).strip()
             # That space costs an edit against no words at all, so this wording is compared apart.
-            return "" if may_be_empty and self._worse_than_nothing(text, output) else text
+            return "" if may_be_empty and self._empty_is_closer(text, output) else text
 
         return list(map(closest, outputs))
 
-    def _worse_than_nothing(self, wording: str, output: str) -> bool:
+    def _empty_is_closer(self, wording: str, output: str) -> bool:
         from rapidfuzz.distance import Levenshtein
 
-        said = self.units.split(output)
-        return Levenshtein.distance(self.units.split(wording), said) > len(said)
+        output_units = self.units.split(output)
+        return Levenshtein.distance(self.units.split(wording), output_units) > len(output_units)
 
 
 def _may_be_empty(edges: Sequence[tuple[int, int, str]]) -> bool:

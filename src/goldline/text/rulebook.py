@@ -1,4 +1,4 @@
-"""Replacement rules from data files: the built-in ones of ``--normalize script``, and users' own."""
+"""Normalization rules from TOML files: the built-in ones of ``--normalize script``, and users' own."""
 
 import re
 import tomllib
@@ -42,9 +42,10 @@ _RANGE = re.compile(r"([0-9A-F]{4,5})(?:-([0-9A-F]{4,5}))?")
 
 @frozen
 class Rule:
-    """Replaces each key of ``replace``; only inside matches of ``within``, if that is given.
+    """A replacement rule: each key of ``replace`` becomes its value.
 
-    ``script`` keeps it to lines with a letter of that script.
+    If ``within`` is given, it acts only inside matches of that regular expression. If ``script`` is given, it
+    acts only on lines with a letter of that script.
     """
 
     reason: str
@@ -56,10 +57,11 @@ class Rule:
     kind: str = "letter"
 
     def serves(self, language: str | None) -> bool:
+        """Whether the rule applies to this language."""
         return language not in self.unless and (not self.languages or language in self.languages)
 
     def triggers(self, characters: Set[str]) -> set[str]:
-        """Those of the characters without one of which a line can't be changed."""
+        """The trigger characters among ``characters``. A line without a trigger can't be changed."""
         if self.script is not None:
             return {character for character in characters if script_of(character) == self.script}
         return set(self._rarest & characters)
@@ -90,7 +92,7 @@ class Rule:
 
 
 def apply_rules(rules: Sequence[Rule], texts: Sequence[str]) -> list[str]:
-    """The texts after every rule. Most lines hold no trigger and are passed over in bulk."""
+    """Apply every rule to the texts. Most lines hold no trigger, and are skipped in bulk."""
     result = list(texts)
     for at, text, rewrite in lines_to_rewrite(rules, texts):
         result[at] = rewrite(text, None)
@@ -111,7 +113,7 @@ def lines_to_rewrite(rules: Sequence[Rule], texts: Sequence[str]) -> Iterator[tu
 
 
 def _active(rules: Sequence[Rule], present: Set[str]) -> list[tuple[Rule, set[str]]]:
-    """The rules that can fire, with their triggers. What one rule writes can trigger a later one."""
+    """The rules that can apply, with their triggers. One rule's replacement can trigger a later rule."""
     characters = set(present)
     active = []
     for rule in rules:

@@ -1,4 +1,4 @@
-"""Which script a text is written in, from the Unicode names of its letters."""
+"""Detects the script (writing system) of a text from the Unicode names of its letters."""
 
 import unicodedata
 from collections import Counter
@@ -23,7 +23,7 @@ _NO_SCRIPT = frozenset(
 )
 _SAMPLED_TEXTS = 100
 _SAMPLED_CHARACTERS = 80
-#: Letters between spaces. Segmented Chinese has under 2 and segmented Thai about 4.
+#: The largest mean word length of segmented text. Chinese has under 2 letters a word, and Thai about 4.
 _LONGEST_WORD = {"Han": 3.5, "Kana": 3.5}
 
 
@@ -40,11 +40,12 @@ def script_of(character: str) -> str | None:
 
 
 def sample(texts: Sequence[str]) -> list[str]:
-    """The openings of texts spread over the whole file: enough to tell its habits."""
+    """The first characters of texts spread over the whole file, which are enough to detect its script."""
     return [text[:_SAMPLED_CHARACTERS] for text in texts[:: max(1, len(texts) // _SAMPLED_TEXTS)]]
 
 
 def script_counts(text: str) -> Counter[str]:
+    """The number of letters in each script."""
     return _by_script(Counter(text))
 
 
@@ -68,7 +69,7 @@ def main_script(texts: Sequence[str]) -> str | None:
 
 
 def is_unspaced(texts: Sequence[str]) -> bool:
-    """Whether spaces fail to divide these texts into words. Text segmented by hand has words."""
+    """Whether these texts lack spaces between words. Thai or Chinese that is segmented already doesn't."""
     script = main_script(texts)
     if script not in UNSPACED:
         return False

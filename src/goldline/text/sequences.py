@@ -1,4 +1,4 @@
-"""Sentences of words or tags as flat arrays, so that no token is an object of its own."""
+"""Sentences of words or tags as flat arrays of integer codes, so that no token is a Python object."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,13 +18,16 @@ from goldline.text.labels import canonical_label
 Codes: TypeAlias = NDArray[np.int32]
 Mask: TypeAlias = NDArray[np.bool_]
 
-#: Stands where a built-in row gives no answer. Readers refuse blank tags, so it is never right.
+#: The tag where a baseline gives no answer. Readers refuse blank tags, so it is never right.
 NO_TAG = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Sequences(Sequence[list[str]]):
-    """Token t is ``names[codes[t]]``, and sentence i has tokens ``offsets[i]:offsets[i + 1]``."""
+    """Sentences of words or tags.
+
+    Token t is ``names[codes[t]]``, and sentence i has the tokens ``offsets[i]:offsets[i + 1]``.
+    """
 
     names: Sequence[str]
     codes: Codes
@@ -74,18 +77,18 @@ class Sequences(Sequence[list[str]]):
         return self.names[int(self.codes[at])]
 
     def owners(self) -> Codes:
-        """The sentence of every token."""
+        """The index of each token's sentence."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
     def sentence_of(self, token: int) -> int:
         return int(np.searchsorted(self.offsets, token, side="right")) - 1
 
     def sentences_of(self, tokens: Ints) -> Ints:
-        """The sentence of each of these tokens, which are in order."""
+        """The index of the sentence of each of these tokens, which must be sorted."""
         return np.repeat(np.arange(len(self)), np.diff(np.searchsorted(tokens, self.offsets)))
 
     def first(self, test: Callable[[str], object]) -> int | None:
-        """The first token whose name passes the test."""
+        """The index of the first token that passes the test, or None."""
         passes = [bool(test(name)) for name in self.names]
         if not any(passes):
             return None
@@ -123,11 +126,12 @@ class Sequences(Sequence[list[str]]):
 
 
 def offsets_of(lengths: Sequence[int] | Indices) -> Ints:
+    """Where each of consecutive runs of these lengths starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
 def ranges(starts: Indices, lengths: Indices) -> Ints:
-    """``range(start, start + length)`` of each pair, joined."""
+    """The concatenation of ``range(start, start + length)`` for each pair."""
     offsets = offsets_of(lengths)
     return np.asarray(np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]))
 
@@ -138,7 +142,7 @@ def all_names(parts: Iterable[Sequences]) -> list[str]:
 
 
 def as_tags(data: object, name: str) -> Sequences:
-    """Tags in memory, one sequence a sentence."""
+    """Check and encode tags passed from Python, one sequence for each sentence."""
     if isinstance(data, Sequences):
         return data
     sentences = as_list(data, name)

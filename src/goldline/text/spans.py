@@ -1,4 +1,4 @@
-"""Entities from tags: IOB1, IOB2, BIOES and BILOU, and what is ill-formed in each."""
+"""Decodes entity spans from IOB1, IOB2, BIOES and BILOU tags, and finds those that are ill-formed."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -23,15 +23,15 @@ _PREFIXES = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END, "S":
 _PREFIXED = re.compile(r"([BIMELSU])(?:[-_](.+))?", re.IGNORECASE | re.ASCII)
 _JOINED = re.compile(r"[,|;+ ](?:[BIELSU]-|O$)")
 _BARE_TYPE = re.compile(r"[^\W\d_][\w.-]*(?<![-_][BIELSUbielsu])")
-#: A file in which fewer entities than this have an end tag is IOB with strays, not BIOES.
+#: A file in which fewer entities than this have an end tag is IOB with stray tags, not BIOES.
 _END_TAG_SHARE = 0.1
 
-#: Makes the refusal for a token, from its index, the cause and the cure.
+#: Builds the error for a bad tag from the index of its token, the cause and the cure.
 Refusal = Callable[[int, str, str], InputError]
 
 
 def split_tag(tag: str) -> tuple[int, str] | None:
-    """A tag's position in its entity and its type; None if it is no entity tag."""
+    """A tag's prefix, as a number, and its entity type; None if it isn't an entity tag."""
     if tag in (OUTSIDE, "o"):
         return _OUT, ""
     found = _PREFIXED.fullmatch(tag)
@@ -41,7 +41,7 @@ def split_tag(tag: str) -> tuple[int, str] | None:
 
 
 def entity_types(names: Sequence[str]) -> set[str] | None:
-    """The types behind these tags, or None unless all are entity tags."""
+    """The entity types of these tags, or None unless all are entity tags."""
     types = set()
     for name in names:
         if (parts := split_tag(name)) is None:
@@ -52,7 +52,7 @@ def entity_types(names: Sequence[str]) -> set[str] | None:
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """Entities in order, none overlapping: tokens ``starts[i]:ends[i]`` of type ``names[types[i]]``."""
+    """Sorted entity spans that don't overlap: tokens ``starts[i]:ends[i]`` of type ``names[types[i]]``."""
 
     starts: Ints
     ends: Ints
@@ -81,7 +81,10 @@ class Spans:
 
 @dataclass(frozen=True, eq=False)
 class Chunks(Sequences):
-    """Tags, with every entity as conlleval reads it and, for each scheme, which are well-formed."""
+    """Tag sequences with their entity spans, decoded as conlleval does.
+
+    ``well_formed`` says, for each tagging scheme, which of the spans are valid in it.
+    """
 
     spans: Spans
     well_formed: dict[str, Mask]
@@ -90,7 +93,7 @@ class Chunks(Sequences):
 
     @classmethod
     def of_spans(cls, spans: Spans, offsets: Ints) -> "Chunks":
-        """Entities that never were tags, and so break no scheme. They are written in IOB2."""
+        """Encode spans as IOB2 tags. They count as well-formed in every scheme."""
         codes = np.zeros(offsets[-1], dtype=np.int32)
         codes[ranges(spans.starts, spans.lengths)] = np.repeat(2 * spans.types + 2, spans.lengths)
         codes[spans.starts] -= 1
@@ -98,9 +101,9 @@ class Chunks(Sequences):
         return cls(names, codes, offsets, spans, dict.fromkeys(SCHEMES, np.ones(len(spans), dtype=bool)))
 
     def scheme(self, gold: "Chunks | None" = None) -> str:
-        """The scheme to judge these tags by. BILOU is BIOES with other letters.
+        """The tagging scheme to validate these tags against. BILOU is BIOES with other letters.
 
-        An output answers to the gold data's scheme: a stray I- tag mustn't excuse itself as IOB1.
+        An output is held to the gold data's scheme, so that a stray I- tag isn't accepted as valid IOB1.
         """
         if not self.has_prefixes:
             return "IO"
@@ -121,23 +124,26 @@ class Chunks(Sequences):
 
 
 def read_chunks(tags: Sequences, refusal: Refusal) -> Chunks:
-    """B and S open an entity; so do I and E after O, E, S, another type or a sentence end."""
+    """Decode tags into spans.
+
+    B and S start an entity. So do I and E after O, E, S, another type or the end of a sentence.
+    """
     parts, has_prefixes = _split_all(tags, refusal)
     kinds = Sequences.of([[name for _, name in parts]])
-    tag_marks = np.array([mark for mark, _ in parts], dtype=np.int8)
-    inside = np.flatnonzero((tag_marks != _OUT)[tags.codes])
-    marks, types = tag_marks[tags.codes[inside]], kinds.codes[tags.codes[inside]]
+    tag_prefixes = np.array([mark for mark, _ in parts], dtype=np.int8)
+    inside = np.flatnonzero((tag_prefixes != _OUT)[tags.codes])
+    prefixes, types = tag_prefixes[tags.codes[inside]], kinds.codes[tags.codes[inside]]
 
     opens_sentence = np.zeros(len(tags.codes) + 1, dtype=bool)
     opens_sentence[tags.offsets] = True
     adjoins = np.zeros(len(inside), dtype=bool)
     adjoins[1:] = (np.diff(inside) == 1) & (types[1:] == types[:-1]) & ~opens_sentence[inside[1:]]
-    opens = ~adjoins | (marks == _BEGIN) | (marks == _SINGLE)
-    opens[1:] |= marks[:-1] >= _END
+    opens = ~adjoins | (prefixes == _BEGIN) | (prefixes == _SINGLE)
+    opens[1:] |= prefixes[:-1] >= _END
     first = np.flatnonzero(opens)
     last = np.flatnonzero(np.roll(opens, -1))
 
-    head, ended = marks[first], marks[last] >= _END
+    head, ended = prefixes[first], prefixes[last] >= _END
     well_formed = {
         "IO": np.ones(len(first), dtype=bool),
         "IOB1": ~ended & ((head == _INSIDE) | adjoins[first]),
@@ -150,7 +156,7 @@ def read_chunks(tags: Sequences, refusal: Refusal) -> Chunks:
 
 
 def _split_all(tags: Sequences, refusal: Refusal) -> tuple[list[tuple[int, str]], bool]:
-    """Each name's position and type, and whether the tags have prefixes at all."""
+    """The prefix and type of each distinct tag, and whether the tags have prefixes at all."""
     parts = [split_tag(name) for name in tags.names]
     bad = tags.first(lambda name: split_tag(name) is None) if None in parts else None
     if bad is None:

@@ -1,4 +1,8 @@
-"""The tokenizers of BLEU and WER, by name."""
+"""The tokenizers of BLEU and WER, by name.
+
+The rule-based ones run in a kernel. MeCab, ICU and SentencePiece segment words by a dictionary or a model,
+and need the extra ``scripts``.
+"""
 
 import re
 import string
@@ -19,8 +23,6 @@ from goldline.overwrites import protect
 from goldline.text.languages import language_code
 from goldline.threads import thread_map
 
-# Word breaking by dictionary or model, from the extra ``scripts``: MeCab, ICU and SentencePiece.
-
 SENTENCEPIECE = "spm:"
 
 # C libraries stop at U+0000 and can't be given a lone surrogate.
@@ -31,15 +33,30 @@ _SEPARATORS = "[\u200b\u0f0b\u0f0c]"
 # Models take a few megabytes; this keeps a corpus given by mistake from being read whole.
 _LARGEST_MODEL = 2**28
 
+_LANGUAGE_DEFAULTS = {"zh": "zh", "ja": "ja-mecab"}
+
+# The ranges that sacrebleu's zh sets apart in effect: € and curly quotes, but no kana.
+_CHINESE = (
+    (0x2001, 0x2A6D), (0x2E80, 0x2FDF), (0x2FF0, 0x303F), (0x3100, 0x312F), (0x31A0, 0x31EF),
+    (0x3200, 0x4DB5), (0x4E00, 0x9FBB), (0xF900, 0xFA2D), (0xFA30, 0xFA6A), (0xFA70, 0xFAD9),
+    (0xFE10, 0xFE1F), (0xFE30, 0xFE4F), (0xFF00, 0xFFEF),
+)  # fmt: skip
+# In this order: "&amp;lt;" ends up as "<".
+_MARKUP = (("<skipped>", ""), ("-\n", ""), ("&quot;", '"'), ("&amp;", "&"), ("&lt;", "<"), ("&gt;", ">"))
+_PLANE = 0x10000
+_TEXTS_PER_JOB = 500
+
 
 @frozen
 class Segmenter:
+    """A word segmenter from another library, with the signature that identifies its dictionary or model."""
+
     signature: str
     #: Puts whitespace between the words of a text that a C library can take.
     library: Callable[[str], str]
 
     def split(self, text: str) -> str:
-        """The text with whitespace between its words; what the library can't take is a word."""
+        """The text with whitespace between its words. A character that the library can't take is a word."""
         parts = re.split(_UNSAFE, text)
         parts[::2] = map(self.library, parts[::2])
         return " ".join(parts)
@@ -56,10 +73,10 @@ def _mecab() -> Segmenter:
     mecab = import_extra("MeCab", "scripts", "The tokenizer ja-mecab")
     ipadic = import_extra("ipadic", "scripts", "The tokenizer ja-mecab")
     tagger = mecab.Tagger(f"{ipadic.MECAB_ARGS} -Owakati")
-    turn = threading.Lock()  # A tagger has one lattice for all its callers.
+    lock = threading.Lock()  # A tagger has one lattice for all its callers.
 
     def words(text: str) -> str:
-        with turn:
+        with lock:
             parsed: str | None = tagger.parse(text.strip())
         if parsed is None:
             raise InputError(
@@ -113,24 +130,9 @@ def _sentencepiece(path: Path, _version: tuple[int, int]) -> Segmenter:
     )
 
 
-# The tokenizers of BLEU and WER, by name. Those that need a dictionary are in ``segmenters``.
-
-_LANGUAGE_DEFAULTS = {"zh": "zh", "ja": "ja-mecab"}
-
-# The ranges that sacrebleu's zh sets apart in effect: € and curly quotes, but no kana.
-_CHINESE = (
-    (0x2001, 0x2A6D), (0x2E80, 0x2FDF), (0x2FF0, 0x303F), (0x3100, 0x312F), (0x31A0, 0x31EF),
-    (0x3200, 0x4DB5), (0x4E00, 0x9FBB), (0xF900, 0xFA2D), (0xFA30, 0xFA6A), (0xFA70, 0xFAD9),
-    (0xFE10, 0xFE1F), (0xFE30, 0xFE4F), (0xFF00, 0xFFEF),
-)  # fmt: skip
-# In this order: "&amp;lt;" ends up as "<".
-_MARKUP = (("<skipped>", ""), ("-\n", ""), ("&quot;", '"'), ("&amp;", "&"), ("&lt;", "<"), ("&gt;", ">"))
-_PLANE = 0x10000
-_TEXTS_A_JOB = 500
-
-
 @cache
 def _mteval_kinds(*, chinese: bool) -> NDArray[np.uint8]:
+    """The class of each code point under the rules of mteval-v13a, for the kernel ``separate``."""
     kinds = np.full(_PLANE, PLAIN, np.uint8)
     ascii_kinds = {string.punctuation: ALONE, "'": PLAIN, ".,": MARK, "-": HYPHEN, string.digits: DIGIT}
     for characters, kind in ascii_kinds.items():
@@ -142,6 +144,7 @@ def _mteval_kinds(*, chinese: bool) -> NDArray[np.uint8]:
 
 @cache
 def _unicode_kinds(planes: int) -> NDArray[np.uint8]:
+    """The class of each code point by its Unicode category, for the tokenizer ``intl``."""
     # sacrebleu takes its categories from this package, whose Unicode is newer than Python's.
     import regex
 
@@ -174,11 +177,17 @@ def _zh(texts: Sequence[str]) -> Rows:
     return separate(code_points([text.strip() for text in texts]), _mteval_kinds(chinese=True), padded=False)
 
 
-def _all_of_kind(kind: int) -> Callable[[Sequence[str]], Rows]:
+def _with_one_class(kind: int) -> Callable[[Sequence[str]], Rows]:
     return lambda texts: separate(code_points(list(texts)), np.array([kind], np.uint8), padded=False)
 
 
-_COMPILED = {"13a": _13a, "intl": _intl, "zh": _zh, "char": _all_of_kind(ALONE), "none": _all_of_kind(PLAIN)}
+_COMPILED = {
+    "13a": _13a,
+    "intl": _intl,
+    "zh": _zh,
+    "char": _with_one_class(ALONE),
+    "none": _with_one_class(PLAIN),
+}
 #: The tokenizers that give the same tokens as sacrebleu's of the same name.
 AS_IN_SACREBLEU = (*_COMPILED, "ja-mecab")
 TOKENIZERS = (*AS_IN_SACREBLEU, "icu", f"{SENTENCEPIECE}FILE")
@@ -204,7 +213,7 @@ def default_tokenizer(language: str | None) -> str:
 
 
 def token_rows(texts: Sequence[str], name: str, language: str | None = None) -> Rows:
-    """``tokenize`` for kernels: rows of code points, made on this thread by a checked tokenizer."""
+    """Tokenize into rows of code points for a kernel, on this thread. ``name`` must have been checked."""
     if name in _COMPILED:
         return _COMPILED[name](texts)
     split = segmenter(name, language).split
@@ -214,6 +223,6 @@ def token_rows(texts: Sequence[str], name: str, language: str | None = None) -> 
 def tokenize(texts: Sequence[str], name: str, language: str | None = None) -> list[str]:
     """Each text's tokens, joined by single spaces. ``language`` is the locale of ``icu``."""
     check_tokenizer(name)
-    jobs = [texts[start : start + _TEXTS_A_JOB] for start in range(0, len(texts), _TEXTS_A_JOB)]
+    jobs = [texts[start : start + _TEXTS_PER_JOB] for start in range(0, len(texts), _TEXTS_PER_JOB)]
     parts = thread_map(lambda job: strings(token_rows(job, name, language)), jobs, "Tokenizing")
     return [text for part in parts for text in part]

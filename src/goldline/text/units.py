@@ -1,4 +1,4 @@
-"""What an error rate counts: words, tokens, characters, grapheme clusters, or a mixture."""
+"""The units that an error rate counts: words, tokens, characters, grapheme clusters, or a mixture."""
 
 import re
 from collections.abc import Sequence
@@ -11,24 +11,33 @@ from goldline.text.scripts import UNSPACED, script_of
 _PIECE = re.compile(" *+(?:u|w+)")
 
 
-class _Shapes(dict[int, str]):
+class _CharacterClasses(dict[int, str]):
     """A table for ``str.translate``: ' ' for a space, 'u' for an unspaced script, else 'w'."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        self[code] = shape = " " if character.isspace() else "u" if script_of(character) in UNSPACED else "w"
-        return shape
+        self[code] = kind = " " if character.isspace() else "u" if script_of(character) in UNSPACED else "w"
+        return kind
 
 
-_SHAPES = _Shapes()
+_CHARACTER_CLASSES = _CharacterClasses()
 
 
 def _mixed_pieces(text: str) -> list[str]:
-    return [text[found.start() : found.end()] for found in _PIECE.finditer(text.rstrip().translate(_SHAPES))]
+    return [
+        text[found.start() : found.end()]
+        for found in _PIECE.finditer(text.rstrip().translate(_CHARACTER_CLASSES))
+    ]
 
 
 @frozen
 class ErrorUnits:
+    """How a text is cut into units for alignment.
+
+    The kind 'mixed' counts characters in scripts without spaces, and words elsewhere. ``language`` is the
+    locale of the tokenizer ``icu``.
+    """
+
     kind: Literal["words", "mixed", "characters", "graphemes"] = "words"
     tokenizer: str | None = None
     language: str | None = None
@@ -39,6 +48,7 @@ class ErrorUnits:
         return self.kind in ("words", "mixed")
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
+        """Tokenize or strip raw texts, so that ``split`` finds their units."""
         if not self.spaced:
             return list(map(str.strip, texts))
         if self.kind == "mixed":
@@ -57,7 +67,7 @@ class ErrorUnits:
         return prepared.split() if self.spaced else prepared
 
     def pieces(self, text: str) -> list[str]:
-        """The whole words of a raw text, each with the space before it; joined, they are prepared."""
+        """The words of a raw text, each with the space before it. Joined, they give the prepared text."""
         if self.tokenizer is not None:
             from goldline.text.tokenizers import token_rows
 

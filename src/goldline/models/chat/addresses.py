@@ -1,4 +1,4 @@
-"""An endpoint's address, and whether it is this machine, by its text alone: no name is looked up."""
+"""Parses an endpoint's URL, and tells whether it is a loopback address without any DNS look-up."""
 
 import ipaddress
 import re
@@ -14,7 +14,7 @@ _FORM = "Give the API's base address, such as http://127.0.0.1:8080/v1."
 
 @frozen
 class Address:
-    """``query`` is sent, but never shown or recorded: some services put a key there."""
+    """The address of a chat API. ``query`` is sent, but never shown or stored, since it may hold a key."""
 
     secure: bool
     host: str
@@ -41,7 +41,7 @@ class Address:
 
 
 def is_loopback(host: str) -> bool:
-    """Whether a host is written as a loopback number. A name could lead anywhere."""
+    """Whether a host is a loopback IP address. A host name never counts, since it could lead anywhere."""
     try:
         number = ipaddress.ip_address(host)
     except ValueError:
@@ -50,7 +50,10 @@ def is_loopback(host: str) -> bool:
 
 
 def checked_address(url: str, *, allow_remote: bool) -> Address:
-    """No message repeats ``url``, which may hold a secret."""
+    """Parse a URL, and refuse a remote one unless ``allow_remote``.
+
+    No message repeats the URL, which may hold a secret.
+    """
     try:
         parts = urlsplit(url)
         port = parts.port

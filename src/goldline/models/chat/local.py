@@ -16,10 +16,13 @@ PURPOSE = "A local zero-shot model"
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".jinja", ".tiktoken")
 #: For models with relative positions, which state no limit but need memory by the square of the length.
 _DEFAULT_CONTEXT = 4096
+#: The most tokens and the most prompts in a batch, by device.
 _BATCH = {"cpu": (2048, 8), "mps": (4096, 8), "cuda": (16384, 32)}
 
 
 class LocalModel:
+    """A causal or encoder-decoder model that answers prompts in batches, on a GPU if there is one."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.device = huggingface.device(PURPOSE)
@@ -90,9 +93,12 @@ class LocalModel:
         self, model: Any, tokenizer: Any, prompts: Sequence[list[int]], limits: Sequence[int]
     ) -> list[Reply]:
         torch = huggingface.require("torch", PURPOSE)
-        own = model.generation_config.eos_token_id
-        ends = {*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id} - {None}
-        pad = min(ends, default=0) if tokenizer.pad_token_id is None else tokenizer.pad_token_id
+        configured = model.generation_config.eos_token_id
+        end_tokens = {
+            *(configured if isinstance(configured, list) else [configured]),
+            tokenizer.eos_token_id,
+        } - {None}
+        pad = min(end_tokens, default=0) if tokenizer.pad_token_id is None else tokenizer.pad_token_id
         width = max(map(len, prompts))
 
         def padded(row: list[int], filler: int) -> list[int]:
@@ -102,7 +108,7 @@ class LocalModel:
         start = width if self._causal else 1
         stops = torch.tensor(limits, device=self.device) + start
         with huggingface.quiet(PURPOSE), huggingface.within_memory(), torch.inference_mode():
-            written = model.generate(
+            generated = model.generate(
                 input_ids=torch.tensor([padded(row, pad) for row in prompts], device=self.device),
                 attention_mask=torch.tensor(
                     [padded([1] * len(row), 0) for row in prompts], device=self.device
@@ -112,11 +118,11 @@ class LocalModel:
                 num_return_sequences=1,
                 max_new_tokens=max(limits),
                 stopping_criteria=[lambda ids, _scores, **_: stops <= ids.shape[1]],
-                eos_token_id=sorted(ends) or None,
+                eos_token_id=sorted(end_tokens) or None,
                 pad_token_id=pad,
             )
         replies = []
-        for row, limit in zip(written[:, start:].tolist(), limits, strict=True):
-            end = next((at for at, token in enumerate(row[:limit]) if token in ends), limit)
+        for row, limit in zip(generated[:, start:].tolist(), limits, strict=True):
+            end = next((at for at, token in enumerate(row[:limit]) if token in end_tokens), limit)
             replies.append(Reply(tokenizer.decode(row[:end], skip_special_tokens=True), cut=end == limit))
         return replies

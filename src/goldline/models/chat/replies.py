@@ -1,4 +1,4 @@
-"""Asks a model each distinct question once, and keeps every reply as it comes, so that a run resumes."""
+"""Asks a model each distinct question once, and caches every reply at once, so that a run can resume."""
 
 import json
 from collections.abc import Callable, Generator, Sequence
@@ -20,10 +20,10 @@ class Question(NamedTuple):
 
 @frozen
 class Reply:
-    """``cut`` is whether the token limit ended it, and ``refusal`` why the model gave none.
+    """A model's answer to one question.
 
-    ``served_by`` is the model's name as a server gave it, and ``sampled`` whether that server
-    would not answer at temperature 0.
+    ``cut`` says whether the token limit ended it, and ``refusal`` why there is no answer. ``served_by`` is
+    the model's name as the server gave it, and ``sampled`` says that the server refused a temperature of 0.
     """
 
     text: str = ""
@@ -34,9 +34,11 @@ class Reply:
 
 
 class Model(Protocol):
+    """What ``ask`` needs of a chat model."""
+
     @property
     def identity(self) -> bytes:
-        """A hash of all but the question that decides a reply."""
+        """A hash of everything but the question that affects a reply. It is the key of the cache."""
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[Question, Reply], None, None]:
         """Replies to every question, a few at a time and in any order."""
@@ -68,7 +70,7 @@ def ask(
             ):
                 for batch in batches:
                     replies.update(batch)
-                    # A refusal isn't kept: a longer context or another filter may lift it.
+                    # A refusal isn't cached: the server may get a longer context or another filter.
                     kept = {question: reply for question, reply in batch.items() if reply.refusal is None}
                     cache.put({keys[key]: json.dumps(asdict(reply)).encode() for key, reply in kept.items()})
                     advance(len(batch))

@@ -1,4 +1,4 @@
-"""COMET as a metric: the mean of a network's segment scores, with warnings where it means little."""
+"""COMET as a metric: the mean of the segment scores, with warnings about input on which it is unreliable."""
 
 import hashlib
 import math
@@ -40,8 +40,17 @@ _UNKNOWN_SHARE = 0.02
 #: A reference with fewer tokens may well be translated in half as many.
 _LONG_ENOUGH = 6
 
+DEFAULT_MODEL = "Unbabel/wmt22-comet-da"
+
+#: Tokens in a batch. On a CPU a batch should end within seconds, so that Ctrl-C acts.
+_BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 8192}
+_CHUNK = 512
+#: The keys of a source, an output and a reference, if the model reads one.
+_Triple: TypeAlias = tuple[bytes, bytes, bytes | None]
+
 
 def check_language(language: str | None, notices: Notices) -> None:
+    """Warn unless the language is one that COMET's encoder was trained on."""
     if language is None:
         notices.add(
             "comet-language-unchecked",
@@ -57,8 +66,12 @@ def check_language(language: str | None, notices: Notices) -> None:
 
 
 @frozen
-class Checks:
-    """``references`` holds each item's; ``tokens`` counts a text's, between its start and end marks."""
+class _InputChecks:
+    """Warns about texts that COMET scores badly: truncated, unknown, empty, short or copied ones.
+
+    ``references`` holds each item's references. ``tokens`` counts a text's tokens without the start and end
+    tokens.
+    """
 
     sources: Sequence[str]
     references: Sequence[Sequence[str]]
@@ -109,20 +122,9 @@ class Checks:
                 )
 
 
-# COMET as a metric: the mean of a network's segment scores, with each distinct text encoded once.
-
-DEFAULT_MODEL = "Unbabel/wmt22-comet-da"
-
-#: Tokens in a batch. On a CPU a batch should end within seconds, so that Ctrl-C acts.
-_BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 8192}
-_CHUNK = 512
-#: The keys of a source, an output and a reference, if the model reads one.
-_Triple: TypeAlias = tuple[bytes, bytes, bytes | None]
-
-
 @dataclass(frozen=True, slots=True)
-class _Text:
-    """``key`` hashes the tokens that the encoder reads; the counts are of the whole text's."""
+class _Tokenized:
+    """A summary of a text's tokens. ``key`` hashes them after truncation; the counts are from before it."""
 
     key: bytes
     tokens: int
@@ -139,12 +141,14 @@ def comet_metric(
 
 
 class Comet(FullMetric):
+    """COMET for one test set. Each distinct text is encoded once, however many systems give it."""
+
     bounds = (-math.inf, math.inf)
     decomposes = True
 
     def __init__(self, network: Network, sources: Sequence[str], notices: Notices) -> None:
         self._network, self._sources, self._notices = network, sources, notices
-        self._texts: dict[str, _Text] = {}
+        self._texts: dict[str, _Tokenized] = {}
         self._vectors: dict[bytes, Vectors] = {}
         # Kept so that equal outputs get the very same score, which rounding in other batches would spoil.
         self._scores: dict[_Triple, float] = {}
@@ -187,11 +191,11 @@ class Comet(FullMetric):
         return ratio(sums[..., 0], sums[..., 1])
 
     def check(self, gold: Any, outputs: Iterable[tuple[str, Sequence[str], Sequence[str]]]) -> None:
-        """Warn about what COMET judges badly. An output is its name, its texts, and those as written."""
+        """Warn about unreliable scores. Each output is its name, its normalized texts and its raw texts."""
         sets, _ = aligned_texts(gold, [])
         references = [[text for text in texts if text is not None] for texts in zip(*sets, strict=True)]
-        self._measure(chain(self._sources, *references))
-        checks = Checks(
+        self._tokenize(chain(self._sources, *references))
+        checks = _InputChecks(
             self._sources,
             references,
             lambda text: self._texts[text].tokens - 2,
@@ -206,7 +210,7 @@ class Comet(FullMetric):
             known = [self._texts[text] for text in texts]
             checks.unknown(name, sum(text.unknown for text in known), sum(text.tokens - 2 for text in known))
         for name, texts, written in outputs:
-            self._measure(texts)
+            self._tokenize(texts)
             checks.too_long(name, texts)
             checks.output(name, texts, written)
 
@@ -219,7 +223,7 @@ class Comet(FullMetric):
     def _key(self, text: str) -> bytes:
         return self._texts[text].key
 
-    def _measure(self, texts: Iterable[str]) -> None:
+    def _tokenize(self, texts: Iterable[str]) -> None:
         new = [text for text in dict.fromkeys(texts) if text not in self._texts]
         unknown = self._network.checkpoint.tokenizer.unk_token_id
         with progress.step("Tokenizing for COMET", len(new)) as advance:
@@ -227,13 +231,13 @@ class Comet(FullMetric):
                 chunk = new[start : start + _CHUNK]
                 for text, tokens in zip(chunk, self._network.tokens(chunk), strict=True):
                     key = hashlib.sha256(np.array(self._network.cut(tokens), "<i4").tobytes()).digest()
-                    self._texts[text] = _Text(key, len(tokens), tokens.count(unknown))
+                    self._texts[text] = _Tokenized(key, len(tokens), tokens.count(unknown))
                 advance(len(chunk))
 
     def _encode(self, given: Iterable[str]) -> None:
-        """Give every text its vector: from memory, from the disk, or else from the encoder."""
+        """Get each text's embedding: from memory, from the cache on disk, or else from the encoder."""
         network, distinct = self._network, list(dict.fromkeys(given))
-        self._measure(distinct)
+        self._tokenize(distinct)
         texts = {self._key(text): text for text in distinct if self._key(text) not in self._vectors}
         with Cache("comet", network.identity, self._notices) as cache:
             stored = cache.get(texts)

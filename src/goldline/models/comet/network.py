@@ -1,4 +1,7 @@
-"""COMET's network (Rei et al. 2020), and the checkpoints that it is loaded from."""
+"""COMET's network (Rei et al. 2020), and the loading of Unbabel's checkpoints.
+
+A checkpoint is a folder with ``hparams.yaml`` and ``checkpoints/model.ckpt``.
+"""
 
 import copy
 import dataclasses
@@ -22,8 +25,6 @@ from goldline.frozen import frozen
 from goldline.models import huggingface
 from goldline.overwrites import protect
 
-# Finds and reads Unbabel's checkpoints: ``hparams.yaml`` and ``checkpoints/model.ckpt``.
-
 PURPOSE = "COMET"
 _HPARAMS, _WEIGHTS = "hparams.yaml", "checkpoints/model.ckpt"
 #: Whether each class of model reads a reference.
@@ -33,15 +34,21 @@ _OTHER_CLASSES = {
     "xcomet_metric": "an XCOMET model",
     "ranking_metric": "a ranking model",
 }
-_ELSEWHERE = "Score with unbabel-comet, and bring its segment scores in with --item-scores."
+_USE_UNBABEL_COMET = "Score with unbabel-comet, and bring its segment scores in with --item-scores."
 #: Each encoder's class in transformers, and the tokenizer that it takes in place of its own.
 _ENCODERS = {"XLM-RoBERTa": ("XLMRobertaModel", None), "MiniLM": ("BertModel", "xlm-roberta-base")}
 _ACTIVATIONS = ("Tanh", "Sigmoid", "Softplus", "Softsign", "Hardtanh", "Mish", "Identity")
 
+Vectors: TypeAlias = NDArray[np.float32]
+
+#: Increase it when a change here alters any embedding, so that cached ones aren't used.
+_REVISION = 1
+_ENCODER, _MIX = "encoder.model.", "layerwise_attention."
+
 
 @frozen
 class CometSettings:
-    """``layer`` is None for a mix of all layers."""
+    """The hyperparameters that affect a score. ``layer`` is None for a weighted mix of all layers."""
 
     uses_reference: bool
     encoder: str
@@ -55,6 +62,8 @@ class CometSettings:
 
 @frozen
 class Checkpoint:
+    """A loaded COMET model: its settings and weights, and its encoder's configuration and tokenizer."""
+
     name: str
     sha256: str
     settings: CometSettings
@@ -64,18 +73,18 @@ class Checkpoint:
 
 
 def read_checkpoint(name: str) -> Checkpoint:
-    """``name`` is a hub name, a model's folder, or a checkpoint file inside such a folder."""
+    """Load a model by its hub name, its folder, or a checkpoint file inside such a folder."""
     file = Path(os.path.expanduser(name))  # noqa: PTH111
     in_folder = file.suffix == ".ckpt" and file.is_file()
     folder = file.absolute().parent.parent if in_folder else huggingface.local_folder(name)
     hparams = _file(name, folder, _HPARAMS)
-    declared = _declared(hparams)  # Before the weights, so that a refusal costs no download.
+    declared = _read_hparams(hparams)  # Before the weights, so that a refusal costs no download.
     path = file if in_folder else _file(name, folder, _WEIGHTS)
     protect(hparams, path)
     with progress.step(f"Loading {name}"):
         with path.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-        stored, weights = _unpickled(path)
+        stored, weights = _load_weights(path)
     settings = _settings(declared, stored, path)
     config, tokenizer = _encoder_files(stored, hparams.parent, name)
     return Checkpoint(name, sha256, settings, weights, config, tokenizer)
@@ -93,7 +102,7 @@ def _file(name: str, folder: Path | None, file: str) -> Path:
     return folder / file
 
 
-def _declared(path: Path) -> Mapping[str, Any]:
+def _read_hparams(path: Path) -> Mapping[str, Any]:
     yaml = huggingface.require("yaml", PURPOSE)
     try:
         declared = yaml.load(path.read_bytes(), yaml.BaseLoader)  # Builds only strings, whatever the tags.
@@ -106,14 +115,14 @@ def _declared(path: Path) -> Mapping[str, Any]:
         raise InputError(
             f"This is {_OTHER_CLASSES.get(kind, f'a model of the class {quoted(kind)}')}, and goldline "
             "runs only COMET's regression models, with or without a reference.",
-            _ELSEWHERE,
+            _USE_UNBABEL_COMET,
             file=str(path),
         )
     return dict(declared)
 
 
-def _unpickled(path: Path) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-    """The settings and the tensors, by torch's restricted reader, which calls nothing that a file names."""
+def _load_weights(path: Path) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+    """The hyperparameters and tensors, by torch's restricted unpickler, which runs no code from the file."""
     torch = huggingface.require("torch", PURPOSE)
     try:
         # Lightning names its own classes in the trainer's state, which we don't need: a dict stands in.
@@ -152,14 +161,14 @@ def _settings(declared: Mapping[str, Any], stored: Mapping[str, Any], path: Path
             raise InputError(
                 f"The model's {key} is {quoted(str(value))}, and goldline runs only "
                 f"{listing(filter(None, choices), 9)}.",
-                _ELSEWHERE,
+                _USE_UNBABEL_COMET,
                 file=str(path),
             )
         return value
 
     layer = stored.get("layer", "mix")
     if layer != "mix" and (type(layer) is not int or layer < 0):
-        raise InputError(f"The model's layer is {quoted(str(layer))}.", _ELSEWHERE, file=str(path))
+        raise InputError(f"The model's layer is {quoted(str(layer))}.", _USE_UNBABEL_COMET, file=str(path))
     # The one setting that the YAML overrides: it marks models that were trained with softmax by mistake.
     patched = declared.get("layer_transformation") == "sparsemax_patch"
     return CometSettings(
@@ -175,13 +184,13 @@ def _settings(declared: Mapping[str, Any], stored: Mapping[str, Any], path: Path
 
 
 def _encoder_files(stored: Mapping[str, Any], folder: Path, name: str) -> tuple[Any, Any]:
-    """The encoder's shape and tokenizer, which a checkpoint only names. A folder 'encoder' wins."""
+    """The encoder's configuration and tokenizer: from a subfolder 'encoder', or else by their names."""
     source = str(stored.get("pretrained_model", "xlm-roberta-large"))
-    words = _ENCODERS[stored.get("encoder_model", "XLM-RoBERTa")][1] or source
+    tokenizer_source = _ENCODERS[stored.get("encoder_model", "XLM-RoBERTa")][1] or source
     if (folder / "encoder").is_dir():
-        source = words = str(folder / "encoder")
+        source = tokenizer_source = str(folder / "encoder")
     try:
-        return huggingface.load_config(source, PURPOSE), huggingface.load_tokenizer(words, PURPOSE)
+        return huggingface.load_config(source, PURPOSE), huggingface.load_tokenizer(tokenizer_source, PURPOSE)
     except InputError as error:
         raise InputError(
             f"{name} needs its encoder's configuration and tokenizer. {error.cause}",
@@ -189,16 +198,9 @@ def _encoder_files(stored: Mapping[str, Any], folder: Path, name: str) -> tuple[
         ) from error
 
 
-# COMET's network (Rei et al. 2020): an encoder gives each text a vector, and a small head scores them.
-
-Vectors: TypeAlias = NDArray[np.float32]
-
-#: Raise it when a change here moves any vector, so that cached ones are left behind.
-_REVISION = 1
-_ENCODER, _MIX = "encoder.model.", "layerwise_attention."
-
-
 class Network:
+    """COMET's regression model: an encoder embeds each text, and a feed-forward head gives the score."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint, self.settings = checkpoint, checkpoint.settings
         self.torch = huggingface.require("torch", PURPOSE)
@@ -209,42 +211,44 @@ class Network:
             #: The most tokens of a text that are read, as in unbabel-comet.
             self.limit = int(config.max_position_embeddings) - 4
         except AttributeError:
-            raise self._misfit("its configuration is of another kind of model") from None
+            raise self._mismatch("its configuration is of another kind of model") from None
         if len(checkpoint.tokenizer) > config.vocab_size:
-            raise self._misfit("the tokenizer has more tokens than the encoder")
+            raise self._mismatch("the tokenizer has more tokens than the encoder")
         self._head = self._read_head()
         self._mix = self._read_mix()
 
     @cached_property
     def identity(self) -> bytes:
-        """A hash of all that decides the vector of a sequence of token numbers."""
+        """A hash of everything but the tokens that affects an embedding. It is the key of the cache."""
         config = self.checkpoint.config.to_dict()
         shape = {key: str(config[key]) for key in config.keys() - {"_name_or_path", "transformers_version"}}
         settings = dataclasses.asdict(self.settings)
         return digest(_REVISION, self.checkpoint.sha256, settings, shape, self._pad)
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
-        """Each text's token numbers between the start and end marks, not yet cut to the limit."""
+        """Each text's token ids, with the start and end tokens, before truncation."""
         # A lone surrogate, which only text from Python can hold, is no string to the tokenizer.
         clean = [text.encode("utf-8", "replace").decode() for text in texts]
         found: list[list[int]] = self.checkpoint.tokenizer(clean, verbose=False)["input_ids"]
         return found
 
     def cut(self, tokens: list[int]) -> list[int]:
+        """Truncate token ids to the limit, keeping the end token."""
         return tokens if len(tokens) <= self.limit else [*tokens[: self.limit - 1], tokens[-1]]
 
     def encode(self, batch: Sequence[Sequence[int]]) -> Vectors:
+        """A sentence embedding for each sequence of token ids."""
         torch, longest = self.torch, max(map(len, batch))
         encoder = self._encoder
-        with self._running():
+        with self._inference():
             rows = [[*tokens, *[self._pad] * (longest - len(tokens))] for tokens in batch]
             ids = torch.tensor(rows, device=self.device)
             lengths = torch.tensor(list(map(len, batch)), device=self.device)[:, None]
-            real = torch.arange(longest, device=self.device) < lengths
+            mask = torch.arange(longest, device=self.device) < lengths
             states = encoder(
-                input_ids=ids, attention_mask=real.long(), output_hidden_states=True
+                input_ids=ids, attention_mask=mask.long(), output_hidden_states=True
             ).hidden_states
-            mixed = self._mixed(states, real[..., None])
+            mixed = self._mixed(states, mask[..., None])
             # A literal '<pad>' in a text adds nothing but still counts, as in unbabel-comet.
             padding = (ids == self._pad)[..., None]
             if self.settings.pool == "avg":
@@ -256,9 +260,9 @@ class Network:
             return np.array(pooled.cpu().numpy(), dtype=np.float32)
 
     def estimate(self, sources: Vectors, outputs: Vectors, references: Vectors | None) -> Vectors:
-        """A score for each row."""
+        """A score for each row of embeddings."""
         torch = self.torch
-        with self._running():
+        with self._inference():
             source, output = (torch.from_numpy(part).to(self.device) for part in (sources, outputs))
             other = source if references is None else torch.from_numpy(references).to(self.device)
             features = [output, other, output * other, (output - other).abs()]
@@ -272,18 +276,18 @@ class Network:
                     values = getattr(torch.nn, name)()(values)
             return np.array(values[:, 0].cpu().numpy(), dtype=np.float32)
 
-    def _mixed(self, states: Sequence[Any], real: Any) -> Any:
+    def _mixed(self, states: Sequence[Any], mask: Any) -> Any:
         if self.settings.layer is not None:
             return states[self.settings.layer]
         total = 0
         for weight, state in zip(self._mix, states, strict=True):
             if weight:
-                total = total + weight * (_standardised(state, real) if self.settings.layer_norm else state)
+                total = total + weight * (_standardised(state, mask) if self.settings.layer_norm else state)
         return total
 
     @contextmanager
-    def _running(self) -> Iterator[None]:
-        """A caller's mixed precision must reach neither the scores nor the cache."""
+    def _inference(self) -> Iterator[None]:
+        """Inference mode with autocast off, so that a caller's mixed precision changes no score."""
         with (
             huggingface.within_memory(),
             self.torch.inference_mode(),
@@ -317,7 +321,7 @@ class Network:
             )
             resized = [entry[0] for entry in found["mismatched_keys"]]
             if wrong := sorted({*found["missing_keys"], *found["unexpected_keys"], *resized}):
-                raise self._misfit(f"they differ in {listing(wrong, 2)}")
+                raise self._mismatch(f"they differ in {listing(wrong, 2)}")
             return model.to(self.device).eval()
 
     def _read_head(self) -> list[tuple[Any, Any]]:
@@ -327,27 +331,27 @@ class Network:
         for number in sorted(int(name[1]) for name in names):
             weight, bias = (weights.get(f"estimator.ff.{number}.{part}") for part in ("weight", "bias"))
             if weight is None or bias is None or weight.shape != (len(bias), width):
-                raise self._misfit(f"estimator.ff.{number} has another shape")
+                raise self._mismatch(f"estimator.ff.{number} has another shape")
             layers.append((weight.to(self.device), bias.to(self.device)))
             width = len(bias)
         if width != 1:
-            raise self._misfit("no layer gives a single score")
+            raise self._mismatch("no layer gives a single score")
         return layers
 
     def _read_mix(self) -> list[float]:
-        """Each layer's share, times the scale of the whole."""
+        """The weight of each encoder layer in the scalar mix, multiplied by the overall scale."""
         if self.settings.layer is not None:
             if self.settings.layer >= self.layers:
-                raise self._misfit(f"the encoder has no layer {self.settings.layer}")
+                raise self._mismatch(f"the encoder has no layer {self.settings.layer}")
             return []
         keys = [*(f"{_MIX}scalar_parameters.{at}" for at in range(self.layers)), f"{_MIX}gamma"]
         if missing := [key for key in keys if key not in self.checkpoint.weights]:
-            raise self._misfit(f"there is no {missing[0]}")
+            raise self._mismatch(f"there is no {missing[0]}")
         *scalars, gamma = (float(self.checkpoint.weights[key]) for key in keys)
         shares = (sparsemax if self.settings.sparsemax else _softmax)(np.array(scalars))
         return [gamma * float(share) for share in shares]
 
-    def _misfit(self, detail: str) -> InputError:
+    def _mismatch(self, detail: str) -> InputError:
         return InputError(
             f"The weights of {self.checkpoint.name} don't fit its settings or its encoder: {detail}.",
             "Check that hparams.yaml, the checkpoint and the encoder's files belong to one model.",
@@ -365,8 +369,8 @@ def _softmax(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(powers / powers.sum())
 
 
-def _standardised(state: Any, real: Any) -> Any:
-    """One mean and one variance a text, over all its tokens and dimensions."""
-    size = real.sum((1, 2), keepdim=True) * state.shape[2]
-    centred = state - (state * real).sum((1, 2), keepdim=True) / size
-    return centred / ((centred * real).square().sum((1, 2), keepdim=True) / size + 1e-12).sqrt()
+def _standardised(state: Any, mask: Any) -> Any:
+    """Layer normalization with one mean and variance for each text, over all its tokens and dimensions."""
+    size = mask.sum((1, 2), keepdim=True) * state.shape[2]
+    centred = state - (state * mask).sum((1, 2), keepdim=True) / size
+    return centred / ((centred * mask).square().sum((1, 2), keepdim=True) / size + 1e-12).sqrt()

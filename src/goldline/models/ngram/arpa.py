@@ -1,4 +1,4 @@
-"""ARPA files: read as toolkits really write them, and written so that KenLM and others read them."""
+"""Reads ARPA files, with the quirks of common toolkits, and writes them so that KenLM can read them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -18,16 +18,14 @@ from goldline.models.predictions import UNKNOWN
 from goldline.report import Notices
 from goldline.text.sequences import Codes
 
-# Reads ARPA files as toolkits really write them.
-
-#: The comment by which a saved model of characters is known again.
+#: The comment that marks a saved model as one over characters.
 CHARACTERS_NOTE = "# tokens: characters"
 
-_BATCH = 1 << 23
+_READ_BATCH = 1 << 23
 #: Rounding leaves some toolkits' log probabilities this far above zero.
 _ROUNDING = 0.01
 # Prose before the model may quote the mark, so only one that real counts follow is taken.
-_HEAD = re.compile(rb"(?m)^[ \t]*\\data\\\s*\n((?:\s*ngram[ \t]+\d+[ \t]*=[ \t]*\d+[ \t]*(?:#.*)?\n)+)")
+_HEADER = re.compile(rb"(?m)^[ \t]*\\data\\\s*\n((?:\s*ngram[ \t]+\d+[ \t]*=[ \t]*\d+[ \t]*(?:#.*)?\n)+)")
 _COUNT = re.compile(rb"(?m)^\s*ngram[ \t]+(\d+)[ \t]*=[ \t]*(\d+)")
 _MARK = re.compile(rb"\n[ \t]*\\(?:(\d+)-grams:|end\\)[ \t\r]*(?=\n|\Z)")
 _OTHER_FORMATS = {
@@ -40,40 +38,46 @@ _OTHER_FORMATS = {
     b"\xfd7zXZ": ("This file is packed with xz.", "Unpack it, or pack it with gzip."),
 }
 
+#: The format's way to write the logarithm of zero.
+LOG_ZERO = -99.0
+_WRITE_BATCH = 100_000
+
 
 @frozen
-class _Rows:
+class _Entries:
+    """A batch of n-gram entries: the line number, log probability, back-off weight and words of each."""
+
     lines: Ints
     logprobs: Floats
     backoffs: Floats
     words: Codes
 
 
-def read_arpa(source: TextFile, notices: Notices, *, characters: bool = False) -> BackoffModel:
-    """With ``characters``, a model whose words are all single characters reads the text as such."""
+def read_arpa(file: TextFile, notices: Notices, *, characters: bool = False) -> BackoffModel:
+    """Read a model. With ``characters``, one whose words are all single characters is a character model."""
     for magic, (cause, cure) in _OTHER_FORMATS.items():
-        if source.data.startswith(magic):
-            raise source.error(cause, cure)
-    return _Reader(source, notices).read(characters)
+        if file.data.startswith(magic):
+            raise file.error(cause, cure)
+    return _ArpaReader(file, notices).read(characters)
 
 
-class _Reader:
-    def __init__(self, source: TextFile, notices: Notices) -> None:
-        self.source, self.notices = source, notices
-        # A copy of the source, so that its decoded text isn't kept.
-        self.data = TextFile(source.name, source.data, source.encoding).unix_text.encode()
+class _ArpaReader:
+    def __init__(self, file: TextFile, notices: Notices) -> None:
+        self.file, self.notices = file, notices
+        # A copy of the file, so that its decoded text isn't kept.
+        self.data = TextFile(file.name, file.data, file.encoding).unix_text.encode()
         self.vocabulary = {mark: code for code, mark in enumerate(MARKS)}
         self.indexes: list[NgramIndex] = []
 
     def read(self, characters: bool) -> BackoffModel:
-        head = _HEAD.search(self.data)
-        if head is None:
-            raise self.source.error(
+        header = _HEADER.search(self.data)
+        if header is None:
+            raise self.file.error(
                 "This isn't an ARPA file: it has no line \\data\\ with counts like 'ngram 1=500' below.",
                 "Give an ARPA file, a model's folder or a hub name. Log probabilities go to --logprobs.",
             )
-        sections = self._sections(head)
-        with progress.step(f"Reading {self.source.name}", len(self.data)) as advance:
+        sections = self._sections(header)
+        with progress.step(f"Reading {self.file.name}", len(self.data)) as advance:
             read = [self._section(order, *section, advance) for order, section in enumerate(sections, 1)]
         sizes = [len(self.vocabulary), *map(len, self.indexes)]
         logprobs, backoffs = [np.full(size, np.nan) for size in sizes], [np.zeros(size) for size in sizes]
@@ -86,7 +90,7 @@ class _Reader:
                 )
         if np.isnan(logprobs[0][END_CODE]):
             self._warn("has no end mark </s>, so the ends of lines aren't scored.")
-        characters = CHARACTERS_NOTE.encode() in self.data[: head.start()] or (
+        characters = CHARACTERS_NOTE.encode() in self.data[: header.start()] or (
             characters and all(len(word) == 1 or word[0] + word[-1] == "<>" for word in self.vocabulary)
         )
         definition = (
@@ -95,15 +99,15 @@ class _Reader:
         )
         return BackoffModel(self.vocabulary, self.indexes, logprobs, backoffs[:-1], characters, definition)
 
-    def _sections(self, head: re.Match[bytes]) -> list[tuple[int, int, int]]:
-        """Each order's first byte, its end, and the count that the head promises."""
-        promised = {int(order): int(count) for order, count in _COUNT.findall(head[1])}
-        if list(promised) != list(range(1, len(promised) + 1)) or not promised[1]:
-            raise self._error(head.start(1), "The counts don't start with some 1-grams and go up by one.")
+    def _sections(self, header: re.Match[bytes]) -> list[tuple[int, int, int]]:
+        """For each order, the byte range of its section and the count that the header declares."""
+        declared = {int(order): int(count) for order, count in _COUNT.findall(header[1])}
+        if list(declared) != list(range(1, len(declared) + 1)) or not declared[1]:
+            raise self._error(header.start(1), "The counts don't start with some 1-grams and go up by one.")
         sections: list[tuple[int, int, int]] = []
-        marks = _MARK.finditer(self.data, head.end() - 1)
+        marks = _MARK.finditer(self.data, header.end() - 1)
         mark = next(marks, None)
-        for order, count in promised.items():
+        for order, count in declared.items():
             if mark is not None and mark[1] is not None and int(mark[1]) == order:
                 start, mark = mark.end(), next(marks, None)
                 sections.append((start, len(self.data) if mark is None else mark.start(), count))
@@ -118,7 +122,7 @@ class _Reader:
         return sections
 
     def _section(
-        self, order: int, start: int, end: int, promised: int, advance: progress.Advance
+        self, order: int, start: int, end: int, declared: int, advance: progress.Advance
     ) -> tuple[Codes, Floats, Floats]:
         if order > 1:
             self.indexes.append(NgramIndex())
@@ -133,25 +137,25 @@ class _Reader:
             logprobs.append(self._checked(rows))
             backoffs.append(rows.backoffs)
             advance(len(batch))
-        if (count := sum(map(len, numbers))) != promised:
+        if (count := sum(map(len, numbers))) != declared:
             raise self._error(
-                start, f"The head promises {plural(promised, f'{order}-gram')}, but there are {count:,}."
+                start, f"The head promises {plural(declared, f'{order}-gram')}, but there are {count:,}."
             )
         return np.concatenate(numbers), np.concatenate(logprobs), np.concatenate(backoffs)
 
     def _batches(self, start: int, end: int) -> Iterator[tuple[int, bytes]]:
         line = self.data.count(b"\n", 0, start) + 1
         while start < end:
-            stop = self.data.find(b"\n", start + _BATCH, end) + 1 or end
+            stop = self.data.find(b"\n", start + _READ_BATCH, end) + 1 or end
             batch = self.data[start:stop]
             yield line, batch
             start, line = stop, line + batch.count(b"\n")
 
-    def _rows(self, order: int, batch: bytes, first_line: int) -> _Rows:
+    def _rows(self, order: int, batch: bytes, first_line: int) -> _Entries:
         widths = cells.scan_lines(batch)[3]
         lines, widths = np.flatnonzero(widths) + first_line, widths[widths > 0]
         if (odd := np.flatnonzero((widths <= order) | (widths > order + 2))).size:
-            raise self.source.error(
+            raise self.file.error(
                 f"The line has {plural(int(widths[odd[0]]), 'field')}.",
                 f"Give a log probability, {plural(order, 'word')} and perhaps a back-off weight.",
                 int(lines[odd[0]]),
@@ -163,9 +167,9 @@ class _Reader:
         backoffs[weighted] = self._converted(
             codes[firsts[weighted] + order + 1], names, lines[weighted], _number
         )
-        spelled = codes[firsts[:, None] + np.arange(1, order + 1)]
-        words = self._converted(spelled, names, lines, self._new_word if order == 1 else self._known_word)
-        return _Rows(lines, logprobs, backoffs, words.astype(np.int32))
+        word_cells = codes[firsts[:, None] + np.arange(1, order + 1)]
+        words = self._converted(word_cells, names, lines, self._new_word if order == 1 else self._known_word)
+        return _Entries(lines, logprobs, backoffs, words.astype(np.int32))
 
     def _converted(
         self, codes: Codes, names: list[str], lines: Ints, convert: Callable[[str], float]
@@ -176,7 +180,7 @@ class _Reader:
             try:
                 values[code] = convert(names[code])
             except InputError as error:
-                raise self.source.error(
+                raise self.file.error(
                     error.cause, error.cure, int(lines[np.nonzero(codes == code)[0][0]])
                 ) from None
         return values[codes]
@@ -193,10 +197,10 @@ class _Reader:
             raise InputError(f"The word {quoted(word)} isn't among the 1-grams.", "Export the model again.")
         return self.vocabulary.get(word, UNKNOWN_CODE)
 
-    def _checked(self, rows: _Rows) -> Floats:
+    def _checked(self, rows: _Entries) -> Floats:
         highest = rows.logprobs.max(initial=0)
         if highest > _ROUNDING:
-            raise self.source.error(
+            raise self.file.error(
                 f"The log probability {highest:g} is above zero, so the probability would be above one.",
                 "Export the model again.",
                 int(rows.lines[rows.logprobs.argmax()]),
@@ -206,10 +210,10 @@ class _Reader:
         return np.minimum(rows.logprobs, 0)
 
     def _warn(self, what: str) -> None:
-        self.notices.add("odd-model", f"{self.source.name} {what}")
+        self.notices.add("odd-model", f"{self.file.name} {what}")
 
     def _error(self, offset: int, cause: str) -> InputError:
-        return self.source.error(
+        return self.file.error(
             cause, "Copy or export the model again.", self.data.count(b"\n", 0, offset) + 1
         )
 
@@ -226,13 +230,6 @@ def _number(text: str) -> float:
     )
 
 
-# Saves a model as an ARPA file that KenLM and other toolkits read.
-
-#: The format's way to write the logarithm of zero.
-LOG_ZERO = -99.0
-_WRITE_BATCH = 100_000
-
-
 def write_arpa(model: BackoffModel, path: Path) -> None:
     """Write a trained model, compressed if the name ends in .gz or .zst."""
     with atomic(path) as file, progress.step(f"Writing {path}", sum(map(len, model.logprobs))) as advance:
@@ -241,10 +238,10 @@ def write_arpa(model: BackoffModel, path: Path) -> None:
             advance(text.count("\n"))
             return text.encode()
 
-        file.writelines(compress(map(encoded, _pieces(model)), compression_for(path.name), level=4))
+        file.writelines(compress(map(encoded, _arpa_text(model)), compression_for(path.name), level=4))
 
 
-def _pieces(model: BackoffModel) -> Iterator[str]:
+def _arpa_text(model: BackoffModel) -> Iterator[str]:
     if model.characters:
         yield f"{CHARACTERS_NOTE}\n"
     yield "\\data\\\n"
@@ -258,12 +255,12 @@ def _pieces(model: BackoffModel) -> Iterator[str]:
             for index in reversed(model.indexes[: order - 1]):
                 words.append(names[index.words[numbers]])
                 numbers = index.contexts[numbers]
-            columns = [_written(table[rows]), map(" ".join, zip(names[numbers], *words[::-1], strict=True))]
+            columns = [_formatted(table[rows]), map(" ".join, zip(names[numbers], *words[::-1], strict=True))]
             if order < model.order:
-                columns.append(_written(model.backoffs[order - 1][rows]))
+                columns.append(_formatted(model.backoffs[order - 1][rows]))
             yield "\n".join(map("\t".join, zip(*columns, strict=True))) + "\n"
     yield "\n\\end\\\n"
 
 
-def _written(logs: Floats) -> Iterator[str]:
+def _formatted(logs: Floats) -> Iterator[str]:
     return map("{:z.8g}".format, np.maximum(logs, LOG_ZERO).tolist())

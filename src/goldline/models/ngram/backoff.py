@@ -12,10 +12,16 @@ from goldline.kernels.ngram_index import number_pairs
 from goldline.models.predictions import END, SPACE, START, UNKNOWN, Predictions, with_marks, without_marks
 from goldline.text.sequences import Codes, Sequences
 
-# The distinct n-grams of one order, numbered in order of appearance.
-
 #: Entries handled at a time: little enough for Ctrl-C to act at once, and for small temporaries.
 BLOCK = 1 << 20
+
+#: Every vocabulary opens with these three, whether or not the model gives them a probability.
+MARKS = (UNKNOWN, START, END)
+UNKNOWN_CODE, START_CODE, END_CODE = range(3)
+#: What KenLM gives an unknown word when the model has none, in base 10.
+NO_UNKNOWN = -100.0
+#: Other toolkits' names for the space in a model of characters.
+OTHER_SPACES = ("<sp>", "▁", "|")
 
 
 def blocks(size: int) -> Iterator[slice]:
@@ -23,7 +29,10 @@ def blocks(size: int) -> Iterator[slice]:
 
 
 class NgramIndex:
-    """An n-gram is a pair: the number of its context in the order below, and its last word."""
+    """A hash table that numbers the distinct n-grams of one order, in order of first appearance.
+
+    An n-gram is a pair: the number of its context in the order below, and its last word.
+    """
 
     def __init__(self) -> None:
         self._slots = np.zeros(2, np.int32)
@@ -46,7 +55,7 @@ class NgramIndex:
         return self._number(contexts, words, add=False)
 
     def add(self, contexts: Codes, words: Codes) -> Codes:
-        """Each pair's number, new if need be; -1 where a part is negative."""
+        """Each pair's number, adding those that are new; -1 where a part is negative."""
         return self._number(contexts, words, add=True)
 
     def _number(self, contexts: Codes, words: Codes, *, add: bool) -> Codes:
@@ -54,7 +63,7 @@ class NgramIndex:
         before = self._count
         for block in blocks(len(words)):
             if add and self._count + block.stop - block.start > len(self._pairs):
-                # New pairs only get rarer, so room for the rate so far spares further moves.
+                # New pairs only get rarer, so growing by the rate so far avoids further rehashing.
                 expected = (self._count - before) * (len(words) - block.stop) // max(1, block.start)
                 self._make_room(self._count + block.stop - block.start + expected)
             pairs = np.ascontiguousarray(contexts[block]), np.ascontiguousarray(words[block])
@@ -69,21 +78,13 @@ class NgramIndex:
         self.add(contexts, words)
 
 
-#: Every vocabulary opens with these three, whether or not the model gives them a probability.
-MARKS = (UNKNOWN, START, END)
-UNKNOWN_CODE, START_CODE, END_CODE = range(3)
-#: What KenLM gives an unknown word when the model has none, in base 10.
-NO_UNKNOWN = -100.0
-#: Other toolkits' names for the space in a model of characters.
-OTHER_SPACES = ("<sp>", "▁", "|")
-
-
 @dataclass(frozen=True, eq=False)
 class BackoffModel:
-    """``indexes`` numbers the n-grams from order 2; a unigram's number is its word's.
+    """A back-off n-gram model.
 
-    ``logprobs`` has a table for each order and ``backoffs`` for all but the last, in base 10. A
-    log probability of NaN marks an n-gram that is listed only as the context of longer ones.
+    ``indexes`` numbers the n-grams from order 2, and a unigram's number is that of its word. ``logprobs`` has
+    a table for each order and ``backoffs`` one for all but the last, in base 10. A log probability of NaN
+    marks an n-gram that is listed only as the context of longer ones.
     """
 
     vocabulary: Mapping[str, int]
@@ -131,7 +132,7 @@ class BackoffModel:
 
 
 def encoded(tokens: Sequences, vocabulary: Mapping[str, int]) -> tuple[Codes, Ints]:
-    """The tokens by the vocabulary's numbers, with sentence marks, and the places of the starts."""
+    """The tokens as vocabulary ids with <s> and </s> around each line, and where each line starts."""
     codes = np.fromiter((vocabulary.get(name, UNKNOWN_CODE) for name in tokens.names), np.int32)
     if (
         SPACE in tokens.names
@@ -144,14 +145,14 @@ def encoded(tokens: Sequences, vocabulary: Mapping[str, int]) -> tuple[Codes, In
 
 
 def contexts_of(numbers: Codes, starts: Ints) -> Codes:
-    """For each place, the n-gram that ends just before it in the same line, or -1."""
+    """For each position, the n-gram that ends just before it in the same line, or -1."""
     contexts = np.roll(numbers, 1)
     contexts[starts] = -1
     return contexts
 
 
 def ngrams_in(stream: Codes, starts: Ints, indexes: Sequence[NgramIndex]) -> Iterator[tuple[Codes, Codes]]:
-    """For each order, the numbers of the n-gram that ends at each place and of its context."""
+    """For each order, the numbers of the n-gram that ends at each position and of its context."""
     numbers = stream
     yield numbers, np.zeros_like(stream)
     for index in indexes:

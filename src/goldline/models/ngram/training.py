@@ -25,15 +25,24 @@ from goldline.models.predictions import UNKNOWN, without_marks
 from goldline.report import Notices
 from goldline.text.sequences import Codes
 
-# The n-grams of a training text, counted once for models of every order.
+SMOOTHINGS = ("kneser-ney", "add-k")
+#: lmplz's discounts for counts of 1, 2 and more, where the text gives no estimate.
+FALLBACK = (0.5, 1.0, 1.5)
+
+DEFAULT_ORDERS = (1, 2, 3)
+MAX_ORDER = 5
+MAX_K = 1e6
+#: The values of k that held-out text chooses among.
+K_GRID = tuple(float(f"{digits}e{power}") for power in range(-8, 3) for digits in (1, 1.5, 2, 3, 5, 7))
 
 
 @dataclass(frozen=True, eq=False)
 class NgramCounts:
-    """Each list has an entry for each order, but ``indexes`` starts at order 2.
+    """The n-gram counts of a training text, shared by models of every order.
 
-    ``suffixes`` gives the number of each n-gram without its first word. Below the unigrams
-    stands one empty n-gram, number 0.
+    Each list has an entry for each order, but ``indexes`` starts at order 2. ``suffixes`` gives the number of
+    each n-gram without its first word. The context and the suffix of a unigram are the empty n-gram, number
+    0.
     """
 
     name: str
@@ -45,16 +54,17 @@ class NgramCounts:
 
     @property
     def choices(self) -> int:
-        """The training tokens, the end mark and the unknown word: all but the start mark."""
+        """The vocabulary size: the training tokens, </s> and <unk>, but not <s>."""
         return len(self.counts[0]) - 1
 
     def contexts(self, order: int) -> Codes:
         return self.indexes[order - 2].contexts if order > 1 else self.suffixes[0]
 
     def by_context(self, order: int, values: np.ndarray, weights: Floats | None = None) -> Floats:
-        """For each n-gram of the order below, the sum of ``values`` over those that continue it.
+        """Sum ``values``, one for each n-gram of this order, by the n-gram's context.
 
-        With ``weights``, a value counts as its entry there, or as the last if it lies beyond.
+        With ``weights``, each value is replaced by ``weights[value]``, or by the last weight if it is too
+        large.
         """
         sums, contexts = np.zeros(len(self.counts[order - 2]) if order > 1 else 1), self.contexts(order)
         for block in blocks(len(values)):
@@ -97,24 +107,17 @@ def tally(numbers: Codes, size: int) -> Codes:
     return counts[:-1]
 
 
-# Counts into probabilities: interpolated modified Kneser-Ney, and add-k.
-
-SMOOTHINGS = ("kneser-ney", "add-k")
-#: lmplz's discounts for counts of 1, 2 and more, where the text gives no estimate.
-FALLBACK = (0.5, 1.0, 1.5)
-
-
 def kneser_ney(counts: NgramCounts, order: int, notices: Notices) -> BackoffModel:
-    """Chen and Goodman (1998), with the choices of Heafield et al. (2013).
+    """Interpolated modified Kneser-Ney (Chen and Goodman 1998), as in Heafield et al. (2013).
 
-    Discounts are estimated for each order, and unigrams are interpolated with the uniform model.
+    Discounts are estimated for each order, and unigrams are interpolated with the uniform distribution.
     """
-    tables, backoffs, guessed = [np.array([1 / counts.choices])], [], []
+    tables, backoffs, defaulted = [np.array([1 / counts.choices])], [], []
     for size in range(1, order + 1):
         adjusted = counts.counts[size - 1] if size == order else _continuations(counts, size)
         estimate = _discounts(adjusted)
         if estimate is None and len(adjusted):
-            guessed.append(size)
+            defaulted.append(size)
         discounts = np.array([0, *(estimate or FALLBACK)])
         totals, freed = counts.by_context(size, adjusted), counts.by_context(size, adjusted, discounts)
         backoffs.append(np.divide(freed, totals, out=np.ones_like(totals), where=totals > 0))
@@ -124,10 +127,10 @@ def kneser_ney(counts: NgramCounts, order: int, notices: Notices) -> BackoffMode
             context = contexts[block]
             table[block] = (kept + freed[context] * tables[-1][suffixes[block]]) / totals[context]
         tables.append(table)
-    if guessed:
+    if defaulted:
         notices.add(
             "fallback-discounts",
-            f"{counts.name} has too few rare {listing(f'{size}-grams' for size in guessed)} to estimate "
+            f"{counts.name} has too few rare {listing(f'{size}-grams' for size in defaulted)} to estimate "
             "Kneser-Ney discounts from, so they are 0.5, 1 and 1.5, as with lmplz --discount_fallback. "
             "That is usual for characters and for very small texts.",
         )
@@ -135,16 +138,20 @@ def kneser_ney(counts: NgramCounts, order: int, notices: Notices) -> BackoffMode
 
 
 def add_k(counts: NgramCounts, order: int, k: float) -> BackoffModel:
-    """(count + k) / (context's count + k V), written exactly as a back-off to the uniform model."""
+    """Add-k smoothing, (count + k) / (context count + k V), as an exactly equivalent back-off model."""
     choices = counts.choices
     tables, backoffs = [], []
-    opens = np.arange(len(counts.counts[0])) == START_CODE
+    starts_line = np.arange(len(counts.counts[0])) == START_CODE
     for size in range(1, order + 1):
         seen, contexts = counts.counts[size - 1], counts.contexts(size)
         totals = counts.by_context(size, seen) + k * choices
         # A shorter context is the whole one only at the start of a line.
         whole = (
-            np.ones(len(totals), np.bool_) if size == order else opens if size > 1 else np.zeros(1, np.bool_)
+            np.ones(len(totals), np.bool_)
+            if size == order
+            else starts_line
+            if size > 1
+            else np.zeros(1, np.bool_)
         )
         backoffs.append(np.divide(k * choices, totals, out=np.ones_like(totals), where=whole & (totals > 0)))
         table = np.empty(len(seen))
@@ -152,23 +159,24 @@ def add_k(counts: NgramCounts, order: int, k: float) -> BackoffModel:
             context = contexts[block]
             table[block] = np.where(whole[context], (seen[block] + k) / totals[context], 1 / choices)
         tables.append(table)
-        opens = opens[contexts] if size > 1 else opens
+        starts_line = starts_line[contexts] if size > 1 else starts_line
     return _model(counts, tables, backoffs[1:], f"Add-k with k = {k:g}")
 
 
 def _continuations(counts: NgramCounts, size: int) -> Codes:
-    """How many different words precede each n-gram; one that opens a line keeps its own count."""
+    """Continuation counts: how many distinct words precede each n-gram. One after <s> keeps its count."""
     own = counts.counts[size - 1]
     before = tally(counts.suffixes[size], len(own))
     return np.where(before > 0, before, own)
 
 
 def _discounts(counts: Codes) -> tuple[float, ...] | None:
-    having = [np.count_nonzero(counts == count) for count in (1, 2, 3, 4)]
-    if not all(having[:3]):
+    """The discounts for counts of 1, 2 and more, or None if the counts give no estimate."""
+    count_of_counts = [np.count_nonzero(counts == count) for count in (1, 2, 3, 4)]
+    if not all(count_of_counts[:3]):
         return None
-    ratio = having[0] / (having[0] + 2 * having[1])
-    found = tuple(float(n - (n + 1) * ratio * having[n] / having[n - 1]) for n in (1, 2, 3))
+    ratio = count_of_counts[0] / (count_of_counts[0] + 2 * count_of_counts[1])
+    found = tuple(float(n - (n + 1) * ratio * count_of_counts[n] / count_of_counts[n - 1]) for n in (1, 2, 3))
     # A discount of zero could leave a context nothing for the words that it hasn't seen.
     return found if min(found) > 0 else None
 
@@ -183,18 +191,9 @@ def _model(counts: NgramCounts, tables: list[Floats], backoffs: list[Floats], me
     return BackoffModel(counts.vocabulary, indexes, tables, backoffs, counts.characters, definition)
 
 
-# Built-in n-gram models: their settings, and the choice among them on held-out text.
-
-DEFAULT_ORDERS = (1, 2, 3)
-MAX_ORDER = 5
-MAX_K = 1e6
-#: The values of k that held-out text chooses among.
-K_GRID = tuple(float(f"{digits}e{power}") for power in range(-8, 3) for digits in (1, 1.5, 2, 3, 5, 7))
-
-
 @frozen
 class NgramConfig:
-    """``k`` None is 1, unless held-out text chooses it."""
+    """The settings of the built-in n-gram models. If ``k`` is None, it is tuned on held-out text, or is 1."""
 
     orders: tuple[int, ...] = DEFAULT_ORDERS
     smoothing: str = "kneser-ney"
@@ -231,14 +230,15 @@ class Trial:
     perplexity: float
 
 
-def trials(counts: NgramCounts, recipe: NgramConfig, dev: Items[str]) -> list[Trial]:
+def trials(counts: NgramCounts, config: NgramConfig, dev: Items[str]) -> list[Trial]:
+    """The held-out perplexity of each order, with k tuned if the settings leave it open."""
     found = []
-    for order in recipe.orders:
-        if recipe.smoothing == "add-k" and recipe.k is None:
+    for order in config.orders:
+        if config.smoothing == "add-k" and config.k is None:
             found.append(_best_k(counts, order, dev))
         else:
-            logprobs = recipe.fit(counts, order, Notices()).predict(dev).logprobs
-            found.append(Trial(order, recipe.k, math.exp(-logprobs.mean())))
+            logprobs = config.fit(counts, order, Notices()).predict(dev).logprobs
+            found.append(Trial(order, config.k, math.exp(-logprobs.mean())))
     return found
 
 
