@@ -218,7 +218,7 @@ def test_nested_json_is_never_scored_as_text(value):
 
 
 def test_a_table_of_speakers_holds_no_text():
-    with pytest.raises(InputError, match="No column holds text"):
+    with pytest.raises(InputError, match="No column holds the text"):
         read("id,speaker\n1,a\n", "t.csv")
 
 

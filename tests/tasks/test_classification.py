@@ -86,7 +86,7 @@ def test_labels_named_like_headers_are_labels(run):
         ("nr,label\n1,a\n2,b\n", "nr,label\n2,b\n1,a\n", [], "--id-column"),
         ("id,label\n1,\"['a', 'b']\"\n", SYSTEM, [], "--multi-label"),
         (GOLD, SYSTEM, ["--positive", "Spam"], "Did you mean 'spam'"),
-        ("id\n1\n2\n", SYSTEM, [], "No column is left"),
+        ("id\n1\n2\n", SYSTEM, [], "No column holds the labels"),
         (GOLD, "```\nspam\nham\n```\n", [], "code fence"),
         ("id,joy,anger\n1,1,0\n2,0,1\n", SYSTEM, ["--multi-label"], "--column"),
         (GOLD, SYSTEM, ["-m", "f1"], "--positive"),

@@ -26,17 +26,23 @@ class Role(frozenset[str]):
         The command-line option that names such a column, if there is one.
     leftmost
         If True, the leftmost of several columns in one rank is taken. If False, they are refused.
+    advice
+        A second cure for a refusal, after that of naming the column.
     """
 
     noun: str
     ranks: tuple[tuple[str, ...], ...]
     option: str | None
     leftmost: bool
+    advice: str
 
-    def __new__(cls, noun: str, *ranks: str, option: str | None = None, leftmost: bool = False) -> Self:
+    def __new__(
+        cls, noun: str, *ranks: str, option: str | None = None, leftmost: bool = False, advice: str = ""
+    ) -> Self:
         lists = tuple(tuple(name.replace("+", " ") for name in rank.split()) for rank in ranks)
         role = super().__new__(cls, (name for rank in lists for name in rank))
-        role.noun, role.ranks, role.option, role.leftmost = noun, lists, option, leftmost
+        role.noun, role.ranks, role.option = noun, lists, option
+        role.leftmost, role.advice = leftmost, advice
         return role
 
 
@@ -61,6 +67,7 @@ _PREDICTED = (
 )
 _TARGETS = "translation transcript transcription"
 _TEXTS = "text sentence"
+_INPUT_TEXTS = "sentence tweet review content utterance input headline message body"
 _GOLD_TAGS = "gold gold_tag gold_tags gold_label true reference y_true"
 _PREDICTED_TAGS = "pred preds pred_tag pred_tags predicted prediction predictions output y_pred"
 _GROUPS = "group doc doc_id document speaker domain dialect genre"
@@ -81,19 +88,18 @@ SEGMENT_ID_NAMES = Role(
 )
 FILE_NAMES = Role("file names", _FILES, option="--id-column", leftmost=True)
 RECORD_ID_NAMES = Role("ids", "id sent_id", option="--id-column", leftmost=True)
+#: A header with this ending holds ids too, if its values are unique.
+ID_ENDING = "_id"
 
 # Class labels.
 
-TEXT_NAMES = Role(
-    "input text",
-    "text",
-    "sentence tweet review content utterance input headline message body",
-    option="--text-column",
-)
+TEXT_NAMES = Role("input text", "text", _INPUT_TEXTS, option="--text-column")
 GOLD_LABEL_NAMES = Role("labels", f"{_LABELS} {_GOLD}", _KINDS_OF_LABEL, _PREDICTED, option="--column")
 OUTPUT_LABEL_NAMES = Role("labels", _PREDICTED, _LABELS, _KINDS_OF_LABEL, _GOLD, option="--column")
 
 # Translations and transcripts.
+
+_OR_LINES = "pass --input-format lines if each whole line is one text"
 
 REFERENCE_NAMES = Role(
     "text",
@@ -102,6 +108,7 @@ REFERENCE_NAMES = Role(
     _TARGETS,
     _TEXTS,
     option="--column",
+    advice=_OR_LINES,
 )
 HYPOTHESIS_NAMES = Role(
     "text",
@@ -110,8 +117,9 @@ HYPOTHESIS_NAMES = Role(
     _TARGETS,
     _TEXTS,
     option="--column",
+    advice=_OR_LINES,
 )
-SOURCE_NAMES = Role("text", "source src source_text input", _TEXTS, option="--text-column")
+SOURCE_NAMES = Role("text", "source src source_text input", _TEXTS, option="--text-column", advice=_OR_LINES)
 CANDIDATE_NAMES = Role("n-best lists", "candidates", "nbest", option="--column", leftmost=True)
 
 # Tagged sentences.
@@ -141,6 +149,7 @@ ANNOTATION_NAMES = Role(
     "judgement value",
     option="--column",
 )
+ANNOTATED_TEXT_NAMES = Role("input text", f"text {_INPUT_TEXTS}", option="--text-column", leftmost=True)
 ANNOTATED_ITEM_NAMES = Role(
     "ids",
     "item item_id itemid",
@@ -171,6 +180,7 @@ RATING_COLUMNS = {
 
 # Files beside the test set: imported scores, costs and groups.
 
+SCORED_ITEM_NAMES = Role("ids", f"id {_ITEM_IDS} {_OTHER_IDS}")
 SCORE_NAMES = Role("scores", "score value")
 SYSTEM_NAMES = Role("systems", "system")
 METRIC_NAMES = Role("metrics", "metric")
@@ -239,6 +249,18 @@ NO_ANNOTATOR_WORDS = _names(
     "match difference votes total prediction predicted pred"
 )
 NO_ANNOTATOR_ENDINGS = _names("id text url comment comments note notes remark remarks confidence")
+
+# The test set of a search for leaks, which may belong to any task.
+
+SEARCHED_TEXT_NAMES = Role(
+    "text",
+    "text",
+    " ".join(sorted(ANY_TEXT_NAMES - {"text"})),
+    " ".join(sorted(TOKEN_LIST_NAMES)),
+    option="--text-column",
+    advice=_OR_LINES,
+)
+SEARCHED_LABEL_NAMES = Role("labels", "label", " ".join(sorted(CLASS_NAMES - {"label"})), option="--column")
 
 #: The headers by which the ledger finds a header row. Stored hashes leave that row out, so this list is
 #: written out and never changes: a test set must keep its hash when the roles above gain a name.

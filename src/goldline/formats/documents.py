@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from goldline.errors import InputError, listing
-from goldline.formats.columns import ANY_TEXT_NAMES, CLASS_NAMES, ID_NAMES, TOKEN_LIST_NAMES
+from goldline.errors import InputError
+from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
 from goldline.formats.detect import SAMPLE_LINES, TAGGED_FORMATS, known_headers
 from goldline.formats.items import Extent, Items, on_one_line
 from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
@@ -146,7 +146,7 @@ def _named(table: Table, column: str | None) -> int | None:
 def _label_column(table: Table, column: str | None, *, corpus: bool) -> int | None:
     if column is not None and (not corpus or _named(table, column) is not None):
         return table.index(column)
-    found = table.find(["label"]) or table.find(CLASS_NAMES)
+    found = table.by_header(SEARCHED_LABEL_NAMES)
     return found[0] if len(found) == 1 else None
 
 
@@ -159,14 +159,5 @@ def _free_columns(table: Table, label: int | None) -> list[int]:
 
 
 def _test_column(table: Table, column: str | None, label: int | None) -> int:
-    if column is not None:
-        return table.index(column)
-    by_name = filter(None, map(table.find, (["text"], ANY_TEXT_NAMES, TOKEN_LIST_NAMES)))
-    likely = next(by_name, None) or _free_columns(table, label)
-    if len(likely) > 1:
-        raise InputError(
-            f"The text could be in any of the columns {listing(map(table.title, likely), 8)}.",
-            "Name one with --text-column, or pass --input-format lines if each whole line is one text.",
-            file=table.name,
-        )
-    return likely[0]
+    found = table.choose(SEARCHED_TEXT_NAMES, column)
+    return table.one_of(SEARCHED_TEXT_NAMES, _free_columns(table, label)) if found is None else found

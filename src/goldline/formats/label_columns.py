@@ -1,11 +1,11 @@
-"""Which columns of a table hold the label, the id and the text."""
+"""Which columns of a table hold the class label, the id and the input text."""
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from goldline.errors import InputError, listing
 from goldline.formats.columns import (
     GOLD_LABEL_NAMES,
+    ID_ENDING,
     ID_NAMES,
     LABEL_NAMES,
     OUTPUT_LABEL_NAMES,
@@ -22,35 +22,35 @@ from goldline.frozen import frozen
 
 Side: TypeAlias = Literal["gold", "train", "output"]
 
+#: How many rows the rules about a column's contents look at.
 _SAMPLE = 1000
 
 
 @frozen
-class Roles:
+class LabelColumns:
+    """The indices of a table's columns of labels, ids and input texts."""
+
     label: int
     id: int | None = None
     text: int | None = None
 
 
 def known_names(options: ReadOptions) -> frozenset[str]:
+    """The headers by which a table of labels is recognized, with those that the user named."""
     named = (options.column, options.id_column, options.text_column)
-    return (
-        ID_NAMES
-        | LABEL_NAMES
-        | TEXT_NAMES
-        | {folded(name) for name in named if name and not name.isdecimal()}
-    )
+    given = {folded(name) for name in named if name and not name.isdecimal()}
+    return ID_NAMES | LABEL_NAMES | TEXT_NAMES | given
 
 
-def assign_roles(table: Table, options: ReadOptions, side: Side) -> Roles:
-    """The options decide, then the headers, then what the columns hold."""
+def assign_roles(table: Table, options: ReadOptions, side: Side) -> LabelColumns:
+    """Choose the columns by the options, then by the headers, and then by what they hold."""
     label = _named(table, options.column, required=side != "output")
     key = _named(table, options.id_column, required=side == "gold")
     text = _named(table, options.text_column, required=side == "gold")
-    if side == "output" and options.column and not options.column.isdecimal() and label is None:
-        label = _stand_in(table, options.column)
+    if label is None and side == "output" and options.column and not options.column.isdecimal():
+        label = None if _has_evident_labels(table) else table.index(options.column)
     if key is None:
-        key = _id_by_name(table, {label, text})
+        key = _id_column(table, {label, text})
     if label is None:
         label = _label_column(table, side, {key, text})
     free = [at for at in _data_columns(table) if at not in (label, key, text)]
@@ -58,74 +58,62 @@ def assign_roles(table: Table, options: ReadOptions, side: Side) -> Roles:
         key = free.pop(0)
     if text is None and side != "output":
         text = _text_column(table, free)
-    return Roles(label, None if key == label else key, None if text == label else text)
+    return LabelColumns(label, None if key == label else key, None if text == label else text)
 
 
-def _named(table: Table, column: str | None, *, required: bool) -> int | None:
-    """The options name columns of the gold data, which other files needn't all have."""
-    if column is None:
+def _named(table: Table, option: str | None, *, required: bool) -> int | None:
+    """The column that an option names. Options describe the gold data, so other files may lack it."""
+    if option is None:
         return None
-    if column.isdecimal():
-        present = len(column) < 10 and int(column) <= len(table.columns)
+    if option.isdecimal():
+        present = len(option) < 10 and int(option) <= table.width
     else:
-        present = any(is_named(header, [folded(column)]) for header in table.headers or ())
-    return table.index(column) if present or (required and len(table.columns) > 1) else None
+        present = any(is_named(header, [folded(option)]) for header in table.headers or ())
+    return table.index(option) if present or (required and table.width > 1) else None
 
 
-def _stand_in(table: Table, column: str) -> int | None:
-    """An output without the named column is read only if it leaves no doubt about another."""
+def _has_evident_labels(table: Table) -> bool:
+    """Whether an output that lacks the column named by ``--column`` leaves no doubt about another."""
     others = set(_data_columns(table)) - set(table.find(ID_NAMES | TEXT_NAMES))
-    if table.headers is None or len(others) == 1 or table.find(PREDICTION_NAMES):
-        return None
-    return table.index(column)
+    return table.headers is None or len(others) == 1 or bool(table.find(PREDICTION_NAMES))
 
 
 def _data_columns(table: Table) -> list[int]:
-    if table.headers is None or len(table.columns) == 1:
-        return list(range(len(table.columns)))
+    """All columns but pandas' row numbers."""
+    if table.headers is None or table.width == 1:
+        return list(range(table.width))
     return [at for at, header in enumerate(table.headers) if header.casefold() not in ROW_NUMBER_NAMES]
 
 
-def _id_by_name(table: Table, taken: set[int | None]) -> int | None:
-    if table.headers is None or len(table.columns) == 1:
+def _id_column(table: Table, taken: set[int | None]) -> int | None:
+    if table.headers is None or table.width == 1:
         return None
+    if (key := table.choose(ID_NAMES, skip=taken)) is not None:
+        return key
+    # A header like 'review_id' is the item's if its values are unique, as those of 'speaker_id' aren't.
     names = {folded(header) for at, header in enumerate(table.headers) if at not in taken}
-    if "id" in names or names & ID_NAMES:
-        return table.only({"id"} & names or names & ID_NAMES, "ids", "--id-column")
-    # A name like 'review_id' is the item's if it tells the rows apart, as 'speaker_id' doesn't.
-    found = [at for at in table.find({name for name in names if name.endswith("_id")}) if at not in taken]
+    found = table.find({name for name in names if name.endswith(ID_ENDING)})
     unique = [at for at in found if len(set(table.columns[at])) == len(table) > 1]
     return unique[0] if len(unique) == 1 and len(_data_columns(table)) > 1 else None
 
 
 def _label_column(table: Table, side: Side, taken: set[int | None]) -> int:
+    role = OUTPUT_LABEL_NAMES if side == "output" else GOLD_LABEL_NAMES
+    if (label := table.choose(role, skip=taken)) is not None:
+        return label
     free = [at for at in _data_columns(table) if at not in taken]
     if table.headers is not None:
-        offered = {folded(table.headers[at]) for at in free}
-        for names in (OUTPUT_LABEL_NAMES if side == "output" else GOLD_LABEL_NAMES).ranks:
-            if (found := table.only(offered.intersection(names), "labels", "--column")) is not None:
-                return found
         free = [at for at in free if not is_named(table.headers[at], TEXT_NAMES | {"id"})]
     if len(free) > 1:
+        # An empty column is passed over, unless it is the second of two: an output without any answer.
         free = [at for at in free if any(table.columns[at]) or at == free[-1] == 1] or free
-    if len(free) == 1:
-        return free[0]
-    if len(free) == 2 and (found := _beside_keys(*(table.columns[at][:_SAMPLE] for at in free))) is not None:
+    if len(free) == 2 and (found := _repeating(*(table.columns[at][:_SAMPLE] for at in free))) is not None:
         return free[found]
-    if not free:
-        raise InputError(
-            "No column is left for the labels.", "Add one, or name it with --column.", file=table.name
-        )
-    raise InputError(
-        f"It isn't clear which of the columns {listing(map(table.title, range(len(table.columns))), 8)} "
-        "holds the labels.",
-        "Name it with --column.",
-        file=table.name,
-    )
+    return table.one_of(role, free)
 
 
-def _beside_keys(first: Sequence[str], second: Sequence[str]) -> int | None:
-    """Of two columns, the one whose values repeat while the other's tell the rows apart."""
+def _repeating(first: Sequence[str], second: Sequence[str]) -> int | None:
+    """Of two columns, the one whose values repeat while the other's tell the rows apart: 0, 1 or None."""
     if {*first, *second} <= {"0", "1"}:
         return None
     sizes = len(set(first)), len(set(second))
@@ -141,6 +129,7 @@ def _holds_prose(cells: Sequence[str]) -> bool:
 
 
 def _holds_ids(cells: Sequence[str]) -> bool:
+    """Whether most values differ, and they are neither sentences, fractions nor words of another script."""
     sample = cells[:_SAMPLE]
     fractions = any(is_number(cell) and not cell.removesuffix(".0").isdecimal() for cell in sample)
     words = not any(character.isdigit() for character in "".join(sample)) and not "".join(sample).isascii()
@@ -148,12 +137,11 @@ def _holds_ids(cells: Sequence[str]) -> bool:
 
 
 def _text_column(table: Table, free: Sequence[int]) -> int | None:
-    if table.headers is not None:
-        for names in (TEXT_NAMES.ranks[0], TEXT_NAMES):
-            if len(found := [at for at in table.find(names) if at in free]) == 1:
-                return found[0]
-    free = [at for at in free if _holds_text(table.columns[at][:_SAMPLE])]
-    return free[0] if len(free) == 1 else None
+    """The input text is optional, so several candidates give None and no refusal."""
+    found = table.by_header(TEXT_NAMES, skip=set(range(table.width)).difference(free))
+    if len(found) != 1:
+        found = [at for at in free if _holds_text(table.columns[at][:_SAMPLE])]
+    return found[0] if len(found) == 1 else None
 
 
 def _holds_text(cells: Sequence[str]) -> bool:

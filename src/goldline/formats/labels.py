@@ -117,7 +117,7 @@ class LabelReader:
         roles = assign_roles(table, self.options, side)
         values = Coded.of(table.columns[roles.label])
         self._check_table(table, roles.label, values, side)
-        headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
+        headers = table.column_names
         columns = dict(zip(headers, table.columns, strict=True))
         columns[headers[roles.label]] = values
         labels = Labels(

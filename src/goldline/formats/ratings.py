@@ -99,7 +99,7 @@ class Attention:
 
 def read_ratings(table: Table, notices: Notices) -> Ratings:
     """The table's ratings. Rows without a score are left out, with a warning."""
-    places = {column: _place(table, column) for column in COLUMNS}
+    places = {column: table.choose(role) for column, role in RATING_COLUMNS.items()}
     if absent := [column for column in REQUIRED if places[column] is None]:
         raise InputError(
             f"The table has no column {listing(map(quoted, absent))}.",
@@ -184,13 +184,6 @@ def _cleaner(column: str, spellings: dict[str, str]) -> Callable[[str], str]:
     if column in ("system", "opponent"):
         return lambda name: spellings.setdefault(unicodedata.normalize("NFC", name), name)
     return str.casefold if column == "check" else canonical_label
-
-
-def _place(table: Table, column: str) -> int | None:
-    for names in RATING_COLUMNS[column].ranks:
-        if found := table.find(names):
-            return found[0]
-    return None
 
 
 def _check_rows(table: Table, ratings: Ratings, rated: NDArray[np.bool_]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldline.data import Data, as_path
 from goldline.errors import InputError, quoted
-from goldline.formats.columns import COST_GOLD_NAMES, COST_NAMES, PREDICTION_NAMES, is_named
+from goldline.formats.columns import COST_GOLD_NAMES, COST_NAMES, PREDICTION_NAMES, folded, is_named
 from goldline.formats.numerals import is_number
 from goldline.formats.tables.table import Table, read_table, table_of
 from goldline.formats.text_file import TextFile, open_file
@@ -60,7 +60,8 @@ def _cells(table: Table) -> Iterator[tuple[int, str, str, float]]:
     """The row, the gold label, the predicted label and the cost of each entry."""
     headers = table.headers or ()
     down = set(map(canonical_label, table.columns[0]))
-    cost = table.only(COST_NAMES - down, "costs", "a single header 'cost'")
+    # In a matrix, 'penalty' may be a label.
+    cost = table.choose(COST_NAMES, skip=[at for at, header in enumerate(headers) if folded(header) in down])
     if cost is None and down & set(map(canonical_label, headers[1:])):
         # A corner such as 'predicted \ gold' names the rows first.
         turned = is_named(re.split(r"[\\/|]", headers[0])[0].strip(), PREDICTION_NAMES)

@@ -12,14 +12,21 @@ from goldline.counts import Floats
 from goldline.data import Data, as_list, as_path, is_missing
 from goldline.errors import InputError, listing, quoted
 from goldline.files import spreadsheet_safe
-from goldline.formats.columns import ID_NAMES, METRIC_NAMES, RUN_NAMES, SCORE_NAMES, SYSTEM_NAMES, folded
+from goldline.formats.columns import (
+    METRIC_NAMES,
+    RUN_NAMES,
+    SCORE_NAMES,
+    SCORED_ITEM_NAMES,
+    SYSTEM_NAMES,
+    folded,
+)
 from goldline.formats.items import Items, pair
 from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import open_file
 from goldline.report import Notices
 
-_KNOWN = ID_NAMES | SCORE_NAMES | SYSTEM_NAMES | METRIC_NAMES | RUN_NAMES
+_KNOWN = SCORED_ITEM_NAMES | SCORE_NAMES | SYSTEM_NAMES | METRIC_NAMES | RUN_NAMES
 
 Column = Items[float | None]
 
@@ -34,12 +41,10 @@ def read_one_system(data: Data, metric: str, encoding: str | None) -> Column:
     if lines and is_number(lines[0]):
         return _numbers(Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256))
     table = read_table(source, known=_KNOWN | {folded(metric)})
-    key = table.only(ID_NAMES, "ids", "a file that has one of them") if table.headers else 0
+    key = table.choose(SCORED_ITEM_NAMES) if table.headers else 0
     named = table.find({folded(metric)}) or table.find(SCORE_NAMES)
-    rest = named or [at for at in range(len(table.columns)) if at != key]
-    if len(rest) != 1:
-        raise source.error("No single column holds the scores.", f"Name it 'score' or {quoted(metric)}.")
-    return _column(table, rest[0], None if key is None else table.ids(key), range(len(table)))
+    scores = table.one_of(SCORE_NAMES, named or [at for at in range(table.width) if at != key])
+    return _column(table, scores, None if key is None else table.ids(key), range(len(table)))
 
 
 def read_many_systems(
@@ -50,7 +55,7 @@ def read_many_systems(
     if len(names) == 1 and not source.is_workbook and is_number(source.unix_text.partition("\n")[0].strip()):
         return {name: [read_one_system(path, metric, encoding)] for name in names}
     table = read_table(source, known=_KNOWN | set(map(folded, names)))
-    key = table.only(ID_NAMES, "ids", "a file that has one of them")
+    key = table.choose(SCORED_ITEM_NAMES)
     keys = None if key is None else table.ids(key)
     spelt = {form: name for name in names for form in (spreadsheet_safe(name), name)}
     if table.find(SYSTEM_NAMES):

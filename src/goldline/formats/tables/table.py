@@ -7,8 +7,8 @@ from typing import Any
 
 from goldline.counts import Ints
 from goldline.data import as_list
-from goldline.errors import InputError, listing, quoted, unknown_choice
-from goldline.formats.columns import folded, is_named
+from goldline.errors import InputError, quoted, unknown_choice
+from goldline.formats.column_chooser import ColumnChooser
 from goldline.formats.json_records import looks_like_records
 from goldline.formats.numerals import parse_numbers
 from goldline.formats.tables.delimited import has_header_row, read_delimited
@@ -24,16 +24,14 @@ _ROUNDED_ID = re.compile(r"^\d[.,]\d+[eE]\+\d\d$", re.MULTILINE)
 
 
 @frozen
-class Table:
-    """``headers`` is None for a table without a header row. ``lines`` gives each row's line.
+class Table(ColumnChooser):
+    """A table as columns of text. ``lines`` gives the line on which each row starts.
 
     ``format`` is one of ``TABLE_FORMATS``, or 'memory', where ``lines`` count rows from 0. In CSV,
     TSV and JSON Lines, ``span`` and ``header_span`` number the entries of ``TextFile.saved_lines``
     from 1. The header's span includes whatever stands above it.
     """
 
-    name: str
-    headers: Sequence[str] | None
     columns: Sequence[Sequence[str]]
     lines: Sequence[int]
     sha256: str | None
@@ -44,12 +42,16 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
     def span(self, row: int) -> range:
         """The lines of one row: several if a cell holds a line break."""
         return range(self.lines[row], (self.last_lines or self.lines)[row] + 1)
 
     def below(self, row: int) -> "Table":
-        """The table that has this row as its header."""
+        """The rows below the given one, as a table that has it as its header."""
         if row + 1 == len(self):
             raise self.error(
                 row, "The table has a header but no rows.", "Check that it was saved with its data."
@@ -62,46 +64,6 @@ class Table:
             last_lines=self.last_lines and self.last_lines[row + 1 :],
             header_span=range(1, self.span(row).stop),
         )
-
-    def find(self, names: Collection[str]) -> list[int]:
-        """The columns whose header is one of the lower-case ``names``, in any case."""
-        headers = self.headers or ()
-        found = [at for at, header in enumerate(headers) if is_named(header, names)]
-        first: dict[str, int] = {}
-        for at in found:
-            if (other := first.setdefault(folded(headers[at]), at)) != at:
-                raise InputError(
-                    f"Columns {other + 1} and {at + 1} are both named {quoted(headers[at])}.",
-                    "Rename one, or choose the column by its number.",
-                    file=self.name,
-                )
-        return found
-
-    def only(self, names: Collection[str], what: str, option: str) -> int | None:
-        """The one column with such a name, if any. Several are refused, naming ``option``."""
-        found = self.find(names)
-        if len(found) > 1:
-            raise InputError(
-                f"The columns {listing(map(self.title, found))} could each hold the {what}.",
-                f"Choose one with {option}.",
-                file=self.name,
-            )
-        return found[0] if found else None
-
-    def index(self, column: str) -> int:
-        """The column that a user named, by header or by number from 1."""
-        if self.headers and self.headers.count(column) == 1:
-            return self.headers.index(column)
-        if found := self.find([folded(column)]):
-            return found[0]
-        if column.isdecimal() and len(column) < 10 and 1 <= int(column) <= len(self.columns):
-            return int(column) - 1
-        choices = self.headers or [str(at + 1) for at in range(len(self.columns))]
-        raise unknown_choice("column", column, choices, file=self.name)
-
-    def title(self, column: int) -> str:
-        """A column as messages name it."""
-        return quoted(self.headers[column]) if self.headers and self.headers[column] else str(column + 1)
 
     def numbers(self, column: int) -> list[float | None]:
         """A column as finite numbers, None where blank or NA."""
@@ -124,6 +86,7 @@ class Table:
         return cells
 
     def error(self, row: int, cause: str, cure: str) -> InputError:
+        """The refusal of one row, with its file and line."""
         if self.format == "memory":
             return InputError(cause, cure, file=f"{self.name}[{row}]")
         return InputError(cause, cure, file=self.name, line=self.lines[row])
@@ -177,7 +140,9 @@ def table_of(name: str, data: Any) -> Table:
     else:
         rows = as_list(data, name)
         if not all(isinstance(row, Mapping) for row in rows):
-            raise InputError(f"{name} isn't a table.", "Pass a DataFrame, or a dict with a list a column.")
+            raise InputError(
+                f"{name} isn't a table.", "Pass a DataFrame, or a dict with a list for each column."
+            )
         named = list(gather((0, 0, row) for row in rows).columns.items())
     sizes = {len(cells) for _, cells in named}
     if len(sizes) > 1:

@@ -6,13 +6,14 @@ from collections.abc import Collection, Sequence
 from statistics import median
 from typing import Literal, TypeAlias
 
-from goldline.errors import InputError, listing, quoted
+from goldline.errors import listing, quoted
 from goldline.formats.columns import (
     ANY_SEGMENT_ID_NAMES,
     FILE_NAMES,
     HYPOTHESIS_NAMES,
     METADATA_NAMES,
     NO_RIVAL_NAMES,
+    PAIRING_NAMES,
     REFERENCE_NAMES,
     SEGMENT_ID_NAMES,
     SEGMENT_NAMES,
@@ -32,7 +33,7 @@ from goldline.frozen import frozen
 _SAMPLE = 200
 
 
-def rival_columns(table: Table, text_at: int, taken: Collection[int], option: str, name: str) -> list[str]:
+def rival_columns(table: Table, text_at: int, taken: Collection[int], role: Role) -> list[str]:
     """'sentence' beside 'whisper' may be the reference, and 'text' beside 'yoruba' the source."""
     size = sum(map(len, table.columns[text_at][:_SAMPLE]))
     spaced = any(" " in cell for cell in table.columns[text_at][:_SAMPLE])
@@ -49,7 +50,7 @@ def rival_columns(table: Table, text_at: int, taken: Collection[int], option: st
         return []
     return [
         f"In {table.name}, the column {table.title(text_at)} was read, but {listing(rivals)} could be the "
-        f"text too. Name the right one with {option}, or give it the header '{name}'."
+        f"text too. Name the right one with {role.option}, or give it the header '{role.ranks[0][0]}'."
     ]
 
 
@@ -177,12 +178,12 @@ def table_segments(source: TextFile, options: ReadOptions, side: Side) -> Segmen
     if id_at == text_at:
         id_at = None
     _refuse_nested(table, text_at)
-    headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
+    headers = table.column_names
     if table.headers is None and id_at is None and table.format not in _JSON:
         doubts += header_as_text(table.name, table.columns[text_at])
     elif _named_column(options, side) is None and text_at not in table.find(_ROLES[side].ranks[0]):
         taken = [at for at, header in enumerate(headers) if at == id_at or folded(header) in NO_RIVAL_NAMES]
-        doubts += rival_columns(table, text_at, taken, _option(side), _ROLES[side].ranks[0][0])
+        doubts += rival_columns(table, text_at, taken, _ROLES[side])
     return Segments(
         table.name,
         list(table.columns[text_at]),
@@ -217,10 +218,6 @@ def _is_json_list(text: str) -> bool:
         return all(isinstance(entry, str) for entry in json.loads(text))
     except (ValueError, RecursionError):
         return False
-
-
-def _option(side: Side) -> str:
-    return "--text-column" if side == "source" else "--column"
 
 
 def _saved_as_csv(source: TextFile) -> bool:
@@ -259,35 +256,23 @@ def _named_column(options: ReadOptions, side: Side) -> str | None:
 
 
 def _id_column(table: Table, options: ReadOptions) -> int | None:
-    if options.id_column is not None:
-        return table.index(options.id_column)
+    if (key := table.choose(SEGMENT_ID_NAMES, options.id_column)) is not None:
+        return key
     if table.headers is None:
-        return 0 if len(table.columns) > 1 and are_ids(table.columns[0], "tab") else None
-    if found := table.find(SEGMENT_ID_NAMES.ranks[0]):
-        return found[0]
-    # Under the looser names, a column with repeats is something else: a recording with many segments.
-    for at in (at for names in (SEGMENT_ID_NAMES.ranks[1], FILE_NAMES) for at in table.find(names)):
-        if len(set(table.columns[at])) == len(table) or at in table.find(SEGMENT_ID_NAMES.ranks[1]):
-            return at
-    return None
+        return 0 if table.width > 1 and are_ids(table.columns[0], "tab") else None
+    # A file name that repeats is no id, but a recording with many segments.
+    return next((at for at in table.find(FILE_NAMES) if len(set(table.columns[at])) == len(table)), None)
 
 
-def _text_column(table: Table, named: str | None, side: Side, id_at: int | None) -> int:
-    if named is not None:
-        return table.index(named)
-    likely: Sequence[int] = next(filter(None, map(table.find, _ROLES[side].ranks)), ())
-    if not likely:
-        others = [role.ranks[0] for other, role in _ROLES.items() if other != side]
-        taken = {id_at, *(at for names in (*others, METADATA_NAMES) for at in table.find(names))}
-        likely = [at for at in range(len(table.columns)) if at not in taken]
-    if len(likely) == 1:
-        return likely[0]
-    names = [quoted(table.headers[at]) if table.headers else str(at + 1) for at in likely]
-    raise InputError(
-        f"The text could be in any of the columns {listing(names, 8)}." if names else "No column holds text.",
-        f"Name one with {_option(side)}, or pass --input-format lines if each whole line is one text.",
-        file=table.name,
-    )
+def _text_column(table: Table, option: str | None, side: Side, id_at: int | None) -> int:
+    """Without a known header, the text is in the one column that has no other role."""
+    if (text := table.choose(_ROLES[side], option)) is not None:
+        return text
+    others = [role.ranks[0] for other, role in _ROLES.items() if other != side]
+    taken = {id_at, *(at for names in (*others, METADATA_NAMES) for at in table.find(names))}
+    free = [at for at in range(table.width) if at not in taken]
+    ids = table.find(PAIRING_NAMES) if len(free) > 1 else ()
+    return table.one_of(_ROLES[side], [at for at in free if at not in ids] or free)
 
 
 def _source_column(table: Table, options: ReadOptions) -> int | None:

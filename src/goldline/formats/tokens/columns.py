@@ -1,10 +1,10 @@
 """Which columns of a file hold the words, and which the tags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from goldline.errors import InputError, listing, quoted, unknown_choice
+from goldline.formats.column_chooser import ColumnChooser
 from goldline.formats.columns import GOLD_TAG_NAMES, OUTPUT_TAG_NAMES, SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
 from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
@@ -28,32 +28,28 @@ class Choice:
 
 
 @frozen
-class TokenColumns:
-    """Columns with a cell for each token. Without a header row, ``names`` are numbers from 1."""
+class TokenColumns(ColumnChooser):
+    """Columns with a cell for each token. Without a header row, ``headers`` are numbers from 1."""
 
-    file: str
-    names: Sequence[str]
+    headers: Sequence[str]
     cells: Callable[[int], Sequences]
 
-    def find(self, names: frozenset[str]) -> list[int]:
-        return [at for at, name in enumerate(self.names) if name.casefold() in names]
+    @property
+    def width(self) -> int:
+        return len(self.headers)
 
-    def index(self, column: str) -> int:
-        """The column that a user named, by header or by number from 1."""
-        if found := self.find(frozenset([column.casefold()])):
-            return found[0]
-        if column.isdecimal() and 1 <= int(column) <= len(self.names):
-            return int(column) - 1
-        raise unknown_choice("column", column, self.names, file=self.file)
+    def find(self, names: Collection[str]) -> list[int]:
+        """Here a header may repeat, as in 'word tag tag', and 'POS tag' isn't taken for 'pos_tag'."""
+        return [at for at, header in enumerate(self.headers) if header.casefold() in names]
 
-    def choose(self, reading: ReadOptions) -> Choice:
+    def words_and_tags(self, reading: ReadOptions) -> Choice:
         """By default the words come first, after any running number, and the tags last."""
         asked = None if reading.column is None else self.index(reading.column)
         words = self._word_column(reading.text_column, asked)
         skipped = [words, *self.find(SENTENCE_NAMES | {"id"})]
-        others = [at for at in range(len(self.names)) if at not in skipped]
+        others = [at for at in range(self.width) if at not in skipped]
         columns = self.tag_columns(others, asked)
-        names = [self.names[at] for at in columns]
+        names = [self.headers[at] for at in columns]
         if len(set(names)) < len(names):
             names = [str(at + 1) for at in columns]
         return Choice(
@@ -67,25 +63,19 @@ class TokenColumns:
         """Of these columns, the one to score and those with its tag set; gold first, output last."""
         named = [at for at in self.find(TAG_NAMES) if at in others]
         if asked is None and not others:
-            raise InputError("No column holds tags.", "Name it with --column.", file=self.file)
+            raise self.refusal(TAG_NAMES, [])
         anchor = (named or others)[-1] if asked is None else asked
         columns = [at for at in sorted({*others, anchor}) if at == anchor or self._alike(at, anchor)]
-        rivals = named or [at for at in others if not self.names[at].isdecimal()]
+        rivals = named or [at for at in others if not self.headers[at].isdecimal()]
         if asked is None and not set(rivals) <= set(columns):
-            raise InputError(
-                f"The tags could be in {listing(quoted(self.names[at]) for at in rivals)}.",
-                "Choose one with --column.",
-                file=self.file,
-            )
+            raise self.refusal(TAG_NAMES, sorted({*rivals, anchor}))
         columns.sort(key=lambda at: (at in self.find(OUTPUT_TAG_NAMES)) - (at in self.find(GOLD_TAG_NAMES)))
         return columns
 
     def _word_column(self, asked: str | None, tags: int | None) -> int | None:
-        if asked is not None:
-            return self.index(asked)
-        if named := self.find(WORD_NAMES):
-            return named[0]
-        last = len(self.names) - 1
+        if (named := self.choose(WORD_NAMES, asked)) is not None:
+            return named
+        last = self.width - 1
         free = [at for at in range(last + 1) if at not in self.find(SENTENCE_NAMES | TAG_NAMES)]
         if len(free) > 1 and _counts_tokens(self.cells(free[0])):
             free.pop(0)

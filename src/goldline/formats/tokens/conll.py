@@ -32,7 +32,9 @@ def read_conll(lines: ByteLines, reading: ReadOptions) -> Sentences:
     if headers is not None:
         blocks = Blocks.of(lines, blocks.rows[1:], breaks)
     names = headers or [str(at + 1) for at in range(width)]
-    choice = TokenColumns(lines.source.name, names, cache(partial(blocks.column, tabs=tabs))).choose(reading)
+    choice = TokenColumns(lines.source.name, names, cache(partial(blocks.column, tabs=tabs))).words_and_tags(
+        reading
+    )
     return blocks.sentences(
         choice.tags,
         comments,

@@ -32,7 +32,7 @@ def read_conllu(lines: ByteLines, reading: ReadOptions) -> Sentences:
     # Lemmas, features and relations give tags away too.
     hidden = [
         at
-        for at, name in enumerate(columns.names)
+        for at, name in enumerate(columns.headers)
         if at == scored or (at not in (0, words) and name != "MISC")
     ]
     tags = columns.cells(scored)
@@ -40,7 +40,7 @@ def read_conllu(lines: ByteLines, reading: ReadOptions) -> Sentences:
         tags,
         comments,
         words=columns.cells(words),
-        layers={columns.names[scored]: tags},
+        layers={columns.headers[scored]: tags},
         without_answers=partial(lines.with_cells, rows, tabs, dict.fromkeys(hidden, "_")),
     )
 

@@ -21,19 +21,16 @@ def read_token_table(source: TextFile, reading: ReadOptions) -> Sentences:
     named = [name.casefold() for name in (reading.column, reading.text_column, reading.id_column) if name]
     known = WORD_NAMES | TAG_NAMES | SENTENCE_NAMES | {name for name in named if not name.isdecimal()}
     table = read_table(source, input_format=reading.input_format, known=known)
-    if reading.id_column is None:
-        keys = table.only(SENTENCE_NAMES, "sentence ids", "--id-column")
-    else:
-        keys = table.index(reading.id_column)
+    keys = table.choose(SENTENCE_NAMES, reading.id_column)
     firsts = np.asarray(table.lines, dtype=np.int64)
     lasts = np.asarray(table.last_lines or table.lines, dtype=np.int64)
     opens = firsts[1:] > lasts[:-1] + 1 if keys is None else _changes(table.columns[keys])
     offsets = np.concatenate([[0], np.flatnonzero(opens) + 1, [len(table)]])
-    names = list(table.headers or (str(at + 1) for at in range(len(table.columns))))
+    names = list(table.column_names)
     if keys is not None:
         names[keys] = "sentence"
     cells = cache(lambda column: Sequences.of_flat(table.columns[column], offsets))
-    choice = TokenColumns(source.name, names, cells).choose(reading)
+    choice = TokenColumns(source.name, names, cells).words_and_tags(reading)
     starts = offsets[:-1].tolist()
     ids = [] if keys is None else [table.columns[keys][row] for row in starts]
     return Sentences(

@@ -12,6 +12,7 @@ from goldline.counts import Ints
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.columns import (
     ANNOTATED_ITEM_NAMES,
+    ANNOTATED_TEXT_NAMES,
     ANNOTATION_NAMES,
     ANNOTATOR_NAMES,
     DOCUMENT_NAMES,
@@ -213,7 +214,7 @@ def is_long(table: Table, layout: Layout) -> bool:
 def read_sheet(table: Table, layout: Layout, notices: Notices) -> Annotations:
     if is_long(table, layout):
         return read_long([table], layout)[0]
-    item, text = _item_column(table, layout.reading.id_column), _text_column(table, layout)
+    item, text = _item_column(table, layout), _text_column(table, layout)
     if layout.reading.column is not None:
         raise InputError(
             "--column names the labels of a table with a row a rating, and no column names the raters.",
@@ -257,15 +258,12 @@ def _has_a_row_a_rater(table: Table) -> bool:
     return set(names).isdisjoint(canonical_label(cell) for cells in table.columns[1:] for cell in set(cells))
 
 
-def _item_column(table: Table, asked: str | None) -> int | None:
-    if asked is not None:
-        return table.index(asked)
-    return next((found[0] for names in ANNOTATED_ITEM_NAMES.ranks if (found := table.find(names))), None)
+def _item_column(table: Table, layout: Layout) -> int | None:
+    return table.choose(ANNOTATED_ITEM_NAMES, layout.reading.id_column)
 
 
 def _text_column(table: Table, layout: Layout) -> int | None:
-    asked = layout.reading.text_column
-    return next(iter(table.find(TEXT_NAMES)), None) if asked is None else table.index(asked)
+    return table.choose(ANNOTATED_TEXT_NAMES, layout.reading.text_column)
 
 
 def _name(table: Table, column: int) -> str:
@@ -298,18 +296,9 @@ def _joined(tables: Sequence[Table]) -> Table:
 
 def _long_columns(table: Table, layout: Layout) -> tuple[int, int, int]:
     """The columns of the item, the rater and the label."""
-    item, text = _item_column(table, layout.reading.id_column), _text_column(table, layout)
-    asked_rater, asked_label = layout.rater_column, layout.reading.column
-    rater = (
-        table.only(ANNOTATOR_NAMES, "raters", "--rater-column")
-        if asked_rater is None
-        else table.index(asked_rater)
-    )
-    label = (
-        table.only(ANNOTATION_NAMES, "labels", "--column")
-        if asked_label is None
-        else table.index(asked_label)
-    )
+    item, text = _item_column(table, layout), _text_column(table, layout)
+    rater = table.choose(ANNOTATOR_NAMES, layout.rater_column)
+    label = table.choose(ANNOTATION_NAMES, layout.reading.column)
     key = text if item is None else item
     if rater is None or label is None or key is None or len({rater, label, key}) < 3:
         raise InputError(
