@@ -1,14 +1,18 @@
 """What every reader returns, and how one file's items are paired with the gold data's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
+from itertools import product
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from goldline.errors import InputError, listing, place, plural, quoted
+from goldline.formats.columns import ID_ENDING, PAIRING_NAMES, folded
 from goldline.frozen import frozen
 from goldline.report import Notices
 
 T_co = TypeVar("T_co", covariant=True)
+Gold = TypeVar("Gold", bound="Items[Any]")
+Other = TypeVar("Other", bound="Items[Any]")
 
 #: What an item's answer is: a label, a tag for each token, spans of tokens, or a text.
 ItemKind: TypeAlias = Literal["labels", "tags", "spans", "texts"]
@@ -42,6 +46,7 @@ class Items(Generic[T_co]):
         return f"{self.name}[{index}]" if self.lines is None else place(self.name, int(self.lines[index]))
 
     def error(self, index: int, cause: str, cure: str) -> InputError:
+        """The refusal of one item, with its file and line."""
         if self.lines is None:
             return InputError(cause, cure, file=self.place(index))
         return InputError(cause, cure, file=self.name, line=int(self.lines[index]))
@@ -53,7 +58,7 @@ def on_one_line(text: str) -> str:
 
 
 def positions(items: Items[Any]) -> dict[str, int]:
-    """Each id's index. A repeated id is refused."""
+    """The index of each id. A repeated id is refused."""
     ids = items.ids or ()
     index = dict(zip(ids, range(len(ids)), strict=True))
     if len(index) < len(ids):
@@ -79,9 +84,11 @@ def pair(
 ) -> Sequence[int]:
     """For each gold item, the index of its partner in ``other``; -1 where ``allow_missing``.
 
-    Items pair by id when both sides have ids, and by position otherwise. ``cure`` replaces the
-    advice for gold ids that have no partner, and ``whose`` is what messages call ``gold``.
+    Items pair by id when both sides have ids or share a column of ids, and by position otherwise.
+    ``cure`` replaces the advice for gold ids that have no partner, and ``whose`` is what messages call
+    ``gold``.
     """
+    gold, other = with_shared_ids(gold, other)
     if gold.ids is None or other.ids is None:
         check_same_length(gold, other)
         return range(len(gold))
@@ -115,7 +122,59 @@ def pair(
     return order
 
 
+def with_shared_ids(gold: Gold, other: Other) -> tuple[Gold, Other]:
+    """Both files with ids, if one lacks them but an id column of each shows that their rows differ.
+
+    Which header gives ``Items.ids`` depends on the kind of item, and reports, ledgers and splits record
+    those ids. This function lets every other id header pair rows too, without changing what they record.
+    The files come back as they are where the rows correspond already, where a column has blank or
+    repeated values or others than its partner, and where two columns disagree about the order.
+    """
+    if gold.ids is not None and other.ids is not None:
+        return gold, other
+    pairs = list(product(_id_columns(gold).items(), _id_columns(other).items()))
+    if all(ours == theirs for (_, ours), (_, theirs) in pairs):
+        return gold, other
+    by_order: dict[tuple[int, ...], tuple[list[str], list[str]]] = {}
+    for (header, ours), (other_header, theirs) in pairs:
+        if _are_partners(header, ours, other_header, theirs):
+            rows = {key: row for row, key in enumerate(theirs)}
+            by_order.setdefault(tuple(rows.get(key, -1) for key in ours), (ours, theirs))
+    if len(by_order) != 1:
+        return gold, other
+    ours, theirs = by_order.popitem()[1]
+    return (gold, other) if ours == theirs else (replace(gold, ids=ours), replace(other, ids=theirs))
+
+
+def _id_columns(items: Items[Any]) -> dict[str, list[str]]:
+    """The columns under an id header. The items' own ids, which may have no header, come under ''."""
+    found = {} if items.ids is None else {"": list(items.ids)}
+    for header, cells in items.columns.items():
+        # The column of labels is coded and no list. It never pairs rows, whatever its header is.
+        if isinstance(cells, list) and (
+            (name := folded(header)) in PAIRING_NAMES or name.endswith(ID_ENDING)
+        ):
+            found[name] = cells
+    return found
+
+
+def _are_partners(header: str, ours: list[str], other_header: str, theirs: list[str]) -> bool:
+    """Whether a column of the gold data and one of another file name the same items."""
+    if header != other_header and not {header, other_header} <= PAIRING_NAMES | {""}:
+        return False
+    fewer, more = sorted((set(ours), set(theirs)), key=len)
+    if len(fewer) + len(more) < len(ours) + len(theirs) or "" in more or not fewer <= more:
+        return False
+    if not all(map(str.isdecimal, more)):
+        return True
+    # Numbers may only count the rows, as when a system numbers its answers to a shuffled test set.
+    first = 0 if "0" in more else 1
+    counts_rows = all(key == str(at) for at, key in enumerate(theirs, first))
+    return header == other_header and (ours == theirs or not counts_rows)
+
+
 def check_same_length(gold: Items[Any], other: Items[Any]) -> None:
+    """Refuse files that pair by position, but have different numbers of items."""
     if len(gold) != len(other):
         longer = max(gold, other, key=len)
         raise InputError(
@@ -128,7 +187,7 @@ def check_same_length(gold: Items[Any], other: Items[Any]) -> None:
 def _pair_ignoring_case(
     gold: Items[Any], other: Items[Any], order: list[int], notices: Notices, whose: str
 ) -> None:
-    """Fill gaps in ``order`` where one free id on each side differs only in case, as sclite does."""
+    """Fill gaps in ``order`` where one unpaired id on each side differs only in case, as sclite does."""
     used = set(order)
     free: dict[str, list[int]] = {}
     for at, item_id in enumerate(other.ids or ()):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -12,11 +12,10 @@ from goldline.counts import Floats, Ints
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.columns import RATING_COLUMNS
 from goldline.formats.numerals import MAX_SCORE
-from goldline.formats.similar_names import warn_of_twins
 from goldline.formats.tables.table import Table
 from goldline.frozen import frozen
 from goldline.report import Notices
-from goldline.text.labels import Coded, canonical_label
+from goldline.text.labels import Coded, canonical_label, look_alikes
 
 # The long table of human ratings, a row a rating, and the rule for its attention checks.
 #
@@ -119,9 +118,9 @@ def read_ratings(table: Table, notices: Notices) -> Ratings:
     ratings = Ratings(score=np.array(numbers, dtype=np.float64), **columns)
     rated = ~np.isnan(ratings.score)
     _check_rows(table, ratings, rated)
-    warn_of_twins(dict.fromkeys([*ratings.system.names, *ratings.opponent.names]), "systems", notices)
+    warn_of_look_alikes(dict.fromkeys([*ratings.system.names, *ratings.opponent.names]), "systems", notices)
     for column, what in (("item", "items"), ("rater", "raters"), ("doc", "docs"), ("criterion", "criteria")):
-        warn_of_twins(columns[column].names, what, notices)
+        warn_of_look_alikes(columns[column].names, what, notices)
     if rated.all():
         return ratings
     notices.add(
@@ -130,6 +129,15 @@ def read_ratings(table: Table, notices: Notices) -> Ratings:
         f"(the first is row {int(rated.argmin()) + 1:,}).",
     )
     return ratings.where(rated)
+
+
+def warn_of_look_alikes(names: Iterable[str], what: str, notices: Notices) -> None:
+    """Warn of raters, items or labels whose names differ only slightly. They still count as different."""
+    if alike := [" and ".join(map(quoted, group)) for group in look_alikes(names)]:
+        notices.add(
+            "unknown-label",
+            f"These {what} count as different; if they are one, spell them alike: {listing(alike, 3)}.",
+        )
 
 
 def attention(ratings: Ratings, *, lower_is_better: bool = False) -> list[Attention]:

@@ -42,6 +42,27 @@ def canonical_label(value: object) -> str:
     return _BOOLEANS.get(text, text)
 
 
+def look_alikes(names: Iterable[str], *, strict: bool = False) -> list[list[str]]:
+    """The groups of names that were probably meant to be one, as happens in a table typed by hand.
+
+    Such names differ only in case, width, spacing or final punctuation. ``strict`` is for tag sets, in
+    which '$,' and '$.' are different tags: it overlooks only case, width and one full stop after a word.
+
+    >>> look_alikes(["Amina", "Bola", "amina."])
+    [['Amina', 'amina.']]
+    """
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        key = unicodedata.normalize("NFKC", name).casefold()
+        if not strict:
+            key = " ".join(key.split())
+            key = key.rstrip(".,;") or key
+        elif key[:1].isalpha():
+            key = key.removesuffix(".")
+        groups.setdefault(key, []).append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
 @dataclass(frozen=True, eq=False)
 class Coded(Sequence[str]):
     """A categorical sequence of strings: entry i is ``names[codes[i]]``."""

@@ -14,11 +14,13 @@ from goldline.errors import InputError, listing, quoted
 from goldline.files import spreadsheet_safe
 from goldline.formats.columns import (
     METRIC_NAMES,
+    PAIRING_NAMES,
     RUN_NAMES,
     SCORE_NAMES,
     SCORED_ITEM_NAMES,
     SYSTEM_NAMES,
     folded,
+    is_named,
 )
 from goldline.formats.items import Items, pair
 from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
@@ -121,7 +123,13 @@ def _long(table: Table, metric: str, keys: Sequence[str] | None) -> dict[str, li
 def _column(table: Table, at: int, keys: Sequence[str] | None, rows: Sequence[int]) -> Column:
     ids = None if keys is None else [keys[row] for row in rows]
     cells = [table.columns[at][row] for row in rows]
-    return _numbers(Items(table.name, cells, [table.lines[row] for row in rows], ids, sha256=table.sha256))
+    lines = [table.lines[row] for row in rows]
+    id_columns = {
+        header: [column[row] for row in rows]
+        for header, column in zip(table.column_names, table.columns, strict=True)
+        if keys is None and is_named(header, PAIRING_NAMES)
+    }
+    return _numbers(Items(table.name, cells, lines, ids, columns=id_columns, sha256=table.sha256))
 
 
 def _numbers(cells: Items[str]) -> Column:
@@ -129,4 +137,4 @@ def _numbers(cells: Items[str]) -> Column:
     for row, value in enumerate(values):
         if value and abs(value) > MAX_SCORE:
             raise cells.error(row, "The score is far too large.", "Correct it.")
-    return Items(cells.name, values, cells.lines, cells.ids, sha256=cells.sha256)
+    return Items(cells.name, values, cells.lines, cells.ids, columns=cells.columns, sha256=cells.sha256)

@@ -134,4 +134,5 @@ def _id_column(table: Table, test: Items[Any]) -> int | None:
 
 def _column(table: Table, at: int, key: int | None) -> Items[str]:
     ids = None if key is None else table.ids(key)
-    return Items(table.name, table.columns[at], table.lines, ids, sha256=table.sha256)
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    return Items(table.name, table.columns[at], table.lines, ids, columns=columns, sha256=table.sha256)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from goldline.data import Data, as_list, as_path, is_missing
 from goldline.errors import InputError, quoted, unknown_choice
 from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES
-from goldline.formats.items import Items, pair, positions
+from goldline.formats.items import Items, check_same_length, pair, positions, with_shared_ids
 from goldline.formats.tables.table import TABLE_FORMATS
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.formats.texts import keyed
@@ -93,6 +93,7 @@ def texts_in_memory(data: object, name: str, *, allow_missing: bool = False) -> 
 
 def check_formats(gold: Segments, other: Segments, notices: Notices) -> None:
     """Warn or refuse where two files together cast doubt on how they were read."""
+    gold, other = with_shared_ids(gold, other)
     if gold.ids is None and other.ids is None and "memory" not in (gold.format, other.format):
         _check_unread_ids(gold, other, notices)
     if "table" in (gold.format, other.format) and None in (gold.ids, other.ids) and len(gold) == len(other):
@@ -268,6 +269,8 @@ def merge_references(files: Sequence[Segments]) -> tuple[Segments, list[list[str
                 "Several --gold files are references for the same items: give them the same ids.",
                 file=file.name,
             )
+        if test.ids is None or file.ids is None:
+            check_same_length(test, file)
         # An id that one reference lacks is ordinary, so pairing's warnings aren't kept.
         order = list(pair(test, file, Notices(), allow_missing=True))
         if added := sorted(set(range(len(file))).difference(order)):

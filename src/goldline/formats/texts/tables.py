@@ -13,7 +13,6 @@ from goldline.formats.columns import (
     HYPOTHESIS_NAMES,
     METADATA_NAMES,
     NO_RIVAL_NAMES,
-    PAIRING_NAMES,
     REFERENCE_NAMES,
     SEGMENT_ID_NAMES,
     SEGMENT_NAMES,
@@ -270,9 +269,7 @@ def _text_column(table: Table, option: str | None, side: Side, id_at: int | None
         return text
     others = [role.ranks[0] for other, role in _ROLES.items() if other != side]
     taken = {id_at, *(at for names in (*others, METADATA_NAMES) for at in table.find(names))}
-    free = [at for at in range(table.width) if at not in taken]
-    ids = table.find(PAIRING_NAMES) if len(free) > 1 else ()
-    return table.one_of(_ROLES[side], [at for at in free if at not in ids] or free)
+    return table.one_of(_ROLES[side], [at for at in range(table.width) if at not in taken])
 
 
 def _source_column(table: Table, options: ReadOptions) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from goldline.counts import Ints
 from goldline.errors import InputError, plural, quoted
-from goldline.formats.items import pair
+from goldline.formats.items import pair, with_shared_ids
 from goldline.formats.tokens.tagged import Sentences
 from goldline.report import Notices
 from goldline.text.sequences import Sequences
@@ -18,7 +18,7 @@ nfc = partial(unicodedata.normalize, "NFC")
 
 def paired(gold: Sentences, output: Sentences, notices: Notices) -> Sentences:
     """The output in gold order. Refuses sentences of another length, or mostly other words."""
-    if _pairs_by_id(gold, output):
+    if _pairs_by_id(*with_shared_ids(gold, output)):
         output = _reordered(output, np.array(pair(gold, output, notices), dtype=np.int64))
     _check_lengths(gold, output)
     if gold.words is None or output.words is None:

@@ -10,7 +10,7 @@ from goldline.counts import Floats, Ints
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.items import ItemKind
 from goldline.formats.numerals import is_number, parse_numbers
-from goldline.formats.similar_names import warn_of_twins
+from goldline.formats.ratings import warn_of_look_alikes
 from goldline.formats.text_file import ReadOptions
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
@@ -234,10 +234,10 @@ def check_overlap(study: Study) -> None:
 
 def check_labels(study: Study, level: str, notices: Notices) -> None:
     """Warn of names that are probably one, and of labels that are probably no unrelated categories."""
-    warn_of_twins(study.annotators, "annotators", notices)
+    warn_of_look_alikes(study.annotators, "annotators", notices)
     if level != "nominal":
         return
-    warn_of_twins(study.labels, "labels", notices)
+    warn_of_look_alikes(study.labels, "labels", notices)
     _warn_of_digits(study.labels, notices)
     numeric = all(map(is_number, study.labels))
     if numeric and len(study.labels) > _FEW_LABELS:

@@ -16,7 +16,7 @@ from goldline.metrics.labels import tallies
 from goldline.metrics.per_label import label_table
 from goldline.report import Json, Notices
 from goldline.tasks.analysis import MOST_CHARACTERS, ErrorAnalyzer, Matches, shortened
-from goldline.text.labels import Coded, LabelSets, members
+from goldline.text.labels import Coded, LabelSets, look_alikes, members
 from goldline.text.scripts import is_unspaced
 from goldline.text.units import ErrorUnits
 
@@ -72,11 +72,7 @@ def warn_unknown(name: str, figures: Sequence[Json], trained: Iterable[str], not
 
 def warn_alike(file: str, noun: str, labels: Iterable[str], notices: Notices) -> None:
     """Gold labels that were typed by hand may differ only in case, width or a full stop."""
-    spellings: dict[str, list[str]] = {}
-    for label in labels:
-        key = unicodedata.normalize("NFKC", label).casefold()
-        spellings.setdefault(key.removesuffix(".") if key[:1].isalpha() else key, []).append(label)
-    if alike := [" / ".join(map(quoted, group)) for group in spellings.values() if len(group) > 1]:
+    if alike := [" / ".join(map(quoted, group)) for group in look_alikes(labels, strict=True)]:
         notices.add(
             "similar-labels",
             f"{file} has {noun} that look alike but count as different: {listing(alike, 3)}. "

@@ -10,7 +10,7 @@ import numpy as np
 from goldline.counts import Indices, Ints
 from goldline.data import Data, pick
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
-from goldline.formats.items import Items, pair
+from goldline.formats.items import Items, pair, with_shared_ids
 from goldline.formats.label_columns import Side
 from goldline.formats.labels import LabelReader, Labels
 from goldline.formats.reader import Reader
@@ -41,6 +41,7 @@ def pair_labels(gold: Labels, output: Labels, notices: Notices, *, allow_missing
     """For each gold item, the index of its partner in ``output``, or -1."""
     if gold.ids is not None and gold.ids == output.ids and _all_differ(gold.ids):
         return np.arange(len(gold))
+    gold, output = with_shared_ids(gold, output)
     order = pair(gold, output, notices, allow_missing=allow_missing, cure=_MISSING_CURE)
     if gold.ids is None or output.ids is None:
         _refuse_other_order(gold, output)

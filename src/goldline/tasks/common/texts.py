@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from goldline.data import Data, References
 from goldline.errors import plural
-from goldline.formats.items import Items, check_same_length, pair
+from goldline.formats.items import Items, check_same_length, pair, with_shared_ids
 from goldline.formats.reader import Reader
 from goldline.formats.texts.segments import (
     Segments,
@@ -159,8 +159,11 @@ class TextTestSet(TestSet[list[str]]):
         if self.data.train_source is None:
             return None if train is None or train.texts is None else replace(train, values=train.texts)
         file = self._read_side_file(self.data.train_source, "train-source", "source", train)
-        if train is None or file.ids is None or train.ids is None or list(file.ids) == list(train.ids):
-            check_same_length(train or file, file)
+        if train is None:
+            return file
+        train, file = with_shared_ids(train, file)
+        if file.ids is None or train.ids is None or list(file.ids) == list(train.ids):
+            check_same_length(train, file)
             return file
         order = pair(
             train, file, self.notices, cure="Give every training target its source.", whose="training"
