@@ -10,7 +10,7 @@ from benchmarks.harness import DATA, print_table
 from goldline.counts import Floats, sum_by
 from goldline.formats.text_file import open_file
 from goldline.metrics import BLEU, WER, ChrF
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, statistics_many, traits
 from goldline.stats.config import TESTS
 from goldline.stats.units import encode
 from goldline.threads import limited_to
@@ -57,14 +57,14 @@ def _row(names: Sequence[object], percents: Iterable[float]) -> list[object]:
     return [*names, *("none given" if math.isnan(percent) else f"{percent:.1f}" for percent in percents)]
 
 
-def by_document(metric: FullMetric, systems: Sequence[str]) -> dict[str, Floats]:
+def by_document(metric: Metric, systems: Sequence[str]) -> dict[str, Floats]:
     index, names = encode(open_file(FOLDER / "documents.tsv").lines())
     outputs = [open_file(FOLDER / "systems" / f"{name}.txt").lines() for name in systems]
-    counts = metric.count(open_file(FOLDER / "reference.txt").lines(), outputs)
+    counts = statistics_many(metric, open_file(FOLDER / "reference.txt").lines(), outputs)
     return {name: sum_by(table, index, len(names)) for name, table in zip(systems, counts, strict=True)}
 
 
-def _document_tables() -> dict[FullMetric, dict[str, Floats]]:
+def _document_tables() -> dict[Metric, dict[str, Floats]]:
     systems = {BLEU(): SYSTEMS, ChrF(): SYSTEMS, WER(): (*SYSTEMS, HARD_CASE)}
     return {metric: by_document(metric, names) for metric, names in systems.items()}
 
@@ -76,7 +76,7 @@ def tests(trials: int) -> None:
     for (metric, by_system), test in itertools.product(tables.items(), TESTS):
         pair = by_system["GPT-4"], by_system["ONLINE-B"]
         rates = (simulations.swapped_rejections(metric, *pair, size, test, trials) for size in TEST_SIZES)
-        rows.append(_row([metric.title, test], rates))
+        rows.append(_row([traits(metric).title, test], rates))
     print_table(["Metric", "Test", *map(str, TEST_SIZES)], rows)
 
 
@@ -85,7 +85,7 @@ def documents(trials: int) -> None:
     rows = []
     for metric, by_system in _document_tables().items():
         found = [simulations.document_coverage(metric, by_system, size, trials) for size in SIZES]
-        rows += [_row([metric.title, name], (cell[name] for cell in found)) for name in by_system]
+        rows += [_row([traits(metric).title, name], (cell[name] for cell in found)) for name in by_system]
     print_table(["Metric", "System", *map(str, SIZES)], rows)
 
 

@@ -17,6 +17,7 @@ import torch
 import transformers
 
 from benchmarks.harness import DATA, print_table
+from goldline.metrics.base import statistics_many
 from goldline.models.comet.metric import Comet
 from goldline.models.comet.network import Network, read_checkpoint
 from goldline.report import Notices
@@ -77,7 +78,7 @@ def run(network, outputs, cache):
     os.environ["XDG_CACHE_HOME"] = os.environ["LOCALAPPDATA"] = str(cache)
     metric = Comet(network, lines(FOLDER / "source.txt"), Notices())
     network.tokens_encoded, start = 0, time.process_time()
-    tables = metric.count(lines(FOLDER / "reference.txt"), outputs)
+    tables = statistics_many(metric, lines(FOLDER / "reference.txt"), outputs)
     return time.process_time() - start, network.tokens_encoded, [table[:, 0].mean() for table in tables]
 
 

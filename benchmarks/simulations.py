@@ -9,7 +9,7 @@ import numpy as np
 
 from goldline.counts import Counts, Floats
 from goldline.metrics import MCC, Accuracy, BalancedAccuracy, Cost, EntityF1, FScore
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, statistics_many
 from goldline.report import Notices
 from goldline.stats.compare import MetricResults
 from goldline.stats.config import InferenceConfig
@@ -21,14 +21,14 @@ _COST = Cost(costs={(1, 0): 20})
 
 
 def _infer(
-    metric: FullMetric, rows: Mapping[str, Sequence[Counts]], config: InferenceConfig, **pairs: object
+    metric: Metric, rows: Mapping[str, Sequence[Counts]], config: InferenceConfig, **pairs: object
 ) -> MetricResults:
     size = next(iter(rows.values()))[0].shape[0]
     return infer(metric, rows, units_of(None, size, "unit"), config, Notices(), **pairs)
 
 
 def document_coverage(
-    metric: FullMetric, documents: Mapping[str, Floats], size: int, trials: int
+    metric: Metric, documents: Mapping[str, Floats], size: int, trials: int
 ) -> dict[str, float]:
     """Test sets of ``size`` documents are drawn with replacement; the truth is the score on all."""
     generator = np.random.default_rng(size)
@@ -42,7 +42,7 @@ def document_coverage(
     return {name: 100 * count / trials for name, count in covered.items()}
 
 
-def swapped_rejections(metric: FullMetric, a: Floats, b: Floats, size: int, test: str, trials: int) -> float:
+def swapped_rejections(metric: Metric, a: Floats, b: Floats, size: int, test: str, trials: int) -> float:
     """False positives when ``size`` documents of two systems are swapped at random."""
     generator = np.random.default_rng(size)
     rejected = 0
@@ -66,7 +66,7 @@ def confusion(shares: Sequence[float], recall: float, rarest_recall: float | Non
     return sizes[:, None] * (errors + np.diag(recalls))
 
 
-def _truth(metric_name: str, population: Floats) -> tuple[FullMetric, float]:
+def _truth(metric_name: str, population: Floats) -> tuple[Metric, float]:
     hits, gold, predicted = np.diag(population), population.sum(axis=1), population.sum(axis=0)
     spread = np.sqrt((1 - gold @ gold) * (1 - predicted @ predicted))
     return {
@@ -95,7 +95,7 @@ def label_coverage(
     for trial in range(trials):
         gold = np.repeat(generator.choice(len(shares), size // group, p=shares), group)
         output = np.searchsorted(ladder, gold + generator.random(size)) % len(shares)
-        rows = {"a": metric.count(gold, [output])}
+        rows = {"a": statistics_many(metric, gold, [output])}
         score = infer(metric, rows, units, InferenceConfig(seed=trial), Notices()).scores["a"]
         if score.low is not None:
             given += 1

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.harness import DATA, in_process, in_turns, measure, print_table, tool
 from goldline.counts import total
+from goldline.metrics.base import statistics_many, traits
 from goldline.metrics.bleu import BLEU
 from goldline.metrics.chrf import ChrF
 from goldline.metrics.ter import TER
@@ -60,7 +61,7 @@ def scores():
     def rows():
         for metric, target in ((BLEU(), 8), (ChrF(), 15)):
             alone = ours("-m", metric.name, "--resamples", "0")
-            yield row(f"{metric.title}, scores alone", theirs(metric.name), alone, target)
+            yield row(f"{traits(metric).title}, scores alone", theirs(metric.name), alone, target)
         both = theirs("bleu", "chrf")
         for units, options in (("documents", GROUPS), ("segments", ())):
             yield row(f"Intervals and 190 tests over {units}, against scores alone", both, ours(*options), 8)
@@ -159,9 +160,11 @@ def libraries():
         }
         for name, (metric, work) in peers.items():
             peer = in_process(work)
-            seconds = in_process(lambda m=metric: [m.score(total(rows)) for rows in m.count(gold, systems)])
+            seconds = in_process(
+                lambda m=metric: [m.score(total(rows)) for rows in statistics_many(m, gold, systems)]
+            )
             times = [f"{1000 * peer:.0f} ms", f"{1000 * seconds:.0f} ms", f"{peer / seconds:.1f}"]
-            yield [metric.title, len(systems), name, *times]
+            yield [traits(metric).title, len(systems), name, *times]
 
     headers = ["In process", "Systems", "Peer", "Its time", "goldline", "Times as fast"]
     print_table(headers, [*rows(outputs[:1]), *rows(outputs)])

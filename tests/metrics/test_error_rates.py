@@ -13,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 
 from goldline import InputError, References
 from goldline.metrics import CER, MER, WER, WIL, MixedErrorRate, MultiReferenceWER
+from goldline.metrics.base import score_details
 
 ALL = (WER, CER, MER, WIL, MixedErrorRate, MultiReferenceWER)
 texts = st.text("abç  ", max_size=16)
@@ -69,7 +70,7 @@ def test_published_counts_on_librispeech(shared):
 
 
 def test_details_name_the_counts():
-    assert json.dumps(WER().details(np.array([4.0, 3, 2, 1.5]))) == (
+    assert json.dumps(score_details(WER(), np.array([4.0, 3, 2, 1.5]))) == (
         '{"correct": 4, "substitutions": 3, "deletions": 2, "insertions": 1.5}'
     )
 

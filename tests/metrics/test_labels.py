@@ -14,6 +14,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from goldline.counts import total
 from goldline.errors import InputError
 from goldline.metrics import MCC, Accuracy, BalancedAccuracy, Cost, FScore, Precision, Recall
+from goldline.metrics.base import statistics_many
 from goldline.metrics.labels import Guess
 from goldline.text.labels import Coded, canonical_label
 
@@ -62,7 +63,7 @@ def test_no_answer_lowers_recall_but_not_precision():
 
 
 def test_one_systems_stray_label_leaves_anothers_average_alone():
-    counts = FScore().count([*"aabb"], [[*"aabb"], [*"aabc"]])
+    counts = statistics_many(FScore(), [*"aabb"], [[*"aabb"], [*"aabc"]])
     assert counts[0].shape == counts[1].shape
     assert [FScore().score(total(table)) for table in counts] == pytest.approx([100, 500 / 9])
 
@@ -80,7 +81,7 @@ def test_a_guess_has_the_mean_counts_of_all_possible_outputs(gold, answers):
     outputs = list(itertools.product(answers, repeat=len(gold)))
     metrics = [Accuracy(), FScore(), FScore(positive="a"), FScore(average="micro")]
     for metric in metrics + [Cost(costs={("a", "b"): 7})] * isinstance(answers, str):
-        guess, *drawn = map(total, metric.count(gold, [Guess(["a", "b"]), *outputs]))
+        guess, *drawn = map(total, statistics_many(metric, gold, [Guess(["a", "b"]), *outputs]))
         assert guess == pytest.approx(np.mean(drawn, axis=0))
 
 

@@ -10,6 +10,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from goldline.counts import total
 from goldline.metrics import SentenceAccuracy, TagAccuracy, TagMacroF1
+from goldline.metrics.base import statistics_many
 from goldline.metrics.labels import Guess
 
 tag = st.sampled_from(["NOUN", "VERB", "X", "NA"])
@@ -32,7 +33,7 @@ def test_tags_are_compared_as_labels():
 
 def test_another_outputs_tags_stay_out_of_the_macro_average():
     metric, gold = TagMacroF1(), [["A", "B"]]
-    perfect, _ = metric.count(gold, [gold, [["C", "D"]]])
+    perfect, _ = statistics_many(metric, gold, [gold, [["C", "D"]]])
     assert metric.score(total(perfect)) == 100
 
 
@@ -40,5 +41,5 @@ def test_another_outputs_tags_stay_out_of_the_macro_average():
 def test_guessing_has_the_mean_counts_of_every_possible_output(metric):
     gold = [["A", "B"], ["Z"], ["A"]]
     outputs = [[[a, b], [c], [d]] for a, b, c, d in product("ABC", repeat=4)]
-    guess, *counts = metric.count(gold, [Guess(["A", "B", "C"]), *outputs])
+    guess, *counts = statistics_many(metric, gold, [Guess(["A", "B", "C"]), *outputs])
     assert total(guess) == pytest.approx(np.mean(list(map(total, counts)), axis=0))

@@ -14,6 +14,7 @@ from goldline.counts import total
 from goldline.data import References
 from goldline.errors import InputError
 from goldline.metrics import batches
+from goldline.metrics.base import score_details, score_items, statistics_many
 from goldline.metrics.bleu import BLEU
 from goldline.metrics.chrf import ChrF
 from goldline.metrics.ter import MAX_WORDS, TER
@@ -71,7 +72,10 @@ def test_chrf_by_hand():
 def test_ter_on_the_example_of_snover_et_al():
     gold = ["SAUDI ARABIA denied THIS WEEK information published in the AMERICAN new york times"]
     output = ["THIS WEEK THE SAUDIS denied information published in the new york times"]
-    assert TER().details(total(TER().count(gold, [output])[0])) == {"edits": 4, "reference_length": 13}
+    assert score_details(TER(), total(statistics_many(TER(), gold, [output])[0])) == {
+        "edits": 4,
+        "reference_length": 13,
+    }
 
 
 @each(SETTINGS)
@@ -84,13 +88,13 @@ def test_equal_to_sacrebleu(metric, items, sets):
     assert metric.sacrebleu_signature(gold) == str(peer.get_signature())
     peer.effective_order = True
     expected = [peer.sentence_score(item[0], list(filter(None, item[1 : 1 + sets]))).score for item in items]
-    assert metric.item_scores(metric.count(gold, [output])[0]).tolist() == close(expected)
+    assert score_items(metric, statistics_many(metric, gold, [output])[0]).tolist() == close(expected)
 
 
 @each([metric for metric in SETTINGS if isinstance(metric, BLEU)])
 @pytest.mark.parametrize("output", ["a b c d e", "a b x d", "e d", "x y z", ""])
 def test_bleu_details_equal_sacrebleu(metric, output):
-    details = metric.details(total(metric.count(["a b c d e"], [[output]])[0]))
+    details = score_details(metric, total(statistics_many(metric, ["a b c d e"], [[output]])[0]))
     peer = peer_of(metric).corpus_score([output], [["a b c d e"]])
     assert json.loads(json.dumps(details))["precisions"] == close(peer.precisions)
     assert details["brevity_penalty"] == close(peer.bp)
@@ -116,7 +120,7 @@ def test_ter_equals_sacrebleu_at_the_limits_of_its_search():
     expected = [
         sacrebleu.sentence_ter(output, [text]).num_edits for output, text in zip(outputs, gold, strict=True)
     ]
-    assert TER().count(gold, [outputs])[0][:, 0].tolist() == expected
+    assert statistics_many(TER(), gold, [outputs])[0][:, 0].tolist() == expected
 
 
 @pytest.mark.parametrize("name", ["wmt24-en-is", "americasnlp-es-shp"])
@@ -125,7 +129,9 @@ def test_published_outputs(shared, name, metric):
     folder = shared / "translation" / name
     systems = json.loads((folder / "expected.json").read_bytes())["systems"]
     expected = {file: scores[metric.name] for file, scores in systems.items() if metric.name in scores}
-    counts = metric.count(lines(folder / "reference.txt"), [lines(folder / file) for file in expected])
+    counts = statistics_many(
+        metric, lines(folder / "reference.txt"), [lines(folder / file) for file in expected]
+    )
     assert len(counts) >= 2
     assert [float(metric.score(total(rows))) for rows in counts] == close(list(expected.values()))
 
@@ -137,15 +143,15 @@ def test_batches_threads_and_company_change_nothing(metric, monkeypatch):
         [" ".join(rng.choices(WORDS, k=rng.randrange(9))) for _ in range(60)] for _ in range(5)
     )
     gold = References(first, second)
-    alone = [metric.count(gold, [output])[0] for output in outputs]
+    alone = [statistics_many(metric, gold, [output])[0] for output in outputs]
     monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 200)
     with limited_to(4):
-        assert np.array_equal(metric.count(gold, outputs), alone)
+        assert np.array_equal(statistics_many(metric, gold, outputs), alone)
 
 
 @each(SETTINGS)
 def test_score_takes_any_shape_and_layout(metric):
-    rows = metric.count(["a b c d e", "a b", "", "c d e f"], [["a b c d", "", "x", "c x e f"]])[0]
+    rows = statistics_many(metric, ["a b c d e", "a b", "", "c d e f"], [["a b c d", "", "x", "c x e f"]])[0]
     weights = np.random.default_rng(0).choice([0, 0, 0.5, 3], size=(5, 8, 4))
     sums = np.asfortranarray(weights @ rows)
     before = sums.copy()

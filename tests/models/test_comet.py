@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import goldline
 from goldline import InputError, References
+from goldline.metrics.base import statistics_many
 from goldline.models.comet.metric import check_language, comet_metric
 from goldline.models.comet.network import Network, sparsemax
 from goldline.report import Notices
@@ -42,7 +43,7 @@ def encoded(monkeypatch):
 
 
 def segments(folder, gold=REFERENCES, outputs=OUTPUTS):
-    return comet_metric(SOURCES, str(folder), "en", Notices()).count(gold, [outputs])[0][:, 0]
+    return statistics_many(comet_metric(SOURCES, str(folder), "en", Notices()), gold, [outputs])[0][:, 0]
 
 
 def score(folder, systems, gold=REFERENCES, source=SOURCES, **options):

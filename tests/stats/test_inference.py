@@ -7,7 +7,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from goldline.counts import Entries, SparseCounts, dense, over_all_labels, sum_by
 from goldline.metrics import MCC, WER, Accuracy, Cost, FScore
-from goldline.metrics.base import ImportedMean
+from goldline.metrics.base import ImportedMean, statistics_many
 from goldline.report import Notices
 from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import infer
@@ -26,11 +26,11 @@ def run(metric, rows, groups=None, **plan):
 
 
 def means(**scores):
-    return {name: MEAN.count(None, np.atleast_2d(values)) for name, values in scores.items()}
+    return {name: statistics_many(MEAN, None, np.atleast_2d(values)) for name, values in scores.items()}
 
 
 def hits(**right):
-    return {name: Accuracy().count([1] * len(row), [row]) for name, row in right.items()}
+    return {name: statistics_many(Accuracy(), [1] * len(row), [row]) for name, row in right.items()}
 
 
 @pytest.mark.parametrize(("right", "items"), [(28, 30), (30, 30), (0, 12), (1, 2), (7000, 10_000)])
@@ -129,28 +129,28 @@ def test_one_unit_has_no_interval_and_five_can_never_differ():
 
 def test_a_runaway_output_is_warned_of():
     gold, output = ["a b c d"] * 60, ["a b c x", "a b c d"] * 30
-    assert not run(WER(), {"a": WER().count(gold, [output])})[1]
-    _, notices = run(WER(), {"a": WER().count(gold, [["x " * 300, *output[1:]]])})
+    assert not run(WER(), {"a": statistics_many(WER(), gold, [output])})[1]
+    _, notices = run(WER(), {"a": statistics_many(WER(), gold, [["x " * 300, *output[1:]]])})
     assert "dominate" in notices[0].message
 
 
 def test_an_average_over_many_rare_labels_has_no_interval():
     gold = [*range(40), *[0] * 200]
     metric = FScore(average="macro")
-    found, notices = run(metric, {"a": metric.count(gold, [[0, *gold[:-1]]])})
+    found, notices = run(metric, {"a": statistics_many(metric, gold, [[0, *gold[:-1]]])})
     assert found.scores["a"].value > 0 and found.scores["a"].low is None
     assert [notice.code for notice in notices] == ["interval-withheld"]
 
 
 def test_rare_labels_leave_mcc_its_interval():
     gold = [*range(40), *[0] * 200]
-    found, notices = run(MCC(), {"a": MCC().count(gold, [gold])})
+    found, notices = run(MCC(), {"a": statistics_many(MCC(), gold, [gold])})
     assert found.scores["a"].low < 0.99 and not notices
 
 
 def test_a_label_is_rare_if_few_groups_hold_it():
     gold = np.repeat(np.arange(20), 40)
-    rows = {"a": FScore().count(gold, [np.roll(gold, 3)])}
+    rows = {"a": statistics_many(FScore(), gold, [np.roll(gold, 3)])}
     assert run(FScore(), rows, [at % 40 for at in range(800)], resamples=99)[0].scores["a"].low is not None
     assert run(FScore(), rows, [at // 20 for at in range(800)], resamples=99)[0].scores["a"].low is None
 
@@ -161,7 +161,7 @@ def test_the_bias_of_many_small_labels_is_inside_the_interval(runs):
     gold = generator.integers(0, labels, 100_000)
     wrong = (gold + generator.integers(1, labels, len(gold))) % labels
     output = np.where(generator.random(len(gold)) < 0.85, gold, wrong)
-    a, b = FScore().count(gold, [output, gold])
+    a, b = statistics_many(FScore(), gold, [output, gold])
     found, _ = run(FScore(), {"a": [a] * runs, "b": [b] * runs})
     score = found.scores["a"]
     # All labels are alike, so the true macro-F1 is the true accuracy.
@@ -172,13 +172,13 @@ def test_the_bias_of_many_small_labels_is_inside_the_interval(runs):
 
 def test_a_dear_error_that_was_never_seen_still_counts():
     cost = Cost(costs={("a", "b"): 50})
-    score = run(cost, {"a": cost.count([*"ab"] * 20, [[*"ab"] * 20])})[0].scores["a"]
+    score = run(cost, {"a": statistics_many(cost, [*"ab"] * 20, [[*"ab"] * 20])})[0].scores["a"]
     assert [score.low, score.high] == pytest.approx(50 * np.array(proportion_confint(0, 40, method="wilson")))
 
 
 def test_a_gap_that_hangs_on_five_units_is_not_settled_by_a_pilot():
     gold = np.arange(60_000) % 101
-    a, b = FScore().count(gold, [[*[999] * 5, *gold[5:]], gold])
+    a, b = statistics_many(FScore(), gold, [[*[999] * 5, *gold[5:]], gold])
     rows = {"a": [a], "b": [b]}
     # The stray label costs one side alone only if all five items stay together: 2 ways in 32.
     for seed in range(8):

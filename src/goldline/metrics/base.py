@@ -1,4 +1,10 @@
-"""What a metric is: counts for each item, and a score of their sums."""
+"""The ``Metric`` class: statistics for each item, and a score of their sums.
+
+A user's subclass defines the public methods. A built-in metric also overrides private ones, which say
+what else a report can use: a title, bounds, a better interval, and a faster way to count many outputs.
+They are private so that they are no promise to users and take no name from a user's class. The rest of
+the package calls them through the functions of this module.
+"""
 
 import dataclasses
 import math
@@ -14,12 +20,92 @@ from goldline.errors import InputError
 from goldline.frozen import frozen
 from goldline.report import Json
 
+UNBOUNDED = (-math.inf, math.inf)
+
+
+@frozen
+class Corpus:
+    """Any function of the summed statistics, such as BLEU. It gets the bootstrap and jackknife interval."""
+
+
+@frozen
+class Proportion:
+    """A percentage of successes, which gets Wilson's interval.
+
+    The columns listed in ``denominator`` add up to the number of trials.
+    """
+
+    denominator: tuple[int, ...] = (1,)
+
+    def trials(self, sums: Floats) -> Floats:
+        return np.asarray(sum(sums[..., column] for column in self.denominator))
+
+
+@frozen
+class BoundedMean:
+    """A mean of values within the metric's bounds, which gets Wilson's interval extended to such means.
+
+    The columns are the sum of the values and their number.
+    """
+
+
+@frozen
+class PerLabel:
+    """A score over the per-label layout of ``goldline.counts``, which gets the Dirichlet interval.
+
+    A ``pooled`` score combines the labels' counts instead of averaging rates, so rare labels don't bias it.
+    """
+
+    pooled: bool = False
+
+
+@frozen
+class Traits:
+    """What a report needs to know about a metric besides its scores."""
+
+    #: The name as papers print it.
+    title: str
+    #: Chooses the interval method.
+    kind: Corpus | Proportion | BoundedMean | PerLabel = Corpus()
+    #: The lowest and the highest possible score. Intervals stay between them.
+    bounds: tuple[float, float] = (0.0, 100.0)
+    #: Whether taking the best candidate for each item gives the best corpus score.
+    decomposes: bool = False
+    #: Finishes the sentence "The score is undefined because ...".
+    undefined_when: str = "it divides zero by zero"
+
+    @property
+    def per_label(self) -> bool:
+        return isinstance(self.kind, PerLabel)
+
 
 class Metric(ABC):
-    """Subclass this, best as a frozen dataclass, and ``score`` adds intervals and tests.
+    """The base class of all metrics: statistics for each item, and a score of their sums.
 
-    ``gold`` and ``output`` hold one entry an item: a text, a label or a sequence of tags.
-    With several references ``gold`` is a ``References`` whose ``parts`` are such sequences.
+    Subclass it, best as a frozen dataclass, and define ``statistics`` and ``score``. Passed to
+    ``goldline.score`` or ``goldline.crossval``, the metric then gets intervals, tests and baselines.
+    Calling it gives the bare score.
+
+    Attributes
+    ----------
+    name
+        The metric's key in a report, by default the class's name in lower case.
+    signature
+        The name and every setting that can change the score, by default a dataclass's fields.
+    higher_is_better
+        Set it to False for an error rate.
+
+    Examples
+    --------
+    >>> import goldline
+    >>> class ExactMatch(goldline.Metric):
+    ...     def statistics(self, gold, output):
+    ...         return [[a == b, 1] for a, b in zip(gold, output)]
+    ...
+    ...     def score(self, sums):
+    ...         return 100 * sums[..., 0] / sums[..., 1]
+    >>> ExactMatch()(["yes", "no"], ["yes", "maybe"])
+    50.0
     """
 
     higher_is_better: bool = True
@@ -39,74 +125,110 @@ class Metric(ABC):
 
     @abstractmethod
     def statistics(self, gold: Any, output: Any) -> ArrayLike:
-        """An [items, k] array of numbers that can be summed over items."""
+        """The numbers to sum for each item.
+
+        Parameters
+        ----------
+        gold
+            One entry an item: a text, a label or a sequence of tags. With several references it is a
+            ``References`` whose ``parts`` are such sequences.
+        output
+            One system's entry for each item.
+
+        Returns
+        -------
+        ArrayLike
+            Finite numbers of shape [items, k], with the same k columns for every output.
+        """
 
     @abstractmethod
     def score(self, sums: Floats) -> Floats:
-        """Scores of summed statistics, [..., k] to [...]; NaN where undefined."""
+        """The score of statistics that were summed over items.
 
-    def __call__(self, gold: Any, output: Any) -> float:
-        """The bare score of one output; NaN where undefined."""
-        return float(self.score(total(full(self).count(gold, [output])[0])))
+        Parameters
+        ----------
+        sums
+            An array of shape [..., k]. Many resamples come at once, so index the last axis.
 
-
-class FullMetric(Metric):
-    """A metric with all that a report can use. Built-in metrics are these; it isn't public."""
-
-    #: The lowest and highest possible score; intervals stay inside.
-    bounds: tuple[float, float] = (0.0, 100.0)
-    #: Whether the columns have the per-label layout of ``goldline.counts``.
-    per_label: bool = False
-    #: Whether a ``per_label`` score pools its labels' counts, so that rare labels don't bias it.
-    pools_labels: bool = False
-    #: Whether the columns are a sum of values within ``bounds``, and their number.
-    bounded_mean: bool = False
-    #: Whether taking the best candidate for each item gives the best corpus score.
-    decomposes: bool = False
-    #: Finishes the sentence "The score is undefined because ...".
-    undefined_when: str = "it divides zero by zero"
-
-    @property
-    def title(self) -> str:
-        """The name as papers print it."""
-        return self.name
-
-    @abstractmethod
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        """Statistics of several outputs, with the gold data prepared once and columns shared.
-
-        It takes data as a user would pass it, and refuses wrong shapes with ``InputError``.
+        Returns
+        -------
+        numpy.ndarray
+            The scores, of shape [...], with NaN where a score is undefined.
         """
 
-    def statistics(self, gold: Any, output: Any) -> ArrayLike:
-        counts = self.count(gold, [output])[0]
-        return dense(counts) if isinstance(counts, SparseCounts) else counts
+    def __call__(self, gold: Any, output: Any) -> float:
+        """The score of ``output`` against ``gold``, which are as in ``statistics``. NaN if undefined."""
+        return float(self.score(total(statistics_many(checked(self), gold, [output])[0])))
 
-    def labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
-        """For a ``per_label`` metric, the labels behind the columns that ``count`` gives."""
-        raise NotImplementedError
+    # The function that calls each of the following documents it.
 
-    def item_scores(self, rows: Floats) -> Floats:
-        """Scores of single items, where those differ from a corpus of one (sentence BLEU)."""
+    @property
+    def _traits(self) -> Traits:
+        return Traits(self.name, bounds=UNBOUNDED)
+
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        return [np.asarray(self.statistics(gold, output), dtype=np.float64) for output in outputs]
+
+    def _column_labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
+        return ()
+
+    def _score_items(self, rows: Floats) -> Floats:
         return self.score(rows)
 
-    def trials(self, sums: Floats) -> Floats | None:
-        """For a score that is a percentage of successes, the number of tries behind it."""
-        return None
-
-    def details(self, sums: Floats) -> Json:
-        """Parts of one score worth keeping, such as WER's substitutions."""
+    def _score_details(self, sums: Floats) -> Json:
         return {}
 
-    def sacrebleu_signature(self, gold: Any) -> str | None:
-        """The sacrebleu setting that gives the same number on this gold data, if any."""
+    def _sacrebleu_signature(self, gold: Any) -> str | None:
         return None
 
 
-class UserMetric(FullMetric):
-    """A user's ``Metric``, with checks on the shapes that it returns."""
+def traits(metric: Metric) -> Traits:
+    """The metric's title, bounds and kind."""
+    return metric._traits
 
-    bounds = (-math.inf, math.inf)
+
+def statistics_many(metric: Metric, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    """The statistics of several outputs, with the gold data prepared once and the columns shared.
+
+    It takes data as a user would pass it, and refuses wrong shapes with ``InputError``.
+    """
+    return metric._statistics_many(gold, outputs)
+
+
+def column_labels(metric: Metric, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
+    """For a ``PerLabel`` metric, the labels behind the columns that ``statistics_many`` gives."""
+    return metric._column_labels(gold, outputs)
+
+
+def score_items(metric: Metric, rows: Floats) -> Floats:
+    """The scores of single items, which can differ from those of a corpus of one, as in sentence BLEU."""
+    return metric._score_items(rows)
+
+
+def score_details(metric: Metric, sums: Floats) -> Json:
+    """The parts of one score that a report keeps, such as WER's substitutions."""
+    return metric._score_details(sums)
+
+
+def sacrebleu_signature(metric: Metric, gold: Any) -> str | None:
+    """The signature of the sacrebleu setting that gives the same number on this gold data, if any."""
+    return metric._sacrebleu_signature(gold)
+
+
+def statistics_of_one(self: Metric, gold: Any, output: Any) -> ArrayLike:
+    """The [items, k] statistics of one output."""
+    # This is the ``statistics`` method of the metrics that define ``_statistics_many``.
+    counts = statistics_many(self, gold, [output])[0]
+    return dense(counts) if isinstance(counts, SparseCounts) else counts
+
+
+def checked(metric: Metric) -> Metric:
+    """The metric as the package uses it: a built-in one as it is, and a user's inside a ``UserMetric``."""
+    return UserMetric(metric) if type(metric)._statistics_many is Metric._statistics_many else metric
+
+
+class UserMetric(Metric):
+    """Wraps a user's metric to check the shapes that it returns. Only its public members are used."""
 
     def __init__(self, metric: Metric) -> None:
         self._metric = metric
@@ -120,8 +242,11 @@ class UserMetric(FullMetric):
     def signature(self) -> str:
         return self._metric.signature
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        tables = [np.asarray(self._metric.statistics(gold, output), dtype=np.float64) for output in outputs]
+    def statistics(self, gold: Any, output: Any) -> ArrayLike:
+        return self._metric.statistics(gold, output)
+
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        tables = [np.asarray(table) for table in super()._statistics_many(gold, outputs)]
         for table, output in zip(tables, outputs, strict=True):
             if table.ndim != 2 or table.shape != (len(output), tables[0].shape[-1]):
                 raise InputError(
@@ -143,20 +268,14 @@ class UserMetric(FullMetric):
         return scores
 
 
-def full(metric: Metric) -> FullMetric:
-    return metric if isinstance(metric, FullMetric) else UserMetric(metric)
-
-
-# The mean of per-item scores, for those that a model or another tool has computed.
-
-
 @frozen
-class ImportedMean(FullMetric):
-    """An output is the per-item scores themselves."""
+class ImportedMean(Metric):
+    """The mean of per-item scores that another tool has computed. An output is those scores."""
 
     key: str
     higher_is_better: bool = True
-    bounds = (-math.inf, math.inf)
+
+    statistics = statistics_of_one
 
     @property
     def name(self) -> str:
@@ -166,7 +285,7 @@ class ImportedMean(FullMetric):
     def signature(self) -> str:
         return f"{self.key}|mean of imported item scores"
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         return [np.column_stack([scores, np.ones(len(scores))]) for scores in outputs]
 
     def score(self, sums: Floats) -> Floats:

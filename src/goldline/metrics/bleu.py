@@ -1,22 +1,21 @@
 """BLEU (Papineni et al. 2002) as sacrebleu computes it, with the smoothing of Chen and Cherry (2014)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goldline.counts import Counts, Floats, ratio
+from goldline.counts import Floats, ratio
 from goldline.errors import InputError, unknown_choice
 from goldline.kernels.ngram_matches import clipped_matches
 from goldline.kernels.texts import word_numbers
-from goldline.metrics.base import FullMetric
-from goldline.metrics.batches import (
+from goldline.metrics.base import Traits
+from goldline.metrics.texts import (
     Batch,
+    SacrebleuMetric,
     check_flags,
     check_number,
-    count_in_batches,
     ngram_totals,
     sacrebleu_settings,
     yes_no,
@@ -34,11 +33,34 @@ _LENGTH, _REFERENCE_LENGTH = ORDER, 2 * ORDER
 
 
 @dataclass(frozen=True, kw_only=True)
-class BLEU(FullMetric):
-    """The geometric mean of the precisions of 1- to 4-grams, times a penalty for short output.
+class BLEU(SacrebleuMetric):
+    """BLEU (Papineni et al. 2002): the geometric mean of 1- to 4-gram precisions, times a brevity penalty.
 
-    ``smooth`` decides what an order with no match gets; ``smooth_value`` is the floor (0.1) or
-    k (1). With ``effective_order``, orders that the output is too short for are left out.
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    tokenize
+        The name of the tokenizer, as for ``--tokenize``: '13a', 'intl', 'char', 'zh', 'none' and others.
+    smooth
+        What an order without a match gets: 'exp', 'floor', 'add-k' or 'none' (Chen and Cherry 2014).
+    smooth_value
+        The floor, by default 0.1, or k, by default 1.
+    lowercase
+        Whether to ignore case.
+    effective_order
+        Whether to leave out the orders that the output is too short to have.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the corpus score, from 0 to 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import BLEU
+    >>> round(BLEU()(["the cat sat on the mat"], ["the cat sat on the"]), 1)
+    81.9
     """
 
     tokenize: str = "13a"
@@ -66,14 +88,14 @@ class BLEU(FullMetric):
         return "bleu"
 
     @property
-    def title(self) -> str:
-        return "BLEU"
+    def _traits(self) -> Traits:
+        return Traits("BLEU")
 
     @property
     def signature(self) -> str:
         return "|".join([self.name, *self._settings(value_format="")])
 
-    def sacrebleu_signature(self, gold: Any) -> str | None:
+    def _sacrebleu_signature(self, gold: Any) -> str | None:
         if self.tokenize not in AS_IN_SACREBLEU:
             return None
         return sacrebleu_settings(gold, *self._settings(value_format=".2f"))
@@ -91,9 +113,6 @@ class BLEU(FullMetric):
     def _value(self) -> float:
         return _DEFAULT_VALUES[self.smooth] if self.smooth_value is None else float(self.smooth_value)
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        return count_in_batches(self._count, gold, outputs, self.title)
-
     def _count(self, batch: Batch) -> NDArray[np.int32]:
         texts = [text.lower() for text in batch.texts] if self.lowercase else batch.texts
         words = word_numbers(token_rows(texts, self.tokenize), batch.width)
@@ -109,7 +128,7 @@ class BLEU(FullMetric):
     def score(self, sums: Floats) -> Floats:
         return self._score(np.asarray(sums, np.float64), self.effective_order)
 
-    def item_scores(self, rows: Floats) -> Floats:
+    def _score_items(self, rows: Floats) -> Floats:
         return self._score(np.asarray(rows, np.float64), effective_order=True)
 
     def _score(self, sums: Floats, effective_order: bool) -> Floats:
@@ -146,7 +165,7 @@ class BLEU(FullMetric):
         # Smoothing gives nothing to an output without a single match.
         return np.where(reached & (sums[..., :1] > 0), ratio(matches, totals), 0.0), reached
 
-    def details(self, sums: Floats) -> Json:
+    def _score_details(self, sums: Floats) -> Json:
         return {
             "precisions": (100 * self._precisions(sums)[0]).tolist(),
             "matches": sums[_MATCHES].tolist(),

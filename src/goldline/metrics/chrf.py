@@ -1,25 +1,24 @@
 """chrF (Popović 2015) and chrF++ (Popović 2017) as sacrebleu computes them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goldline.counts import Counts, Floats
+from goldline.counts import Floats
 from goldline.kernels.f_scores import mean_f_scores
 from goldline.kernels.ngram_matches import MAX_ORDER, clipped_matches
 from goldline.kernels.rows import Rows
 from goldline.kernels.texts import code_points, without_spaces, word_numbers
 from goldline.kernels.tokens import detach_punctuation
-from goldline.metrics.base import FullMetric
-from goldline.metrics.batches import (
+from goldline.metrics.base import Traits
+from goldline.metrics.texts import (
     Batch,
+    SacrebleuMetric,
     check_flags,
     check_number,
     check_whole,
-    count_in_batches,
     ngram_totals,
     sacrebleu_settings,
     yes_no,
@@ -28,11 +27,34 @@ from goldline.report import Json
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChrF(FullMetric):
-    """The F-score of character n-grams; ``word_order=2`` adds word n-grams, which is chrF++.
+class ChrF(SacrebleuMetric):
+    """chrF (Popović 2015): the F-score of precision and recall, each averaged over character n-gram orders.
 
-    Recall weighs ``beta`` times as much as precision. With ``whitespace``, spaces are characters.
-    The columns are every order's matches, then its reference n-grams, then its output n-grams.
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    word_order
+        The longest word n-grams to add. 2 gives chrF++ (Popović 2017).
+    char_order
+        The longest character n-grams.
+    beta
+        How many times as much recall weighs as precision.
+    lowercase
+        Whether to ignore case.
+    whitespace
+        Whether spaces count as characters.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the corpus score, from 0 to 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import ChrF
+    >>> round(ChrF(char_order=1)(["abcd"], ["ab"]), 1)
+    55.6
     """
 
     word_order: int = 0
@@ -49,17 +71,17 @@ class ChrF(FullMetric):
 
     @property
     def name(self) -> str:
-        return self.title.lower()
+        return self._traits.title.lower()
 
     @property
-    def title(self) -> str:
-        return f"chrF{'' if self.beta == 2 else f'{self.beta:g}'}{'+' * self.word_order}"
+    def _traits(self) -> Traits:
+        return Traits(f"chrF{'' if self.beta == 2 else f'{self.beta:g}'}{'+' * self.word_order}")
 
     @property
     def signature(self) -> str:
         return "|".join([self.name, f"beta:{self.beta:.15g}", *self._settings()])
 
-    def sacrebleu_signature(self, gold: Any) -> str | None:
+    def _sacrebleu_signature(self, gold: Any) -> str | None:
         return sacrebleu_settings(gold, *self._settings())
 
     def _settings(self) -> list[str]:
@@ -67,10 +89,8 @@ class ChrF(FullMetric):
         orders = [f"nc:{self.char_order}", f"nw:{self.word_order}"]
         return [f"case:{case}", "eff:yes", *orders, f"space:{yes_no(self.whitespace)}"]
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        return count_in_batches(self._count, gold, outputs, self.title)
-
     def _count(self, batch: Batch) -> NDArray[np.int32]:
+        """The columns are every order's matches, then its reference n-grams, then its output n-grams."""
         codes = code_points([text.lower() for text in batch.texts] if self.lowercase else batch.texts)
         parts = [_ngram_counts(batch, codes if self.whitespace else without_spaces(codes), self.char_order)]
         if self.word_order:
@@ -86,7 +106,7 @@ class ChrF(FullMetric):
     def score(self, sums: Floats) -> Floats:
         return self._rates(sums)[0, ...]
 
-    def details(self, sums: Floats) -> Json:
+    def _score_details(self, sums: Floats) -> Json:
         _, precision, recall = self._rates(sums).tolist()
         return {"precision": precision, "recall": recall}
 

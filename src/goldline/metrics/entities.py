@@ -1,4 +1,8 @@
-"""Precision, recall and F1 over whole entities, by exact and by partial matches."""
+"""Precision, recall and F1 over whole entities, by exact and by partial matches.
+
+Exact matching is that of CoNLL-2003 (Tjong Kim Sang and De Meulder 2003), and the SemEval schemes are
+those of SemEval-2013 task 9 (Segura-Bedmar et al. 2013) as nervaluate counts them.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,21 +15,24 @@ import numpy as np
 
 from goldline.counts import Counts, Entries, Floats, Ints, SparseCounts, ratio
 from goldline.errors import InputError, unknown_choice
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, PerLabel, Proportion, Traits, statistics_of_one
 from goldline.metrics.per_label import macro_f
 from goldline.metrics.tags import gold_tags, paired_tags
 from goldline.report import Json
 from goldline.text.sequences import Mask, Sequences, ranges
 from goldline.text.spans import ILL_FORMED, Chunks, Spans, read_chunks
 
-# The credit that entities earn under each way of matching, in time linear in their number.
-#
-# No two entities of one side overlap, so there are fewer overlapping pairs than entities.
+_PREDICTED_CREDIT, _GOLD_CREDIT, _PREDICTED, _GOLD = range(4)
+_NO_ENTITY = "neither the gold data nor the output has an entity"
 
 
 @dataclass(frozen=True, eq=False)
 class Overlaps:
-    """Pair k is ``gold[in_gold[k]]`` and ``found[in_found[k]]``; pairs are in text order."""
+    """The pairs of a gold and a predicted entity that overlap, in text order.
+
+    Pair k is ``gold[in_gold[k]]`` and ``found[in_found[k]]``. No two entities of one side overlap, so
+    there are fewer pairs than entities, and matching takes linear time.
+    """
 
     gold: Spans
     found: Spans
@@ -128,14 +135,6 @@ MATCHES: dict[str, Match] = {
 }
 
 
-# Precision, recall and F1 over whole entities.
-#
-# Exact matching is that of CoNLL-2003 (Tjong Kim Sang and De Meulder 2003), and the SemEval schemes
-# those of SemEval-2013 task 9 (Segura-Bedmar et al. 2013) as nervaluate counts them.
-
-_PREDICTED_CREDIT, _GOLD_CREDIT, _PREDICTED, _GOLD = range(4)
-
-
 def _chunks(tags: Sequences, name: str) -> Chunks:
     def refusal(token: int, cause: str, cure: str) -> InputError:
         sentence = tags.sentence_of(token)
@@ -145,10 +144,10 @@ def _chunks(tags: Sequences, name: str) -> Chunks:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OverEntities(FullMetric):
+class _OverEntities(Metric):
     ill_formed: str = "repair"
 
-    undefined_when = "neither the gold data nor the output has an entity"
+    statistics = statistics_of_one
 
     def __post_init__(self) -> None:
         if self.ill_formed not in ILL_FORMED:
@@ -167,6 +166,9 @@ class _Pooled(_OverEntities):
     match: str = "exact"
 
     _measure: ClassVar[str]
+    _denominator: ClassVar[tuple[int, ...]]
+    _undefined_when = _NO_ENTITY
+    _decomposes = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -178,11 +180,12 @@ class _Pooled(_OverEntities):
         return self._measure if self.match == "exact" else f"{self.match}-{self._measure}"
 
     @property
-    def title(self) -> str:
-        title = self.name.replace("-", " ").capitalize()
-        return title.replace("Semeval", "SemEval").replace("f1", "F1")
+    def _traits(self) -> Traits:
+        title = self.name.replace("-", " ").capitalize().replace("Semeval", "SemEval").replace("f1", "F1")
+        kind = Proportion(self._denominator)
+        return Traits(title, kind, decomposes=self._decomposes, undefined_when=self._undefined_when)
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         tags, wanted, found = self._entities(gold, outputs)
         size, in_gold = len(tags), tags.sentences_of(wanted.starts)
         tables = []
@@ -193,52 +196,110 @@ class _Pooled(_OverEntities):
             tables.append(np.stack([np.bincount(at, amounts, size) for at, amounts in parts], axis=1))
         return tables
 
-    def details(self, sums: Floats) -> Json:
+    def _score_details(self, sums: Floats) -> Json:
         return {"predicted": float(sums[_PREDICTED]), "gold": float(sums[_GOLD])}
 
 
 @dataclass(frozen=True, kw_only=True)
 class EntityPrecision(_Pooled):
-    """The percentage of predicted entities that are right. ``EntityF1`` explains the settings."""
+    """The percentage of predicted entities that are right.
+
+    ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Parameters
+    ----------
+    ill_formed
+        'repair' or 'drop', as in ``EntityF1``.
+    match
+        When an entity earns credit, as in ``EntityF1``.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if the output has no entity.
+
+    Examples
+    --------
+    >>> from goldline.metrics import EntityPrecision
+    >>> gold, output = [["B-PER", "I-PER", "O", "B-LOC"]], [["O", "O", "O", "B-LOC"]]
+    >>> EntityPrecision()(gold, output)
+    100.0
+    """
 
     _measure = "precision"
-    undefined_when = "the output has no entity"
+    _denominator = (_PREDICTED,)
+    _undefined_when = "the output has no entity"
 
     def score(self, sums: Floats) -> Floats:
         return ratio(100 * sums[..., _PREDICTED_CREDIT], sums[..., _PREDICTED])
 
-    def trials(self, sums: Floats) -> Floats:
-        return sums[..., _PREDICTED]
-
 
 @dataclass(frozen=True, kw_only=True)
 class EntityRecall(_Pooled):
-    """The percentage of gold entities that were found. ``EntityF1`` explains the settings."""
+    """The percentage of gold entities that were found.
+
+    ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Parameters
+    ----------
+    ill_formed
+        'repair' or 'drop', as in ``EntityF1``.
+    match
+        When an entity earns credit, as in ``EntityF1``.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if the gold data has no entity.
+
+    Examples
+    --------
+    >>> from goldline.metrics import EntityRecall
+    >>> gold, output = [["B-PER", "I-PER", "O", "B-LOC"]], [["O", "O", "O", "B-LOC"]]
+    >>> EntityRecall()(gold, output)
+    50.0
+    """
 
     _measure = "recall"
-    decomposes = True
-    undefined_when = "the gold data has no entity"
+    _denominator = (_GOLD,)
+    _decomposes = True
+    _undefined_when = "the gold data has no entity"
 
     def score(self, sums: Floats) -> Floats:
         return ratio(100 * sums[..., _GOLD_CREDIT], sums[..., _GOLD])
 
-    def trials(self, sums: Floats) -> Floats:
-        return sums[..., _GOLD]
-
 
 @dataclass(frozen=True, kw_only=True)
 class EntityF1(_Pooled):
-    """The harmonic mean of precision and recall over whole entities; by default seqeval's F1.
+    """The harmonic mean of precision and recall over whole entities. By default it is seqeval's F1.
 
-    ``match`` is 'exact', 'partial', 'proportional', 'semeval-strict', 'semeval-exact',
-    'semeval-partial' or 'semeval-type'. ``ill_formed`` is 'repair', which reads tags as conlleval
-    does, or 'drop', as in seqeval's strict mode.
+    ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
 
-    >>> EntityF1()([["B-PER", "I-PER", "O", "B-LOC"]], [["B-PER", "O", "O", "B-LOC"]])
-    50.0
+    Parameters
+    ----------
+    ill_formed
+        How to read tags that break their scheme, such as I-PER after O. 'repair' reads them as conlleval
+        does, and 'drop' leaves those entities out, as seqeval's strict mode does.
+    match
+        When an entity earns credit. 'exact' needs the same span and type. 'partial' needs an overlap of
+        the same type, and 'proportional' gives that overlap's share of the entity's tokens. The SemEval
+        schemes are 'semeval-strict', 'semeval-exact', 'semeval-partial' and 'semeval-type'.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if neither side has an entity.
+
+    Examples
+    --------
+    >>> from goldline.metrics import EntityF1
+    >>> gold, output = [["B-PER", "I-PER", "O", "B-LOC"]], [["O", "O", "O", "B-LOC"]]
+    >>> round(EntityF1()(gold, output), 1)
+    66.7
     """
 
     _measure = "f1"
+    _denominator = (_PREDICTED, _GOLD)
 
     def score(self, sums: Floats) -> Floats:
         credit, gold_credit, predicted, gold = (sums[..., column] for column in range(4))
@@ -246,22 +307,38 @@ class EntityF1(_Pooled):
         f1 = ratio(200 * credit * gold_credit, credit * gold + gold_credit * predicted, 0.0)
         return np.where(predicted + gold > 0, f1, np.nan)
 
-    def trials(self, sums: Floats) -> Floats:
-        return sums[..., _PREDICTED] + sums[..., _GOLD]
-
 
 @dataclass(frozen=True, kw_only=True)
 class EntityMacroF1(_OverEntities):
-    """The mean exact-match F1 of the types that the gold data or the output has, as in seqeval."""
+    """The mean exact-match F1 of the entity types that the gold data or the output has, as in seqeval.
+
+    ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Parameters
+    ----------
+    ill_formed
+        'repair' or 'drop', as in ``EntityF1``.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if neither side has an entity.
+
+    Examples
+    --------
+    >>> from goldline.metrics import EntityMacroF1
+    >>> gold, output = [["B-PER", "I-PER", "O", "B-LOC"]], [["O", "O", "O", "B-LOC"]]
+    >>> EntityMacroF1()(gold, output)
+    50.0
+    """
 
     name = "macro-f1"
-    title = "Macro-F1"
-    per_label = True
+    _traits = Traits("Macro-F1", PerLabel(), undefined_when=_NO_ENTITY)
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         return counts_by_type(*self._entities(gold, outputs))[1]
 
-    def labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
+    def _column_labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
         return counts_by_type(*self._entities(gold, outputs))[0]
 
     def score(self, sums: Floats) -> Floats:

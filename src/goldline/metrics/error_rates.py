@@ -1,4 +1,7 @@
-"""Error rates over a shortest alignment: WER, CER, MER and WIL (Morris, Maier and Green 2004)."""
+"""Error rates over a shortest alignment: WER, CER, MER and WIL (Morris, Maier and Green 2004), and variants.
+
+The statistics of an item are its correct, substituted, deleted and inserted units: C, S, D and I.
+"""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -12,9 +15,8 @@ from numpy.typing import NDArray
 from goldline.counts import Counts, Floats, Ints, ratio
 from goldline.data import as_list
 from goldline.errors import InputError
-from goldline.metrics.base import FullMetric
-from goldline.metrics.batches import check_flags
-from goldline.metrics.texts import aligned_texts, checked_texts, reference_sets
+from goldline.metrics.base import Metric, Traits, statistics_of_one
+from goldline.metrics.texts import aligned_texts, check_flags, checked_texts, reference_sets
 from goldline.report import Json
 from goldline.text.alignment import (
     CORRECT,
@@ -32,20 +34,13 @@ from goldline.threads import thread_map
 if TYPE_CHECKING:
     from goldline.text.reference_lattice import Wordings
 
-# Error rates over a shortest alignment: WER, CER, and MER and WIL (Morris, Maier and Green 2004).
-#
-# The statistics of an item are its correct, substituted, deleted and inserted units.
-
 
 @dataclass(frozen=True, kw_only=True)
-class ErrorRate(FullMetric):
-    """Edits for every 100 units of the reference.
+class ErrorRate(Metric):
+    """The base of the error rates: edits for every 100 units of the reference.
 
     With several references an item takes the one that needs the fewest edits; of those the
     longest, and then the one with most units correct. So their order never matters.
-
-    ``alternatives`` reads ``{ a / b / @ }`` in a reference as a choice. Each entry of ``variants``
-    lists spellings, of any of which a reference that has one also accepts the others.
     """
 
     alternatives: bool = False
@@ -53,7 +48,10 @@ class ErrorRate(FullMetric):
 
     key: ClassVar[str]
     higher_is_better = False
-    bounds = (0.0, np.inf)
+    _highest = np.inf
+    _decomposes = False
+
+    statistics = statistics_of_one
 
     def __post_init__(self) -> None:
         check_flags(self, "alternatives")
@@ -66,8 +64,8 @@ class ErrorRate(FullMetric):
         return self.key
 
     @property
-    def title(self) -> str:
-        return self.key.upper()
+    def _traits(self) -> Traits:
+        return Traits(self.key.upper(), bounds=(0.0, self._highest), decomposes=self._decomposes)
 
     @property
     def units(self) -> ErrorUnits:
@@ -88,10 +86,10 @@ class ErrorRate(FullMetric):
         return []
 
     def for_one_reference(self) -> Self:
-        """A copy that knows whether it ``decomposes``, as it does when no output can change the length."""
+        """A copy for a single reference. It decomposes if no output can change the reference length."""
         copy = replace(self)
         fixed = type(self).score is ErrorRate.score and not (self.alternatives or self.variants)
-        object.__setattr__(copy, "decomposes", fixed)
+        object.__setattr__(copy, "_decomposes", fixed)
         return copy
 
     def uses_variants(self, gold: Any) -> bool:
@@ -101,9 +99,9 @@ class ErrorRate(FullMetric):
             matches(self.units.pieces(text)) for texts in reference_sets(gold) for text in texts if text
         )
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        references, said = self.prepared(gold, outputs)
-        tables = [self._count_against(reference, said) for reference in references]
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        references, hypotheses = self.prepared(gold, outputs)
+        tables = [self._count_against(reference, hypotheses) for reference in references]
         if len(tables) == 1:
             return list(tables[0])
         return list(np.take_along_axis(np.array(tables), _closest(tables)[None, ..., None], axis=0)[0])
@@ -117,28 +115,30 @@ class ErrorRate(FullMetric):
             filled = [[own or other for own, other in zip(texts, present, strict=True)] for texts in sets]
         return filled, [self.units.prepare(texts) for texts in checked]
 
-    def wordings(self, reference: Sequence[str], said: Sequence[Sequence[str]]) -> Iterator[Sequence[str]]:
-        """For each prepared output, the prepared wording of one raw reference set that it is held to."""
+    def wordings(
+        self, reference: Sequence[str], hypotheses: Sequence[Sequence[str]]
+    ) -> Iterator[Sequence[str]]:
+        """For each prepared output, the prepared wording of one raw reference set that is closest to it."""
         plain = self.units.prepare(reference)
-        chosen = self._chosen(reference, said)
-        for which in range(len(said)):
+        chosen = self._chosen(reference, hypotheses)
+        for which in range(len(hypotheses)):
             yield (
                 [chosen[at][which] if at in chosen else text for at, text in enumerate(plain)]
                 if chosen
                 else plain
             )
 
-    def _chosen(self, reference: Sequence[str], said: Sequence[Sequence[str]]) -> dict[int, list[str]]:
-        return self._choices.closest(reference, said) if self.alternatives or self.variants else {}
+    def _chosen(self, reference: Sequence[str], hypotheses: Sequence[Sequence[str]]) -> dict[int, list[str]]:
+        return self._choices.closest(reference, hypotheses) if self.alternatives or self.variants else {}
 
     def closest(self, gold: Any, output: Any) -> tuple[Sequence[str], Sequence[str]]:
-        """The prepared texts whose alignments ``count`` counts: each item's wording, and the output."""
-        references, said = self.prepared(gold, [output])
-        worded = [next(self.wordings(reference, said)) for reference in references]
+        """The prepared texts whose alignments are counted: each item's wording, and the output."""
+        references, hypotheses = self.prepared(gold, [output])
+        worded = [next(self.wordings(reference, hypotheses)) for reference in references]
         if len(worded) == 1:
-            return worded[0], said[0]
-        taken = _closest([self._edits(texts, said) for texts in worded])[0]
-        return [worded[which][at] for at, which in enumerate(taken.tolist())], said[0]
+            return worded[0], hypotheses[0]
+        taken = _closest([self._edits(texts, hypotheses) for texts in worded])[0]
+        return [worded[which][at] for at, which in enumerate(taken.tolist())], hypotheses[0]
 
     @cached_property
     def _choices(self) -> "Wordings":
@@ -146,22 +146,24 @@ class ErrorRate(FullMetric):
 
         return Wordings(self.units, self.alternatives, Spellings(self.variants, self.units))
 
-    def _count_against(self, reference: Sequence[str], said: Sequence[Sequence[str]]) -> NDArray[np.int32]:
-        counts = self._edits(self.units.prepare(reference), said)
-        if chosen := self._chosen(reference, said):
-            for which, texts in enumerate(said):
+    def _count_against(
+        self, reference: Sequence[str], hypotheses: Sequence[Sequence[str]]
+    ) -> NDArray[np.int32]:
+        counts = self._edits(self.units.prepare(reference), hypotheses)
+        if chosen := self._chosen(reference, hypotheses):
+            for which, texts in enumerate(hypotheses):
                 worded = [wordings[which] for wordings in chosen.values()]
                 counts[which, list(chosen)] = self._edits(worded, [[texts[item] for item in chosen]])[0]
         return counts
 
-    def _edits(self, reference: Sequence[str], said: Sequence[Sequence[str]]) -> NDArray[np.int32]:
+    def _edits(self, reference: Sequence[str], hypotheses: Sequence[Sequence[str]]) -> NDArray[np.int32]:
         if self.units.kind == "graphemes":
             codes = _Codes()
-            reference, *said = (
+            reference, *hypotheses = (
                 ["".join(map(codes.__getitem__, self.units.split(text))) for text in texts]
-                for texts in (reference, *said)
+                for texts in (reference, *hypotheses)
             )
-        return edit_counts(reference, said, words=self.units.spaced)
+        return edit_counts(reference, hypotheses, words=self.units.spaced)
 
     def score(self, sums: Floats) -> Floats:
         wrong = sums[..., SUBSTITUTED] + sums[..., DELETED]
@@ -169,7 +171,7 @@ class ErrorRate(FullMetric):
         # As in jiwer, each unit output against silence alone counts 100.
         return 100 * (wrong + sums[..., INSERTED]) / np.where(length == 0, 1, length)
 
-    def details(self, sums: Floats) -> Json:
+    def _score_details(self, sums: Floats) -> Json:
         names = ("correct", "substitutions", "deletions", "insertions")
         return {
             name: int(value) if value.is_integer() else value
@@ -198,7 +200,7 @@ class _Codes(dict[str, str]):
 
 @dataclass(frozen=True, kw_only=True)
 class WordRate(ErrorRate):
-    """Any Unicode space separates words, unless ``tokenize`` names a tokenizer that finds them."""
+    """The base of the error rates over words."""
 
     tokenize: str | None = None
     language: str | None = None
@@ -225,14 +227,64 @@ class WordRate(ErrorRate):
 
 @dataclass(frozen=True, kw_only=True)
 class WER(WordRate):
-    """Word error rate: (S + D + I) / reference words. Insertions can take it past 100."""
+    """Word error rate: (S + D + I) / (C + S + D), for correct, substituted, deleted and inserted words.
+
+    With several references, each item takes the one that needs the fewest edits.
+
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    alternatives
+        Whether ``{ a / b / @ }`` in a reference is a choice of wordings, where ``@`` is no word.
+    variants
+        Lists of equivalent spellings. A reference that has one of a list accepts the others too.
+    tokenize
+        The name of a tokenizer that finds the words. By default, any Unicode space separates them.
+    language
+        The language code for the 'icu' tokenizer.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the rate in percent. Insertions can take it past 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import WER
+    >>> WER()(["the cat sat down"], ["the cat sit"])
+    50.0
+    """
 
     key = "wer"
 
 
 @dataclass(frozen=True, kw_only=True)
 class CER(ErrorRate):
-    """Character error rate over code points, or grapheme clusters. Inner spaces count."""
+    """Character error rate: the edit distance over the length of the reference. Inner spaces count.
+
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    alternatives
+        Whether ``{ a / b / @ }`` in a reference is a choice of wordings, where ``@`` is no word.
+    variants
+        Lists of equivalent spellings. A reference that has one of a list accepts the others too.
+    graphemes
+        Whether to count grapheme clusters instead of code points.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the rate in percent. Insertions can take it past 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import CER
+    >>> CER()(["kitten"], ["sitting"])
+    50.0
+    """
 
     graphemes: bool = False
 
@@ -252,10 +304,35 @@ class CER(ErrorRate):
 
 @dataclass(frozen=True, kw_only=True)
 class MER(WordRate):
-    """Match error rate: (S + D + I) / (correct + S + D + I)."""
+    """Match error rate (Morris, Maier and Green 2004): (S + D + I) / (C + S + D + I), as counted for WER.
+
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    alternatives
+        Whether ``{ a / b / @ }`` in a reference is a choice of wordings, where ``@`` is no word.
+    variants
+        Lists of equivalent spellings. A reference that has one of a list accepts the others too.
+    tokenize
+        The name of a tokenizer that finds the words. By default, any Unicode space separates them.
+    language
+        The language code for the 'icu' tokenizer.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the rate, from 0 to 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import MER
+    >>> MER()(["a b c"], ["a b c d"])
+    25.0
+    """
 
     key = "mer"
-    bounds = (0.0, 100.0)
+    _highest = 100.0
 
     def score(self, sums: Floats) -> Floats:
         edits = sums[..., SUBSTITUTED] + sums[..., DELETED] + sums[..., INSERTED]
@@ -264,30 +341,73 @@ class MER(WordRate):
 
 @dataclass(frozen=True, kw_only=True)
 class WIL(WordRate):
-    """Word information lost: 1 - correct² / (reference words · output words)."""
+    """Word information lost (Morris, Maier and Green 2004): 1 - correct² / (reference · output words).
+
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    alternatives
+        Whether ``{ a / b / @ }`` in a reference is a choice of wordings, where ``@`` is no word.
+    variants
+        Lists of equivalent spellings. A reference that has one of a list accepts the others too.
+    tokenize
+        The name of a tokenizer that finds the words. By default, any Unicode space separates them.
+    language
+        The language code for the 'icu' tokenizer.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the rate, from 0 to 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import WIL
+    >>> WIL()(["a b c d"], ["a b"])
+    50.0
+    """
 
     key = "wil"
-    bounds = (0.0, 100.0)
+    _highest = 100.0
 
     def score(self, sums: Floats) -> Floats:
         paired = sums[..., CORRECT] + sums[..., SUBSTITUTED]
-        expected, said = paired + sums[..., DELETED], paired + sums[..., INSERTED]
-        kept = ratio(sums[..., CORRECT] ** 2, expected * said, 0.0)
-        return np.where(expected + said == 0, 0.0, 100 * (1 - kept))
-
-
-# Error rates for speech where WER misleads: code-switching, and spelling without a standard.
+        expected, given = paired + sums[..., DELETED], paired + sums[..., INSERTED]
+        kept = ratio(sums[..., CORRECT] ** 2, expected * given, 0.0)
+        return np.where(expected + given == 0, 0.0, 100 * (1 - kept))
 
 
 @dataclass(frozen=True, kw_only=True)
 class MixedErrorRate(ErrorRate):
-    """Counts each character of a script without spaces, and each word of any other."""
+    """The error rate for code-switched speech: by character in scripts without spaces, else by word.
+
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    alternatives
+        Whether ``{ a / b / @ }`` in a reference is a choice of wordings, where ``@`` is no word.
+    variants
+        Lists of equivalent spellings. A reference that has one of a list accepts the others too.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the rate in percent. Insertions can take it past 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import MixedErrorRate
+    >>> MixedErrorRate()(["我喜欢 jazz"], ["我喜欢 chess"])
+    25.0
+    """
 
     key = "mixed-er"
 
     @property
-    def title(self) -> str:
-        return "Mixed ER"
+    def _traits(self) -> Traits:
+        return replace(super()._traits, title="Mixed ER")
 
     @property
     def units(self) -> ErrorUnits:
@@ -301,14 +421,39 @@ class MultiReferenceWER(WordRate):
     The output is aligned with each reference. One of its words is correct if any alignment says
     so, else a substitution if any says so, else an insertion. Between two of its words, only as
     many deletions count as every reference has there. With one reference this is WER.
+
+    ``gold`` and ``output`` hold one text an item. For several references, ``gold`` is a ``References``.
+
+    Parameters
+    ----------
+    alternatives
+        Whether ``{ a / b / @ }`` in a reference is a choice of wordings, where ``@`` is no word.
+    variants
+        Lists of equivalent spellings. A reference that has one of a list accepts the others too.
+    tokenize
+        The name of a tokenizer that finds the words. By default, any Unicode space separates them.
+    language
+        The language code for the 'icu' tokenizer.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the rate in percent. Insertions can take it past 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import MultiReferenceWER
+    >>> from goldline import References
+    >>> MultiReferenceWER()(References(["grey colour"], ["gray color"]), ["gray colour"])
+    0.0
     """
 
     key = "mr-wer"
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        references, said = self.prepared(gold, outputs)
-        worded = zip(*(self.wordings(reference, said) for reference in references), strict=True)
-        return [_count(wordings, output) for wordings, output in zip(worded, said, strict=True)]
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+        references, hypotheses = self.prepared(gold, outputs)
+        worded = zip(*(self.wordings(reference, hypotheses) for reference in references), strict=True)
+        return [_count(wordings, output) for wordings, output in zip(worded, hypotheses, strict=True)]
 
 
 def _count(references: Sequence[Sequence[str]], output: Sequence[str]) -> NDArray[np.int32]:

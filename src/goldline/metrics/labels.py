@@ -8,7 +8,7 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, ClassVar, TypeAlias
 
@@ -20,15 +20,15 @@ from goldline.data import References
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.frozen import frozen
 from goldline.metrics import per_label
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import BoundedMean, Metric, PerLabel, Proportion, Traits, statistics_of_one
 from goldline.metrics.per_label import expected_counts, label_counts
 from goldline.text.labels import Coded, LabelSets, canonical_label, coded_labels, matching_truth, members
 
-# What one output got right, in the few shapes that the metrics over labels need.
+AVERAGES = ("macro", "weighted", "micro")
 
 Column: TypeAlias = NDArray[np.number] | NDArray[np.bool_]
 #: The cost of answering the second label, or '' for no answer, when the first is right.
-Price: TypeAlias = Callable[[str, str], float]
+CostFunction: TypeAlias = Callable[[str, str], float]
 
 
 @frozen
@@ -43,7 +43,10 @@ class Guess:
 
 
 class Tally(ABC):
-    """One output against the gold data. ``index`` numbers the labels of all outputs alike."""
+    """Counts what one output got right, in each of the forms that the metrics over labels need.
+
+    ``index`` gives each label the same number for all outputs.
+    """
 
     def __init__(self, gold: Coded, index: dict[str, int]) -> None:
         self.gold, self.index = gold, index
@@ -61,7 +64,7 @@ class Tally(ABC):
         """The counts in the per-label layout."""
 
     @abstractmethod
-    def costs(self, price: Price) -> Floats:
+    def costs(self, cost: CostFunction) -> Floats:
         """Each item's cost; for one label an item."""
 
 
@@ -90,11 +93,11 @@ class _Answers(Tally):
         entries = (Entries(owners, labels + at * size) for at, (owners, labels) in enumerate(parts))
         return SparseCounts((items, 3 * size), tuple(entries))
 
-    def costs(self, price: Price) -> Floats:
+    def costs(self, cost: CostFunction) -> Floats:
         width = len(self.output.names)
         pairs, back = np.unique(self.gold.codes * np.int64(width) + self.output.codes, return_inverse=True)
-        prices = [price(self.gold.names[at // width], self.output.names[at % width]) for at in pairs.tolist()]
-        return np.array(prices, dtype=np.float64)[back]
+        costs = [cost(self.gold.names[at // width], self.output.names[at % width]) for at in pairs.tolist()]
+        return np.array(costs, dtype=np.float64)[back]
 
     def _hits(self) -> tuple[Indices, Indices]:
         size = max(1, len(self.index))
@@ -128,15 +131,15 @@ class _Guesses(Tally):
         row = np.concatenate([np.zeros(2 * len(chances)), chances])
         return SparseCounts(counts.shape, counts.entries, (np.ones(len(self.gold)), row))
 
-    def costs(self, price: Price) -> Floats:
-        return self._by_name(lambda name: self.chance * sum(price(name, label) for label in self.labels))
+    def costs(self, cost: CostFunction) -> Floats:
+        return self._by_name(lambda name: self.chance * sum(cost(name, label) for label in self.labels))
 
     def _by_name(self, value: Callable[[str], float]) -> Floats:
         return np.array(list(map(value, self.gold.names)), dtype=np.float64)[self.gold.codes]
 
 
 def tallies(gold: Any, outputs: Sequence[Any]) -> list[Tally]:
-    """Check data as a user passes it, and set each output against the gold labels."""
+    """Check data as a user passes it, and pair each output with the gold labels."""
     if isinstance(gold, References):
         raise InputError("Labels have one gold standard.", "For several labels an item, pass a set an item.")
     truth = coded_labels(gold, "gold")
@@ -189,19 +192,18 @@ def _cells(labels: Coded, index: dict[str, int]) -> tuple[Indices, Indices]:
     return owners, flat[np.arange(len(owners)) + shifts[owners]]
 
 
-AVERAGES = ("macro", "weighted", "micro")
-
-
-class _LabelMetric(FullMetric):
+class _LabelMetric(Metric):
     takes_sets: ClassVar[bool] = True
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    statistics = statistics_of_one
+
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         found = tallies(gold, outputs)
         if not self.takes_sets and any(isinstance(tally.gold, LabelSets) for tally in found):
             raise InputError(f"{self.name} needs one label an item.", "Use macro-f1 or micro-f1 for sets.")
         return [self._counts(tally) for tally in found]
 
-    def labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
+    def _column_labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
         return list(tallies(gold, outputs)[0].index)
 
     def _counts(self, tally: Tally) -> Counts:
@@ -214,9 +216,25 @@ def _dense(*columns: Column) -> Counts:
 
 @dataclass(frozen=True, kw_only=True)
 class Accuracy(_LabelMetric):
-    """The percentage of items that are right; a set is right only as a whole."""
+    """The percentage of items that are right. A set of labels is right only as a whole.
 
-    decomposes = True
+    ``gold`` and ``output`` hold one label, or one set of labels, an item. None or '' is no answer.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score, from 0 to 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import Accuracy
+    >>> Accuracy()(["a", "a", "a", "b"], ["a", "a", "b", "b"])
+    75.0
+    """
+
+    @property
+    def _traits(self) -> Traits:
+        return Traits(self.name, Proportion(), decomposes=True)
 
     def _counts(self, tally: Tally) -> Counts:
         return _dense(tally.right(), np.ones(len(tally.gold), dtype=bool))
@@ -224,15 +242,28 @@ class Accuracy(_LabelMetric):
     def score(self, sums: Floats) -> Floats:
         return ratio(100 * sums[..., 0], sums[..., 1])
 
-    def trials(self, sums: Floats) -> Floats:
-        return sums[..., 1]
-
 
 @dataclass(frozen=True, kw_only=True)
 class BalancedAccuracy(_LabelMetric):
-    """The mean recall of the labels that the gold data has."""
+    """The mean recall of the labels that the gold data has.
 
-    per_label = True
+    ``gold`` and ``output`` hold one label, or one set of labels, an item. None or '' is no answer.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if it is undefined.
+
+    Examples
+    --------
+    >>> from goldline.metrics import BalancedAccuracy
+    >>> round(BalancedAccuracy()(["a", "a", "a", "b"], ["a", "a", "b", "b"]), 1)
+    83.3
+    """
+
+    @property
+    def _traits(self) -> Traits:
+        return Traits(self.name, PerLabel())
 
     @property
     def name(self) -> str:
@@ -244,32 +275,52 @@ class BalancedAccuracy(_LabelMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class MCC(_LabelMetric):
-    """Matthews correlation, from -1 to 1 (Gorodkin 2004). Undefined where scikit-learn gives 0/0 as 0."""
+    """The Matthews correlation coefficient, for any number of labels (Gorodkin 2004).
 
-    per_label = True
-    pools_labels = True
+    ``gold`` and ``output`` hold one label an item. In an output, None or '' is no answer.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the correlation, from -1 to 1. If either side has only one
+        label, it is NaN, where scikit-learn gives 0.
+
+    Examples
+    --------
+    >>> from goldline.metrics import MCC
+    >>> round(MCC()(["a", "a", "a", "b"], ["a", "a", "b", "b"]), 3)
+    0.577
+    """
+
     takes_sets = False
-    bounds = (-1.0, 1.0)
-    undefined_when = "the gold data or the output has only one label"
 
     @property
-    def title(self) -> str:
-        return "MCC"
+    def _traits(self) -> Traits:
+        return Traits(
+            "MCC",
+            PerLabel(pooled=True),
+            bounds=(-1.0, 1.0),
+            undefined_when="the gold data or the output has only one label",
+        )
 
     def score(self, sums: Floats) -> Floats:
         return per_label.mcc(sums)
 
-    def item_scores(self, rows: Floats) -> Floats:
+    def _score_items(self, rows: Floats) -> Floats:
         """One item has no correlation, so it is just right or wrong."""
         return per_label.weighted_recall(rows) / 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Rate(_LabelMetric):
-    """Of the ``positive`` label, or an ``average`` over all: macro (the default), weighted or micro."""
+    """The base of precision, recall and F: for one ``positive`` label, or an ``average`` over all."""
 
     average: str | None = None
     positive: Any = None
+
+    #: Of the columns hits, gold and predicted, those that count the trials.
+    _denominator: ClassVar[tuple[int, ...]]
+    _undefined_when: ClassVar[str]
 
     def __post_init__(self) -> None:
         if self.average is not None and self.average not in AVERAGES:
@@ -280,7 +331,15 @@ class _Rate(_LabelMetric):
             raise InputError("Both a positive label and an average are given.", "Give one of them.")
         else:
             object.__setattr__(self, "positive", canonical_label(self.positive))
-        object.__setattr__(self, "per_label", self.average in ("macro", "weighted"))
+
+    @property
+    def _per_label(self) -> bool:
+        return self.average in ("macro", "weighted")
+
+    @property
+    def _traits(self) -> Traits:
+        kind = PerLabel() if self._per_label else Proportion(self._denominator)
+        return Traits(self.name, kind, undefined_when=self._undefined_when)
 
     @property
     @abstractmethod
@@ -297,7 +356,7 @@ class _Rate(_LabelMetric):
         return f"{self.name}|{scope}"
 
     def _counts(self, tally: Tally) -> Counts:
-        if self.per_label:
+        if self._per_label:
             return tally.by_label()
         if self.positive is not None and self.positive not in tally.index and len(tally.index) > 1:
             raise InputError(
@@ -309,49 +368,115 @@ class _Rate(_LabelMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class Precision(_Rate):
-    """The percentage of predictions that are right: ``Precision(positive="spam")``."""
+    """The percentage of predicted labels that are right.
 
-    undefined_when = "nothing that it counts was predicted"
+    ``gold`` and ``output`` hold one label, or one set of labels, an item. None or '' is no answer.
+
+    Parameters
+    ----------
+    average
+        How to average over labels: 'macro' (the default) weighs them equally, 'weighted' by their gold
+        counts, and 'micro' pools all counts. Within an average, 0/0 counts as 0.
+    positive
+        The one label to score, in place of an average.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if it is undefined.
+
+    Examples
+    --------
+    >>> from goldline.metrics import Precision
+    >>> Precision(positive="b")(["a", "a", "a", "b"], ["a", "a", "b", "b"])
+    50.0
+    """
+
+    _denominator = (2,)
+    _undefined_when = "nothing that it counts was predicted"
 
     @property
     def _stem(self) -> str:
         return "precision"
 
     def score(self, sums: Floats) -> Floats:
-        if not self.per_label:
+        if not self._per_label:
             return ratio(100 * sums[..., 0], sums[..., 2])
         return (per_label.macro_precision if self.average == "macro" else per_label.weighted_precision)(sums)
-
-    def trials(self, sums: Floats) -> Floats | None:
-        return None if self.per_label else sums[..., 2]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recall(_Rate):
-    """The percentage of gold labels that were found: ``Recall(average="weighted")``."""
+    """The percentage of gold labels that were predicted.
 
-    undefined_when = "the gold data has nothing that it counts"
+    ``gold`` and ``output`` hold one label, or one set of labels, an item. None or '' is no answer.
+
+    Parameters
+    ----------
+    average
+        How to average over labels: 'macro' (the default) weighs them equally, 'weighted' by their gold
+        counts, and 'micro' pools all counts. Within an average, 0/0 counts as 0.
+    positive
+        The one label to score, in place of an average.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if it is undefined.
+
+    Examples
+    --------
+    >>> from goldline.metrics import Recall
+    >>> Recall(average="micro")(["a", "a", "a", "b"], ["a", "a", "b", "b"])
+    75.0
+    """
+
+    _denominator = (1,)
+    _undefined_when = "the gold data has nothing that it counts"
 
     @property
     def _stem(self) -> str:
         return "recall"
 
     def score(self, sums: Floats) -> Floats:
-        if not self.per_label:
+        if not self._per_label:
             return ratio(100 * sums[..., 0], sums[..., 1])
         return (per_label.macro_recall if self.average == "macro" else per_label.weighted_recall)(sums)
-
-    def trials(self, sums: Floats) -> Floats | None:
-        return None if self.per_label else sums[..., 1]
 
 
 @dataclass(frozen=True, kw_only=True)
 class FScore(_Rate):
-    """F-beta, in which recall counts ``beta`` times as much as precision. ``FScore()`` is macro-F1."""
+    """The F-score, (1 + β²) P R / (β² P + R), of precision P and recall R. ``FScore()`` is macro-F1.
+
+    ``gold`` and ``output`` hold one label, or one set of labels, an item. None or '' is no answer.
+
+    Parameters
+    ----------
+    average
+        How to average over labels: 'macro' (the default) weighs them equally, 'weighted' by their gold
+        counts, and 'micro' pools all counts. Within an average, 0/0 counts as 0.
+    positive
+        The one label to score, in place of an average.
+    beta
+        How many times as much recall weighs as precision.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if it is undefined.
+
+    Examples
+    --------
+    >>> from goldline.metrics import FScore
+    >>> FScore(positive="a")(["a", "a", "a", "b"], ["a", "a", "b", "b"])
+    80.0
+    """
 
     beta: float = 1.0
 
-    undefined_when = "neither the gold data nor the output has anything that it counts"
+    # F1 is the share of all gold and predicted labels that are matched on the other side.
+    _denominator = (1, 2)
+    _undefined_when = "neither the gold data nor the output has anything that it counts"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -363,37 +488,48 @@ class FScore(_Rate):
         return "f1" if self.beta == 1 else "fbeta"
 
     @property
-    def title(self) -> str:
-        return f"{self.name.removesuffix('f1').removesuffix('fbeta')}F{self.beta:g}"
+    def _traits(self) -> Traits:
+        average = self.name.removesuffix("f1").removesuffix("fbeta")
+        return replace(super()._traits, title=f"{average}F{self.beta:g}")
 
     @property
     def signature(self) -> str:
         return f"{super().signature}|beta:{self.beta:.12g}"
 
     def score(self, sums: Floats) -> Floats:
-        if not self.per_label:
+        if not self._per_label:
             return per_label.f_beta(sums[..., 0], sums[..., 1], sums[..., 2], self.beta)
         return (per_label.macro_f if self.average == "macro" else per_label.weighted_f)(sums, self.beta)
-
-    def trials(self, sums: Floats) -> Floats | None:
-        """F1 is the share of all gold and predicted labels that have a partner on the other side."""
-        return None if self.per_label else sums[..., 1] + sums[..., 2]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cost(_LabelMetric):
-    """The mean cost of an item: ``Cost(costs={("ham", "spam"): 10})``, keyed by gold and prediction.
+    """The mean cost of an item, where some errors cost more than others.
 
-    A pair that isn't listed costs 0 if it is right and 1 if it is wrong. The prediction None
-    stands for no answer.
+    ``gold`` and ``output`` hold one label an item. In an output, None or '' is no answer.
+
+    Parameters
+    ----------
+    costs
+        The cost of each (gold, predicted) pair of labels, where the prediction None is no answer. A pair
+        that isn't listed costs 0 if it is right, and 1 if it is wrong.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the mean cost.
+
+    Examples
+    --------
+    >>> from goldline.metrics import Cost
+    >>> Cost(costs={("a", "b"): 10})(["a", "a", "a", "b"], ["a", "a", "b", "b"])
+    2.5
     """
 
     costs: Mapping[tuple[Any, Any], float] = field(hash=False)
 
     higher_is_better = False
     takes_sets = False
-    decomposes = True
-    bounded_mean = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.costs, Mapping):
@@ -407,7 +543,11 @@ class Cost(_LabelMetric):
             if costs.setdefault((canonical_label(key[0]), canonical_label(key[1])), float(cost)) != cost:
                 raise InputError(f"The pair {key!r} has two costs.", "Keep one.")
         object.__setattr__(self, "costs", costs)
-        object.__setattr__(self, "bounds", (min([0.0, *costs.values()]), max([1.0, *costs.values()])))
+
+    @property
+    def _traits(self) -> Traits:
+        bounds = (min([0.0, *self.costs.values()]), max([1.0, *self.costs.values()]))
+        return Traits(self.name, BoundedMean(), bounds, decomposes=True)
 
     @property
     def signature(self) -> str:

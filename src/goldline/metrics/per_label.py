@@ -1,4 +1,8 @@
-"""Counts in the per-label layout of ``goldline.counts``, and the scores that are computed from them."""
+"""Counts in the per-label layout of ``goldline.counts``, and the scores that are computed from them.
+
+A score takes sums of shape [..., 3 * labels] to shape [...], and runs from 0 to 100. As in scikit-learn,
+0/0 counts as 0 inside an average, and a macro average covers the labels with a gold or a predicted count.
+"""
 
 from collections.abc import Sequence
 
@@ -7,15 +11,15 @@ import numpy as np
 from goldline.counts import Entries, Floats, Indices, SparseCounts, by_label, ratio
 from goldline.report import Json, finite
 
-# Per-label counts from integer codes. An entry is one item, or one token of an item.
+_TINY = np.finfo(np.float64).tiny
 
 
 def label_counts(
     gold: Indices, output: Indices, labels: int, items: int, owners: Indices | None = None
 ) -> SparseCounts:
-    """Hits, gold and predicted counts. An output code of -1 is no answer.
+    """Hits, gold counts and predicted counts from label codes. An output code of -1 is no answer.
 
-    ``owners`` gives each entry's item, where items have several.
+    Each code belongs to one item, or to one token of the item that ``owners`` gives.
     """
     answered = output >= 0
     return SparseCounts(
@@ -31,7 +35,7 @@ def label_counts(
 def expected_counts(
     gold: Indices, chances: Floats, items: int, owners: Indices | None = None
 ) -> SparseCounts:
-    """The same for a guesser that gives each entry label k with probability ``chances[k]``."""
+    """The expected ``label_counts`` of guessing label k with probability ``chances[k]``."""
     labels = len(chances)
     guesses = np.ones(items) if owners is None else np.bincount(owners, minlength=items).astype(np.float64)
     return SparseCounts(
@@ -39,14 +43,6 @@ def expected_counts(
         (Entries(owners, gold, chances[gold]), Entries(owners, gold + labels)),
         (guesses, np.concatenate([np.zeros(2 * labels), chances])),
     )
-
-
-# Scores over the per-label layout of ``goldline.counts``, [..., 3 * labels] to [...].
-#
-# As in scikit-learn, 0/0 counts as 0 inside an average, and a macro average covers the labels
-# with a gold or a predicted count. Rates run from 0 to 100.
-
-_TINY = np.finfo(np.float64).tiny
 
 
 def f_beta(hits: Floats, gold: Floats, predicted: Floats, beta: float = 1.0) -> Floats:
@@ -126,7 +122,7 @@ def label_table(names: Sequence[str], sums: Floats, beta: float = 1.0) -> list[J
 
 
 def _share(hits: Floats, size: Floats) -> Floats:
-    """Hits never exceed the size, so a floor under it turns just 0/0 into 0, without a mask."""
+    """hits / size, with 0/0 as 0. Hits never exceed the size, so a tiny floor does that without a mask."""
     floor = np.maximum(size, _TINY)
     return np.divide(np.minimum(hits, floor), floor, out=floor)
 

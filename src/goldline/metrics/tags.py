@@ -9,7 +9,7 @@ import numpy as np
 
 from goldline.counts import Counts, Floats, ratio
 from goldline.errors import InputError, plural
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, PerLabel, Proportion, Traits, statistics_of_one
 from goldline.metrics.labels import Guess
 from goldline.metrics.per_label import expected_counts, label_counts, macro_f
 from goldline.text.sequences import NO_TAG, Mask, Sequences, all_names, as_tags
@@ -56,12 +56,12 @@ def _aligned(gold: object, outputs: Sequence[object]) -> tuple[Sequences, list[T
     return tags, [output if isinstance(output, Guess) else paired_tags(tags, output) for output in outputs]
 
 
-class _Share(FullMetric):
-    """The columns are successes and tries."""
+class _Accuracy(Metric):
+    """The base of the accuracies, whose columns are successes and trials."""
 
-    decomposes = True
+    statistics = statistics_of_one
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         tags, aligned = _aligned(gold, outputs)
         return [np.stack(self._columns(tags, output), axis=1) for output in aligned]
 
@@ -71,21 +71,28 @@ class _Share(FullMetric):
     def score(self, sums: Floats) -> Floats:
         return ratio(100 * sums[..., 0], sums[..., 1])
 
-    def trials(self, sums: Floats) -> Floats:
-        return sums[..., 1]
-
 
 @dataclass(frozen=True, kw_only=True)
-class TagAccuracy(_Share):
+class TagAccuracy(_Accuracy):
     """The percentage of words with the right tag, pooled over sentences.
 
-    >>> TagAccuracy()([["DET", "NOUN"], ["VERB", "ADV"]], [["DET", "NOUN"], ["VERB", "ADJ"]])
+    ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if there are no words.
+
+    Examples
+    --------
+    >>> from goldline.metrics import TagAccuracy
+    >>> gold, output = [["DET", "NOUN"], ["DET", "NOUN"]], [["DET", "NOUN"], ["DET", "VERB"]]
+    >>> TagAccuracy()(gold, output)
     75.0
     """
 
     name = "accuracy"
-    title = "Accuracy"
-    undefined_when = "there are no words"
+    _traits = Traits("Accuracy", Proportion(), decomposes=True, undefined_when="there are no words")
 
     def _columns(self, gold: Sequences, output: Tags) -> tuple[Any, Any]:
         if isinstance(output, Guess):
@@ -94,11 +101,26 @@ class TagAccuracy(_Share):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SentenceAccuracy(_Share):
-    """The percentage of sentences in which every tag is right."""
+class SentenceAccuracy(_Accuracy):
+    """The percentage of sentences in which every tag is right.
+
+    ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score, from 0 to 100.
+
+    Examples
+    --------
+    >>> from goldline.metrics import SentenceAccuracy
+    >>> gold, output = [["DET", "NOUN"], ["DET", "NOUN"]], [["DET", "NOUN"], ["DET", "VERB"]]
+    >>> SentenceAccuracy()(gold, output)
+    50.0
+    """
 
     name = "sentence-accuracy"
-    title = "Sentence accuracy"
+    _traits = Traits("Sentence accuracy", Proportion(), decomposes=True)
 
     def _columns(self, gold: Sequences, output: Tags) -> tuple[Any, Any]:
         if isinstance(output, Guess):
@@ -109,18 +131,33 @@ class SentenceAccuracy(_Share):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TagMacroF1(FullMetric):
-    """The mean F1 of the tags that the gold data or the output has, as in scikit-learn."""
+class TagMacroF1(Metric):
+    """The mean F1 of the tags that the gold data or the output has, as in scikit-learn.
+
+    ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Returns
+    -------
+    float
+        ``metric(gold, output)`` gives the score from 0 to 100, or NaN if there are no words.
+
+    Examples
+    --------
+    >>> from goldline.metrics import TagMacroF1
+    >>> gold, output = [["DET", "NOUN"], ["DET", "NOUN"]], [["DET", "NOUN"], ["DET", "VERB"]]
+    >>> round(TagMacroF1()(gold, output), 1)
+    55.6
+    """
 
     name = "macro-f1"
-    title = "Macro-F1"
-    per_label = True
-    undefined_when = "there are no words"
+    _traits = Traits("Macro-F1", PerLabel(), undefined_when="there are no words")
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    statistics = statistics_of_one
+
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         return counts_by_tag(*_aligned(gold, outputs))[1]
 
-    def labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
+    def _column_labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
         return counts_by_tag(*_aligned(gold, outputs))[0]
 
     def score(self, sums: Floats) -> Floats:

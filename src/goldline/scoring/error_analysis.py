@@ -8,7 +8,7 @@ import numpy as np
 
 from goldline import progress
 from goldline.counts import Counts, Floats, Indices, Ints, dense, over_all_labels, ratio
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, Proportion, Traits, score_items, traits
 from goldline.report import Json, Notices, Score, to_json
 from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import infer, run_scores
@@ -30,17 +30,17 @@ class ItemEffects:
     An average over labels goes by the F1 of all labels together, which needs no table of items by labels.
     """
 
-    def __init__(self, metric: FullMetric, counts: Counts) -> None:
-        self._metric = metric
-        self._rows = over_all_labels(counts) if metric.per_label else dense(counts)
+    def __init__(self, metric: Metric, counts: Counts) -> None:
+        self._metric, self._traits = metric, traits(metric)
+        self._rows = over_all_labels(counts) if traits(metric).per_label else dense(counts)
         self._sums = self._rows.sum(axis=0)
 
     def worst(self) -> Ints:
         """The items with a fault, first those without which the score would gain most."""
-        if self._metric.per_label:
+        if self._traits.per_label:
             shortfall = 1 - self._goodness(self._rows)
         else:
-            scores, (lowest, highest) = self._metric.item_scores(self._rows), self._metric.bounds
+            scores, (lowest, highest) = score_items(self._metric, self._rows), self._traits.bounds
             shortfall = highest - scores if self._metric.higher_is_better else scores - lowest
         gains = self._gain(self._sums - self._rows)
         return _by_gain(gains, np.where(np.isnan(shortfall), gains, shortfall) > _NOTHING)
@@ -51,13 +51,15 @@ class ItemEffects:
         return _by_gain(gains, gains > _NOTHING)
 
     def item_score(self, at: int) -> float | None:
-        return None if self._metric.per_label else float(self._metric.item_scores(self._rows[at : at + 1])[0])
+        return (
+            None if self._traits.per_label else float(score_items(self._metric, self._rows[at : at + 1])[0])
+        )
 
     def _gain(self, sums: Floats) -> Floats:
         return np.nan_to_num(self._goodness(sums) - self._goodness(self._sums))
 
     def _goodness(self, sums: Floats) -> Floats:
-        if self._metric.per_label:
+        if self._traits.per_label:
             return ratio(2 * sums[..., 0], sums[..., 1] + sums[..., 2])
         return self._metric.score(sums) * (1 if self._metric.higher_is_better else -1)
 
@@ -73,22 +75,21 @@ _LENGTH_BANDS, _ITEMS_A_BAND = 4, 10
 _FREQUENCY_BANDS = {"unseen": 0, "1–4": 1, "5–49": 5, "50+": 50}
 
 
-class _ShareRight(FullMetric):
+class _ShareRight(Metric):
     """An output is its counts already: right pieces and all pieces of each item."""
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        return outputs
+    _traits = Traits("Share right", Proportion())
+
+    def statistics(self, gold: Any, output: Floats) -> Floats:
+        return output
 
     def score(self, sums: Floats) -> Floats:
         return 100 * ratio(sums[..., 0], sums[..., 1])
 
-    def trials(self, sums: Floats) -> Floats:
-        return sums[..., 1]
-
 
 def length_bands(
     lengths: Indices,
-    metric: FullMetric,
+    metric: Metric,
     counts: Mapping[str, Sequence[Counts]],
     units: Units,
     config: InferenceConfig,
@@ -153,7 +154,7 @@ _ALL_PAIRS = 3
 def analyse(
     test: TestSet[Any],
     analyzer: ErrorAnalyzer[Any],
-    metric: FullMetric,
+    metric: Metric,
     outputs: Mapping[str, Sequence[Any]],
     counts: Mapping[str, Sequence[Counts]],
     units: Units,
@@ -205,7 +206,7 @@ class _ExampleSelector:
         self,
         test: TestSet[Any],
         analyzer: ErrorAnalyzer[Any],
-        metric: FullMetric,
+        metric: Metric,
         systems: Mapping[str, tuple[Any, Counts]],
     ) -> None:
         self._items, self._analyzer = test.items, analyzer

@@ -10,7 +10,7 @@ from goldline.datasets.ledger import Use
 from goldline.errors import InputError, listing, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.frozen import frozen
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, sacrebleu_signature, score_details, score_items, traits
 from goldline.report import Comparison, Json, Method, MetricInfo, Report, Score, System, finite, to_json
 from goldline.scoring import requirements
 from goldline.scoring.groups import leak_check, resampling_units, slice_breakdowns
@@ -36,7 +36,7 @@ class Setup:
     """What a run needs before it reads any output."""
 
     test: TestSet[Any]
-    metrics: Sequence[FullMetric]
+    metrics: Sequence[Metric]
     units: Units
     slices: Sequence[Breakdown]
 
@@ -87,9 +87,9 @@ class Evaluation:
                     self.notices.add(notice.code, notice.message)
             if self.request.errors and metric is self.primary:
                 found.errors = self._error_analysis(own)
-            if self.request.per_item and not metric.per_label:
+            if self.request.per_item and not traits(metric).per_label:
                 for name, runs in own.items():
-                    mean = sum(metric.item_scores(dense(run)) for run in runs) / len(runs)
+                    mean = sum(score_items(metric, dense(run)) for run in runs) / len(runs)
                     found.item_scores[name][metric.name] = to_json(mean)
             del counts, own
         self.task.check(self.test, self.metrics, self._scored(found.by_metric))
@@ -133,7 +133,7 @@ class Evaluation:
             )
         return parsed
 
-    def _infer(self, metric: FullMetric, counts: CountsByName, own: CountsByName) -> MetricResults:
+    def _infer(self, metric: Metric, counts: CountsByName, own: CountsByName) -> MetricResults:
         """Scores, intervals and tests on one metric. ``own`` holds the counts of the user's systems."""
         partial = [entry.name for entry in self.entries if entry.partial]
         found = infer(
@@ -149,12 +149,13 @@ class Evaluation:
             expected=[entry.name for entry in self.entries if entry.builtin_only],
         )
         for name, runs in counts.items():
-            details = to_json(metric.details(total(runs[0]))) if len(runs) == 1 else {}
+            details = to_json(score_details(metric, total(runs[0]))) if len(runs) == 1 else {}
             found.scores[name] = replace(found.scores[name], details=details)
         if undefined := [name for name, score in found.scores.items() if score.value is None]:
             self.notices.add(
                 "undefined-score",
-                f"{metric.title} is undefined for {listing(undefined)} because {metric.undefined_when}.",
+                f"{traits(metric).title} is undefined for {listing(undefined)} "
+                f"because {traits(metric).undefined_when}.",
             )
         if metric is self.primary:
             found.scores.update(
@@ -173,21 +174,21 @@ class Evaluation:
         )
 
     def _quoted(self, entry: SystemEntry) -> Score:
-        (lowest, highest), value = self.primary.bounds, entry.quoted or 0.0
+        (lowest, highest), value = traits(self.primary).bounds, entry.quoted or 0.0
         if not lowest <= value <= highest:
             raise InputError(
-                f"The {entry.role} score {value:g} lies outside {self.primary.title}'s range.",
+                f"The {entry.role} score {value:g} lies outside {traits(self.primary).title}'s range.",
                 f"Give a number from {lowest:g} to {highest:g}.",
             )
         if highest >= 100 and lowest == 0 < value <= 1:
             self.notices.add(
                 "quoted-scale",
-                f"The {entry.role} score is {value:g}, and {self.primary.title} runs from 0 to 100. "
+                f"The {entry.role} score is {value:g}, and {traits(self.primary).title} runs from 0 to 100. "
                 f"If it is a share, give {100 * value:g}.",
             )
         return Score(value)
 
-    def _uncorrected_pairs(self, metric: FullMetric, counts: CountsByName) -> list[Pair]:
+    def _uncorrected_pairs(self, metric: Metric, counts: CountsByName) -> list[Pair]:
         """The tests that verdicts and requirements need beyond the family."""
         pairs: list[Pair] = []
         if metric is self.primary and self.config.resamples != 0:
@@ -209,7 +210,7 @@ class Evaluation:
 
     def _leaderboard(self, values: Mapping[str, float | None]) -> Leaderboard:
         defined = {name: known for name, value in values.items() if (known := finite(value)) is not None}
-        return Leaderboard(self.primary.title, self.primary.higher_is_better, self.entries, defined)
+        return Leaderboard(traits(self.primary).title, self.primary.higher_is_better, self.entries, defined)
 
     def _scored(self, found: Mapping[str, MetricResults]) -> list[Scored[Any]]:
         scored = []
@@ -256,15 +257,15 @@ class Evaluation:
             if test.a == entry.name and test.b not in {own.name for own in self.systems}
         ]
 
-    def _info(self, metric: FullMetric, found: MetricResults) -> MetricInfo:
+    def _info(self, metric: Metric, found: MetricResults) -> MetricInfo:
         preparation = "" if metric.name in self.request.item_scores else self.test.preparation
         references = len(self.test.data.gold)
         settings = [metric.signature, f"refs:{references}" if references > 1 else "", preparation]
         return MetricInfo(
             signature="|".join(filter(None, settings)),
             higher_is_better=metric.higher_is_better,
-            title=metric.title,
-            sacrebleu=None if preparation else metric.sacrebleu_signature(self.test.gold),
+            title=traits(metric).title,
+            sacrebleu=None if preparation else sacrebleu_signature(metric, self.test.gold),
             interval=found.interval,
             detectable=found.detectable,
         )

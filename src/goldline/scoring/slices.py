@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from goldline.counts import Counts, Indices
 from goldline.errors import InputError, listing, plural
 from goldline.formats.items import Items
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, traits
 from goldline.report import Json, Notices, Score
 from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import FEW_UNITS, infer
@@ -32,7 +32,7 @@ class Breakdown:
 
     def add(
         self,
-        metric: FullMetric,
+        metric: Metric,
         counts: Mapping[str, Sequence[Counts]],
         units: Units,
         config: InferenceConfig,
@@ -50,7 +50,7 @@ class Breakdown:
                 withheld.append(part)
             if any(score.value is None for score in scores.values()):
                 undefined.append(part)
-        notices, lead = Notices(), f"By {self.name}, {metric.title}"
+        notices, lead = Notices(), f"By {self.name}, {traits(metric).title}"
         if withheld:
             notices.add(
                 "interval-withheld",
@@ -60,11 +60,11 @@ class Breakdown:
         if undefined:
             notices.add(
                 "undefined-score",
-                f"{lead} is undefined in {listing(undefined)} where {metric.undefined_when}.",
+                f"{lead} is undefined in {listing(undefined)} where {traits(metric).undefined_when}.",
             )
         return notices
 
-    def summary(self, primary: FullMetric, units: Units) -> Json:
+    def summary(self, primary: Metric, units: Units) -> Json:
         """Each part with its scores, and each system's worst part on the primary metric."""
         parts = [
             {

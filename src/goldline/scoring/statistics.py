@@ -7,7 +7,15 @@ from typing import Any
 from goldline.counts import Counts, Floats, relabelled
 from goldline.data import Runs, as_path
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
-from goldline.metrics.base import FullMetric, ImportedMean, Metric, UserMetric, full
+from goldline.metrics.base import (
+    ImportedMean,
+    Metric,
+    UserMetric,
+    checked,
+    column_labels,
+    statistics_many,
+    traits,
+)
 from goldline.scoring.request import ItemScores, Outputs
 from goldline.tasks.base import SystemEntry, TestSet
 
@@ -17,20 +25,20 @@ def chosen_metrics(
     wanted: Sequence[str | Metric],
     imported: Collection[str] = (),
     lower_is_better: Collection[str] = (),
-) -> list[FullMetric]:
+) -> list[Metric]:
     """The metrics asked for or the task's own, the primary first, then any other imported ones."""
     for name in lower_is_better:
         if name not in imported:
             raise unknown_choice("imported metric", name, list(imported) or ["those of --item-scores"])
     asked = list(wanted or test.task.default_metrics(test))
-    metrics: dict[str, FullMetric] = {}
+    metrics: dict[str, Metric] = {}
     for entry in [*asked, *imported]:
         if isinstance(entry, str) and entry in imported:
-            metric: FullMetric = ImportedMean(entry, entry not in lower_is_better)
+            metric: Metric = ImportedMean(entry, entry not in lower_is_better)
         elif isinstance(entry, str):
             metric = test.task.metric(test, entry.lower())
         elif isinstance(entry, Metric):
-            metric = full(entry)
+            metric = checked(entry)
         else:
             raise InputError(f"{entry!r} isn't a metric.", "Give a name, or an instance of goldline.Metric.")
         if metrics.setdefault(metric.name, metric).signature != metric.signature:
@@ -47,20 +55,24 @@ class StatisticsCollector:
         self.test = test
         self.imported = {name: _imported(test, name, source, given) for name, source in item_scores.items()}
 
-    def of_outputs(self, metric: FullMetric, outputs: Sequence[Any]) -> Sequence[Counts]:
+    def of_outputs(self, metric: Metric, outputs: Sequence[Any]) -> Sequence[Counts]:
         if isinstance(metric, ImportedMean):
             raise InputError(
                 f"No oracle can be built by {metric.name}, since its scores are imported.",
                 "Put a built-in metric first.",
             )
         if isinstance(metric, UserMetric):
-            return metric.count(self.test.as_lists(), [self.test.as_lists(output) for output in outputs])
-        return metric.count(self.test.gold, outputs)
+            return statistics_many(
+                metric, self.test.as_lists(), [self.test.as_lists(output) for output in outputs]
+            )
+        return statistics_many(metric, self.test.gold, outputs)
 
-    def of_systems(self, metric: FullMetric, entries: Sequence[SystemEntry]) -> dict[str, Sequence[Counts]]:
+    def of_systems(self, metric: Metric, entries: Sequence[SystemEntry]) -> dict[str, Sequence[Counts]]:
         """Each system's counts, a table for each run. Those without such a score are left out."""
         if isinstance(metric, ImportedMean):
-            return {name: metric.count(None, runs) for name, runs in self.imported[metric.name].items()}
+            return {
+                name: statistics_many(metric, None, runs) for name, runs in self.imported[metric.name].items()
+            }
         if isinstance(metric, UserMetric):
             entries = [entry for entry in entries if not entry.builtin_only]
         tables = iter(self.of_outputs(metric, [output for entry in entries for output in entry.runs]))
@@ -70,16 +82,16 @@ class StatisticsCollector:
                 counts[entry.name] = [next(tables) for _ in entry.runs]
             elif entry.counts is not None and (own := entry.counts(metric)) is not None:
                 counts[entry.name] = [own]
-        return self._in_one_layout(metric, entries, counts) if metric.per_label else counts
+        return self._in_one_layout(metric, entries, counts) if traits(metric).per_label else counts
 
     def _in_one_layout(
-        self, metric: FullMetric, entries: Sequence[SystemEntry], counts: dict[str, Sequence[Counts]]
+        self, metric: Metric, entries: Sequence[SystemEntry], counts: dict[str, Sequence[Counts]]
     ) -> dict[str, Sequence[Counts]]:
         """Give all per-label counts the same columns: annotators may use labels that no output has."""
         own = {entry.name: entry.labels(metric) for entry in entries if entry.labels is not None}
         if not own:
             return counts
-        usual = metric.labels(self.test.gold, [output for entry in entries for output in entry.runs])
+        usual = column_labels(metric, self.test.gold, [output for entry in entries for output in entry.runs])
         labels = sorted(set(usual).union(*own.values()))
         return {
             name: [relabelled(run, own.get(name, usual), labels) for run in runs]

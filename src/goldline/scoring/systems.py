@@ -12,7 +12,7 @@ from goldline.counts import Counts, Floats, Indices, by_label, dense, over_all_l
 from goldline.data import Data, Runs, as_path
 from goldline.datasets.ledger import OutputHashes, Use, record_use
 from goldline.errors import InputError, quoted
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, score_items, traits
 from goldline.report import Role
 from goldline.scoring.request import Outputs, ReferenceScore, Request
 from goldline.scoring.statistics import StatisticsCollector
@@ -57,7 +57,7 @@ def built_systems(
     test: TestSet[Any],
     request: Request,
     given: Sequence[SystemEntry],
-    primary: FullMetric,
+    primary: Metric,
     collector: StatisticsCollector,
 ) -> list[SystemEntry]:
     """Baselines, oracles and human scores from whatever was given."""
@@ -70,7 +70,7 @@ def built_systems(
         entry = _best_pick(test, "oracle", "of its candidates", candidates, primary, collector)
         entries = [
             *(other for other in entries if other.name != "oracle"),
-            replace(entry, exact=primary.decomposes),
+            replace(entry, exact=traits(primary).decomposes),
         ]
     if request.best_of_systems:
         outputs = [output for entry in given if entry.role == "system" for output in entry.runs]
@@ -92,25 +92,24 @@ def _best_pick(
     name: str,
     among: str,
     outputs: Sequence[Any],
-    primary: FullMetric,
+    primary: Metric,
     collector: StatisticsCollector,
 ) -> SystemEntry:
     choices = best_choices(primary, collector.of_outputs(primary, outputs))
-    definition = (
-        f"For each {test.task.noun}, the best {among} by {primary.title}, chosen with the gold answer."
-    )
-    if not primary.decomposes:
-        definition += f" The choice is greedy, since {primary.title} isn't a sum over {test.task.noun}s."
+    noun, title = test.task.noun, traits(primary).title
+    definition = f"For each {noun}, the best {among} by {title}, chosen with the gold answer."
+    if not traits(primary).decomposes:
+        definition += f" The choice is greedy, since {title} isn't a sum over {noun}s."
     return SystemEntry(name, "oracle", definition, (test.choose(outputs, choices),))
 
 
-def best_choices(metric: FullMetric, candidates: Sequence[Counts]) -> Indices:
+def best_choices(metric: Metric, candidates: Sequence[Counts]) -> Indices:
     """For each item, the candidate to take. Ties go to the earlier one.
 
     This is the true best only if the metric decomposes. Otherwise it is greedy: from the best
     start, items switch to the candidate that helps the corpus score most, while that rises.
     """
-    if metric.per_label:
+    if traits(metric).per_label:
         hits, gold, predicted = by_label(np.stack([over_all_labels(counts) for counts in candidates]))
         return np.asarray(ratio(hits, gold + predicted, 1.0)[..., 0].argmax(axis=0))
     tables = np.stack([dense(counts) for counts in candidates])
@@ -123,7 +122,7 @@ def best_choices(metric: FullMetric, candidates: Sequence[Counts]) -> Indices:
         return float(merit(metric.score(tables[choices, items].sum(axis=0))))
 
     starts = [
-        merit(metric.item_scores(tables)).argmax(axis=0),
+        merit(score_items(metric, tables)).argmax(axis=0),
         *(np.full(len(items), at) for at in range(len(tables))),
     ]
     best: Indices = max(starts, key=corpus)

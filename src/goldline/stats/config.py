@@ -1,36 +1,12 @@
-"""What intervals and tests need to know: the settings of a report, and the properties of a metric."""
+"""The settings of the intervals and tests in one report."""
 
 import math
 import zlib
-from typing import Protocol
 
 import numpy as np
 
-from goldline.counts import Floats
 from goldline.errors import InputError, unknown_choice
 from goldline.frozen import frozen
-
-
-class Scorer(Protocol):
-    """``goldline.metrics.base.FullMetric`` explains each member."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def higher_is_better(self) -> bool: ...
-    @property
-    def bounds(self) -> tuple[float, float]: ...
-    @property
-    def per_label(self) -> bool: ...
-    @property
-    def pools_labels(self) -> bool: ...
-    @property
-    def bounded_mean(self) -> bool: ...
-    def score(self, sums: Floats) -> Floats: ...
-    def trials(self, sums: Floats) -> Floats | None: ...
-
 
 TESTS = ("randomization", "bootstrap")
 DEFAULT_RESAMPLES = 10_000

@@ -12,10 +12,11 @@ import numpy as np
 
 from goldline.counts import Floats, by_label
 from goldline.frozen import frozen
+from goldline.metrics.base import BoundedMean, Corpus, Metric, PerLabel, Proportion, traits
 from goldline.report import BOOTSTRAP_ALONE, Comparison, Score, finite
 from goldline.stats import intervals, resampling
 from goldline.stats.compare import POWER, Pair, can_be_significant
-from goldline.stats.config import DEFAULT_RESAMPLES, InferenceConfig, Scorer
+from goldline.stats.config import DEFAULT_RESAMPLES, InferenceConfig
 from goldline.stats.distributions import NORMAL, t_critical, t_tail
 from goldline.stats.intervals import Margins
 from goldline.stats.resampling import Pool
@@ -30,6 +31,12 @@ _WIDE, _WIDE_DRAWS = 1000, 1000
 _NORMAL_DRAWS = 48
 #: The step of the numerical derivative, as a share of one unit.
 _STEP = 1e-3
+_METHODS = {
+    Corpus: "bootstrap and jackknife",
+    Proportion: "Wilson",
+    BoundedMean: "Wilson",
+    PerLabel: "Dirichlet",
+}
 
 
 class RunVariance(NamedTuple):
@@ -50,7 +57,7 @@ class Estimate:
 
     ``outputs`` are the positions of its runs in the pool. ``draws`` are its bootstrap scores, and
     ``left_out`` its jackknife scores. ``margins`` is None where the interval is withheld, and
-    ``trials`` is the denominator of a score that is a proportion.
+    ``trials`` is the denominator of a score that is a proportion, and otherwise 0.
     """
 
     value: float
@@ -59,7 +66,7 @@ class Estimate:
     left_out: Floats
     runs: RunVariance
     margins: Margins | None
-    trials: float | None
+    trials: float
 
 
 class ResamplingEstimator:
@@ -87,7 +94,7 @@ class ResamplingEstimator:
 
     def __init__(
         self,
-        metric: Scorer,
+        metric: Metric,
         pool: Pool,
         values: Mapping[str, Floats],
         config: InferenceConfig,
@@ -99,16 +106,16 @@ class ResamplingEstimator:
     ) -> None:
         self.metric, self.pool, self.values, self.config = metric, pool, values, config
         self.alpha, self.grouped, self.partial = config.alpha, grouped, partial
+        self.kind, self.bounds = traits(metric).kind, traits(metric).bounds
         self.totals = pool.total(pool.tables)
         self.test_draws, interval_draws = self._numbers_of_draws(family_size)
         self.draws = resampling.bootstrap(metric, pool, config, interval_draws)
-        self.is_proportion = not metric.per_label and metric.trials(self.totals) is not None
         self.withheld, self.label_draws = False, None
-        if metric.per_label:
+        if isinstance(self.kind, PerLabel):
             _, gold, _ = by_label(self.totals[0])
             cluster_sizes = _cluster_sizes(pool) if grouped else np.ones(len(gold))
             rare = int(np.count_nonzero((gold > 0) & (gold < RARE * cluster_sizes)))
-            self.withheld = rare > MOST_RARE and not metric.pools_labels
+            self.withheld = rare > MOST_RARE and not self.kind.pooled
             if not self.withheld:
                 self.label_draws = resampling.dirichlet(metric, pool, config, interval_draws, cluster_sizes)
         self.estimates: dict[str, Estimate] = {}
@@ -121,19 +128,17 @@ class ResamplingEstimator:
     @property
     def method(self) -> str:
         """The name of the interval method, as a report gives it."""
-        buckets = f", {self.pool.size:,} random buckets" if self.pool.bucketed else ""
-        if self.is_proportion or self.metric.bounded_mean:
-            return f"Wilson{buckets}"
-        return f"Dirichlet{buckets}" if self.metric.per_label else f"bootstrap and jackknife{buckets}"
+        method = _METHODS[type(self.kind)]
+        return f"{method}, {self.pool.size:,} random buckets" if self.pool.bucketed else method
 
     @property
     def allows_for_unseen(self) -> bool:
         """Whether intervals are wider than resampling shows, to allow for errors that the test set lacks."""
-        return self.is_proportion or self.metric.bounded_mean or self.metric.per_label
+        return not isinstance(self.kind, Corpus)
 
     def scores(self) -> dict[str, Score]:
         scores = {name: mean_of_runs(runs) for name, runs in self.values.items()}
-        lowest, highest = self.metric.bounds
+        lowest, highest = self.bounds
         for name, estimate in self.estimates.items():
             if (margins := estimate.margins) is not None:
                 low = min(estimate.value, max(lowest, estimate.value - margins.below))
@@ -167,7 +172,7 @@ class ResamplingEstimator:
         tests = self.config.draws(family_size, _WIDE_DRAWS if wide else DEFAULT_RESAMPLES)
         if self.config.resamples is not None or self.config.test == "bootstrap":
             return tests, tests
-        if self.pool.bucketed and self.metric.per_label and not self.metric.pools_labels:
+        if self.pool.bucketed and self.kind == PerLabel(pooled=False):
             _, gold, _ = by_label(self.totals[0])
             if np.count_nonzero(gold) > _WIDE:
                 return tests, _NORMAL_DRAWS
@@ -178,12 +183,12 @@ class ResamplingEstimator:
         value, draws = float(values.mean()), self.draws[span].mean(axis=0)
         left_out = self._leave_out(span, 1.0)
         variance, size = self._jackknife_variance(left_out), self.pool.size
-        trials = self.metric.trials(self.totals[span].mean(axis=0)) if self.is_proportion else None
+        trials = float(self._trials(self.totals[span].mean(axis=0)))
         if self.withheld:
             margins = None
         elif expected:  # An expected score has no sampling noise of its own; only the test set moves it.
             margins = intervals.bootstrap_and_jackknife(value, draws, variance, size, self.alpha)
-        elif self.metric.bounded_mean:
+        elif isinstance(self.kind, BoundedMean):
             margins = self._bounded_mean_margins(value, variance, float(self.totals[span.start, 1]))
         elif trials:
             margins = intervals.wilson(value, self._effective_trials(value, variance, span), self.alpha)
@@ -196,7 +201,10 @@ class ResamplingEstimator:
         if margins is not None and len(values) > 1:
             error, df = _standard_error(variance, size, [runs])
             margins = margins.cover(intervals.symmetric(t_critical(self.alpha, df) * error))
-        return Estimate(value, outputs, draws, left_out, runs, margins, float(trials) if trials else None)
+        return Estimate(value, outputs, draws, left_out, runs, margins, trials)
+
+    def _trials(self, sums: Floats) -> Floats:
+        return self.kind.trials(sums) if isinstance(self.kind, Proportion) else np.zeros(sums.shape[:-1])
 
     def _leave_out(self, span: slice, amount: float) -> Floats:
         """The mean score over runs, with ``amount`` of each of the pool's rows taken out in turn."""
@@ -216,7 +224,7 @@ class ResamplingEstimator:
 
         It is the number of independent trials that would give the variance that the units show.
         """
-        by_row = np.asarray(self.metric.trials(self.pool.tables[span].mean(axis=0)))
+        by_row = self._trials(self.pool.tables[span].mean(axis=0))
         trials = float((by_row * self.pool.repeats).sum())
         binomial = percent * (100 - percent)
         if by_row.max() <= 1:  # For independent trials, the delta method gives back their exact number.
@@ -236,7 +244,7 @@ class ResamplingEstimator:
 
         One rare and costly error makes Wilson's interval too short on the side of the nearer bound.
         """
-        margins = intervals.bounded_mean(value, (items - 1) * variance, items, self.metric.bounds, self.alpha)
+        margins = intervals.bounded_mean(value, (items - 1) * variance, items, self.bounds, self.alpha)
         return margins.cover(self._t_margins(variance))
 
     def _dirichlet_margins(self, value: float, variance: float, span: slice, draws: Floats) -> Margins:
@@ -300,7 +308,7 @@ class ResamplingEstimator:
         half_width = (margins or self._t_margins(variance)).half_width
         if variance == 0 and a.margins and b.margins:  # Equal outputs say nothing of how others would vary.
             half_width = max(half_width, math.hypot(a.margins.half_width, b.margins.half_width))
-        span = self.metric.bounds[1] - self.metric.bounds[0]
+        span = self.bounds[1] - self.bounds[0]
         return Comparison(
             *pair,
             metric=self.metric.name,
@@ -322,7 +330,7 @@ class ResamplingEstimator:
             )
         margins = self._t_margins(variance)
         # Over several runs a proportion needs no more, but label averages stay biased, and costs skewed.
-        if len(a.outputs) == len(b.outputs) == 1 or not self.is_proportion:
+        if len(a.outputs) == len(b.outputs) == 1 or not isinstance(self.kind, Proportion):
             correlation = intervals.correlation(a.draws, b.draws)
             margins = margins.cover(intervals.newcombe(a.margins, b.margins, correlation))
         if a.trials and b.trials:  # Outputs that agree in all n trials could still differ by z² / (z² + n).

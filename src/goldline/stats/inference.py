@@ -8,9 +8,10 @@ import numpy as np
 
 from goldline.counts import Counts, Floats, sum_by, total
 from goldline.errors import listing, plural
+from goldline.metrics.base import Metric, traits
 from goldline.report import Notices
 from goldline.stats.compare import MetricResults, Pair, can_be_significant, compare, median_of_known
-from goldline.stats.config import InferenceConfig, Scorer
+from goldline.stats.config import InferenceConfig
 from goldline.stats.estimates import MOST_RARE, RARE, Estimate, ResamplingEstimator, mean_of_runs
 from goldline.stats.intervals import jackknife_variances
 from goldline.stats.resampling import pool
@@ -24,7 +25,7 @@ _NEGLIGIBLE = 0.002
 
 
 def infer(
-    metric: Scorer,
+    metric: Metric,
     counts: Mapping[str, Sequence[Counts]],
     units: Units,
     config: InferenceConfig,
@@ -113,7 +114,7 @@ def infer(
     return replace(results, interval=estimator.method, resamples=draws)
 
 
-def run_scores(metric: Scorer, runs: Sequence[Counts], units: Units) -> Floats:
+def run_scores(metric: Metric, runs: Sequence[Counts], units: Units) -> Floats:
     """Each run's score on the items that ``units`` keeps."""
     if units.index.min() >= 0:
         return np.array([metric.score(total(run)) for run in runs])
@@ -144,7 +145,7 @@ def _warn_of_method(
     notices: Notices,
     advice: str,
 ) -> None:
-    title, pooled = estimator.metric.title, estimator.pool
+    title, pooled = traits(estimator.metric).title, estimator.pool
     if estimator.withheld:
         rare = f"under {RARE} gold items" + (f" or {units.noun}s that hold them" if units.grouped else "")
         notices.add(

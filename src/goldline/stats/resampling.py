@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from goldline.counts import Counts, Floats, Indices, Ints, SparseCounts, by_label, sum_by
 from goldline.frozen import frozen
-from goldline.stats.config import InferenceConfig, Scorer
+from goldline.metrics.base import Metric, traits
+from goldline.stats.config import InferenceConfig
 from goldline.stats.units import Units
 from goldline.threads import thread_map
 
@@ -187,7 +188,7 @@ def _in_blocks(work: Callable[[int, range], T], pool: Pool, draws: int, label: s
     return thread_map(lambda block: work(*block), blocks, label)
 
 
-def bootstrap(metric: Scorer, pool: Pool, config: InferenceConfig, draws: int) -> Floats:
+def bootstrap(metric: Metric, pool: Pool, config: InferenceConfig, draws: int) -> Floats:
     """[outputs, draws] scores. Every output gets the same resamples, so differences are paired."""
 
     def work(block: int, span: range) -> Floats:
@@ -199,11 +200,11 @@ def bootstrap(metric: Scorer, pool: Pool, config: InferenceConfig, draws: int) -
             weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
         return np.stack([metric.score(sums.T) for sums in pool.weighted_sums(weights.astype(np.float64))])
 
-    return np.concatenate(_in_blocks(work, pool, draws, f"Resampling {metric.title}"), axis=1)
+    return np.concatenate(_in_blocks(work, pool, draws, f"Resampling {traits(metric).title}"), axis=1)
 
 
 def dirichlet(
-    metric: Scorer, pool: Pool, config: InferenceConfig, draws: int, cluster_sizes: Floats
+    metric: Metric, pool: Pool, config: InferenceConfig, draws: int, cluster_sizes: Floats
 ) -> Floats:
     """[outputs, 2, draws] scores under Dirichlet weights, in a pessimistic and an optimistic version.
 
@@ -237,11 +238,11 @@ def dirichlet(
             scores[at, 0] = metric.score(sums.T)
         return scores
 
-    return np.concatenate(_in_blocks(work, pool, draws, f"Resampling {metric.title}"), axis=2)
+    return np.concatenate(_in_blocks(work, pool, draws, f"Resampling {traits(metric).title}"), axis=2)
 
 
 def randomization(
-    metric: Scorer, pool: Pool, pairs: Sequence[tuple[int, int]], config: InferenceConfig, draws: int
+    metric: Metric, pool: Pool, pairs: Sequence[tuple[int, int]], config: InferenceConfig, draws: int
 ) -> list[float]:
     """The two-sided p of the approximate randomization test for each pair (Riezler and Maxwell 2005).
 
@@ -273,17 +274,17 @@ def randomization(
         # Counting the smaller gaps leaves an undefined one among the extreme.
         return np.asarray(np.count_nonzero(swapped_gaps(block, span) < np.array(limits)[:, None], axis=1))
 
-    if pool.bucketed and metric.per_label:
+    if pool.bucketed and traits(metric).per_label:
         typical = np.sqrt(np.mean(swapped_gaps(0, range(_PILOT)) ** 2, axis=1))
         steady = [_gap_without_rare_labels(metric, pool, pair) for pair in pairs]
         if (_PILOT_FACTOR * typical < np.minimum(limits, steady)).all():
             return [1 / (draws + 1)] * len(pairs)
     tried = 2**rows if exact else draws
-    extreme = tried - np.sum(_in_blocks(work, pool, tried, f"Testing {metric.title}"), axis=0)
+    extreme = tried - np.sum(_in_blocks(work, pool, tried, f"Testing {traits(metric).title}"), axis=0)
     return [float(p) for p in (extreme / tried if exact else (extreme + 1) / (tried + 1))]
 
 
-def _gap_without_rare_labels(metric: Scorer, pool: Pool, pair: tuple[int, int]) -> float:
+def _gap_without_rare_labels(metric: Metric, pool: Pool, pair: tuple[int, int]) -> float:
     """The absolute difference without the labels that one output never gives and the other gives in few rows.
 
     Such a label moves an average by a jump, and only when all its rows are swapped together. The

@@ -12,7 +12,7 @@ from goldline.errors import InputError, quoted
 from goldline.formats.items import ItemKind, Items
 from goldline.formats.reader import Reader
 from goldline.frozen import frozen
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.report import Json, Notices, Role
 from goldline.tasks.settings import TaskSettings, does_not_apply
 
@@ -60,14 +60,14 @@ class SystemEntry:
     runs: tuple[Any, ...] = ()
     #: For a score that isn't an output against the gold data, such as agreement between people: a metric's
     #: per-item counts, with zeros for items without data, or None if there is no score on that metric.
-    counts: Callable[[FullMetric], Counts | None] | None = None
+    counts: Callable[[Metric], Counts | None] | None = None
     quoted: float | None = None
     #: Whether this is an oracle that no system can beat within its limits. Only those decide verdicts.
     exact: bool = False
     #: Whether the run holds the expected counts of random guessing, which only built-in metrics can read.
     builtin_only: bool = False
     #: For a per-label metric, the labels of the columns of ``counts``.
-    labels: Callable[[FullMetric], Sequence[str]] | None = None
+    labels: Callable[[Metric], Sequence[str]] | None = None
     #: Whether ``counts`` covers only some of the items.
     partial: bool = False
 
@@ -246,14 +246,14 @@ class Task(ABC, Generic[Test]):
         """The names of the metrics to report when none is asked for, the primary one first."""
 
     @abstractmethod
-    def metric(self, test: Test, name: str) -> FullMetric:
+    def metric(self, test: Test, name: str) -> Metric:
         """The metric with this name, tuned by the settings. An unknown name is refused."""
 
-    def baselines(self, test: Test, primary: FullMetric) -> Iterable[SystemEntry]:
+    def baselines(self, test: Test, primary: Metric) -> Iterable[SystemEntry]:
         """Every baseline, oracle and human score that the data allows, apart from n-best oracles."""
         return ()
 
-    def check(self, test: Test, metrics: Sequence[FullMetric], scored: Sequence[Scored[Any]]) -> None:
+    def check(self, test: Test, metrics: Sequence[Metric], scored: Sequence[Scored[Any]]) -> None:
         """Add the warnings that need scores, such as the effect of a text hazard."""
 
     def breakdown(self, test: Test, output: Any) -> Json:

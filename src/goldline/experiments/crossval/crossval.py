@@ -27,7 +27,7 @@ from goldline.experiments.crossval.runs import (
 from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition
 from goldline.frozen import frozen
-from goldline.metrics.base import FullMetric, Metric
+from goldline.metrics.base import Metric, sacrebleu_signature, score_details, traits
 from goldline.report import (
     Comparison,
     Input,
@@ -179,7 +179,7 @@ class Measured:
     info: MetricInfo
 
 
-def built_systems(folds: Folds, primary: FullMetric) -> list[SystemEntry]:
+def built_systems(folds: Folds, primary: Metric) -> list[SystemEntry]:
     """Baselines and oracles, each fitted on one fold's training data and answering that fold.
 
     Each has one run, its answers for the whole data. Random guessing has no answers but expected
@@ -206,12 +206,12 @@ def built_systems(folds: Folds, primary: FullMetric) -> list[SystemEntry]:
 
 def measure(
     folds: Folds,
-    metric: FullMetric,
+    metric: Metric,
     entries: Sequence[SystemEntry],
     collector: StatisticsCollector,
     alpha: float,
 ) -> Measured:
-    test, t_test = folds.test, FoldTest(len(folds.fold_of), metric.bounds, alpha)
+    test, t_test = folds.test, FoldTest(len(folds.fold_of), traits(metric).bounds, alpha)
     values, scores = {}, {}
     for name, runs in collector.of_systems(metric, entries).items():
         if len(runs) == 1:
@@ -222,13 +222,14 @@ def measure(
             )
         values[name] = np.asarray(metric.score(sums), dtype=np.float64)
         pooled = sums.sum(axis=0)
-        details = {**to_json(metric.details(pooled)), "pooled": finite(float(metric.score(pooled)))}
+        details = {**to_json(score_details(metric, pooled)), "pooled": finite(float(metric.score(pooled)))}
         scores[name] = replace(t_test.score(values[name], expected=len(runs) > 1), details=details)
     if undefined := [name for name, score in scores.items() if score.value is None]:
         test.notices.add(
             "undefined-score",
-            f"In some folds {metric.title} is undefined for {listing(undefined)}, because "
-            f"{metric.undefined_when}. So there is no mean: see the pooled score, or use fewer folds.",
+            f"In some folds {traits(metric).title} is undefined for {listing(undefined)}, because "
+            f"{traits(metric).undefined_when}. So there is no mean: see the pooled score, "
+            "or use fewer folds.",
         )
     own = [entry.name for entry in entries if entry.role == "system" and entry.name not in undefined]
     pairs = itertools.combinations(own, 2)
@@ -239,8 +240,8 @@ def measure(
     info = MetricInfo(
         signature="|".join(filter(None, [metric.signature, test.preparation])),
         higher_is_better=metric.higher_is_better,
-        title=metric.title,
-        sacrebleu=None if test.preparation else metric.sacrebleu_signature(test.gold),
+        title=traits(metric).title,
+        sacrebleu=None if test.preparation else sacrebleu_signature(metric, test.gold),
         interval=INTERVAL,
         detectable=median(gaps) if gaps else None,
     )
@@ -248,7 +249,7 @@ def measure(
 
 
 def check_outputs(
-    folds: Folds, metrics: Sequence[FullMetric], entries: Sequence[SystemEntry], found: Mapping[str, Measured]
+    folds: Folds, metrics: Sequence[Metric], entries: Sequence[SystemEntry], found: Mapping[str, Measured]
 ) -> None:
     """The task's own warnings, on each system's pooled answers."""
 
@@ -269,15 +270,15 @@ def check_outputs(
 
 def with_verdicts(
     folds: Folds,
-    primary: FullMetric,
+    primary: Metric,
     entries: Sequence[SystemEntry],
     found: Mapping[str, Measured],
     context: VerdictContext,
     alpha: float,
 ) -> tuple[System, ...]:
-    lead, t_test = found[primary.name], FoldTest(len(folds.fold_of), primary.bounds, alpha)
+    lead, t_test = found[primary.name], FoldTest(len(folds.fold_of), traits(primary).bounds, alpha)
     means = {name: score.value for name, score in lead.scores.items() if score.value is not None}
-    leaderboard = Leaderboard(primary.title, primary.higher_is_better, entries, means)
+    leaderboard = Leaderboard(traits(primary).title, primary.higher_is_better, entries, means)
     floor = leaderboard.best("baseline")
     systems = []
     for entry in entries:
@@ -303,13 +304,13 @@ def _once(data: Data) -> Data:
     return list(data) if isinstance(data, Iterator) else data
 
 
-def _quoted(score: float | None, primary: FullMetric) -> list[SystemEntry]:
+def _quoted(score: float | None, primary: Metric) -> list[SystemEntry]:
     if score is None:
         return []
-    lowest, highest = primary.bounds
+    lowest, highest = traits(primary).bounds
     if not isinstance(score, Real) or not lowest <= float(score) <= highest:
         raise InputError(
-            f"The previous best is {score!r}, which is no {primary.title} score.",
+            f"The previous best is {score!r}, which is no {traits(primary).title} score.",
             f"Give a number from {lowest:g} to {highest:g}.",
         )
     return [quoted_entry("previous-best", float(score))]
@@ -337,7 +338,7 @@ def _own_systems(
 def _report(
     folds: Folds,
     config: InferenceConfig,
-    metrics: list[FullMetric],
+    metrics: list[Metric],
     entries: list[SystemEntry],
     systems: dict[str, Command | Function],
 ) -> Report:

@@ -20,7 +20,7 @@ from goldline.human.agreement.annotations import (
 )
 from goldline.human.agreement.pairwise import AnnotatorPairs
 from goldline.human.agreement.reading import read_annotations
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, column_labels
 from goldline.report import Notices, finite
 from goldline.tasks.base import SystemEntry, TestSet
 from goldline.text.labels import coded_labels, label_names
@@ -29,7 +29,7 @@ from goldline.text.labels import coded_labels, label_names
 _NEED_SOURCES = ("comet",)
 
 
-def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: FullMetric) -> SystemEntry:
+def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: Metric) -> SystemEntry:
     """Each annotator scored against each other one; against the gold data if there is only one.
 
     Annotations of other items than the test set's give a quoted score on the ``primary`` metric.
@@ -50,11 +50,11 @@ def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: FullMe
     if places is None or not (places[annotated] >= 0).any():
         return _quoted(crossing, f"{how}, on {plural(len(annotated), test.task.noun)}", primary)
 
-    def counts(metric: FullMetric) -> Counts | None:
+    def counts(metric: Metric) -> Counts | None:
         return None if metric.name in _NEED_SOURCES else crossing.counts(metric, places, len(test))
 
-    def labels(metric: FullMetric) -> Sequence[str]:
-        return metric.labels(crossing.references, [crossing.answers])
+    def labels(metric: Metric) -> Sequence[str]:
+        return column_labels(metric, crossing.references, [crossing.answers])
 
     covered = int((np.unique(places[annotated]) >= 0).sum())
     definition = (
@@ -132,7 +132,7 @@ def _matched(own: Sequence[str], test: Sequence[str]) -> Ints | None:
     return places if 2 * (places >= 0).sum() >= min(len(own), len(test)) else None
 
 
-def _quoted(crossing: AnnotatorPairs, how: str, primary: FullMetric) -> SystemEntry:
+def _quoted(crossing: AnnotatorPairs, how: str, primary: Metric) -> SystemEntry:
     value = None
     if primary.name not in _NEED_SOURCES:
         counts = crossing.counts(primary, np.zeros(int(crossing.items.max()) + 1, dtype=np.int64), 1)

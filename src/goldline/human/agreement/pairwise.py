@@ -11,7 +11,7 @@ from goldline.errors import InputError
 from goldline.formats.reader import Reader
 from goldline.frozen import frozen
 from goldline.human.agreement.annotations import Study
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, statistics_many, traits
 from goldline.report import Json, MetricInfo, Notices, Score, finite
 from goldline.stats.agreement import pair_count, rating_pairs
 from goldline.stats.config import InferenceConfig
@@ -65,9 +65,9 @@ class AnnotatorPairs:
             references, answers, np.tile(np.arange(size), len(pairs)), np.full(len(answers), 1 / len(pairs))
         )
 
-    def counts(self, metric: FullMetric, places: Indices, size: int) -> Counts:
+    def counts(self, metric: Metric, places: Indices, size: int) -> Counts:
         """A row for each of ``size`` places. Item i goes to ``places[i]``, or for -1 nowhere."""
-        table, rows = metric.count(self.references, [self.answers])[0], places[self.items]
+        table, rows = statistics_many(metric, self.references, [self.answers])[0], places[self.items]
         if not isinstance(table, SparseCounts) or table.spread is not None:
             return sum_by(dense(table) * self.weights[:, None], rows, size)
         weights = self.weights * (rows >= 0)
@@ -104,7 +104,7 @@ def text_agreement(
         )
         scores[metric.name] = found.scores["the annotators"]
         infos[metric.name] = MetricInfo(
-            metric.signature, metric.higher_is_better, metric.title, interval=found.interval
+            metric.signature, metric.higher_is_better, traits(metric).title, interval=found.interval
         )
     pairs = []
     for a, b in combinations(range(len(study.annotators)), 2):
@@ -113,7 +113,7 @@ def text_agreement(
             first, second = (
                 [study.labels[code] for code in both.labels[side::2].tolist()] for side in (0, 1)
             )
-            sums = [total(metric.count(first + second, [second + first])[0]) for metric in metrics]
+            sums = [total(statistics_many(metric, first + second, [second + first])[0]) for metric in metrics]
             values = {m.name: finite(float(m.score(own))) for m, own in zip(metrics, sums, strict=True)}
             pairs.append({"a": study.annotators[a], "b": study.annotators[b], "items": len(first), **values})
     return infos, scores, pairs

@@ -1,7 +1,6 @@
 """COMET as a metric: the mean of the segment scores, with warnings about input on which it is unreliable."""
 
 import hashlib
-import math
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +16,7 @@ from goldline.cache import Cache
 from goldline.counts import Counts, Floats, ratio
 from goldline.errors import InputError, plural, quoted
 from goldline.frozen import frozen
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import UNBOUNDED, Metric, Traits, statistics_of_one
 from goldline.metrics.texts import aligned_texts
 from goldline.models.comet.network import Network, Vectors, read_checkpoint
 from goldline.models.huggingface import by_length
@@ -140,11 +139,12 @@ def comet_metric(
     return Comet(network, sources, notices)
 
 
-class Comet(FullMetric):
+class Comet(Metric):
     """COMET for one test set. Each distinct text is encoded once, however many systems give it."""
 
-    bounds = (-math.inf, math.inf)
-    decomposes = True
+    _traits = Traits("COMET", bounds=UNBOUNDED, decomposes=True)
+
+    statistics = statistics_of_one
 
     def __init__(self, network: Network, sources: Sequence[str], notices: Notices) -> None:
         self._network, self._sources, self._notices = network, sources, notices
@@ -154,10 +154,6 @@ class Comet(FullMetric):
         self._scores: dict[_Triple, float] = {}
 
     @property
-    def title(self) -> str:
-        return "COMET"
-
-    @property
     def signature(self) -> str:
         checkpoint = self._network.checkpoint
         path = Path(checkpoint.name).expanduser()
@@ -165,7 +161,7 @@ class Comet(FullMetric):
         free = "" if checkpoint.settings.uses_reference else "|reference-free"
         return f"comet|model:{name}|weights:{checkpoint.sha256[:12]}{free}"
 
-    def count(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
+    def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         """With several references, a segment's score is its mean over those that it has."""
         sets, checked = aligned_texts(gold, outputs)
         items = len(self._sources)

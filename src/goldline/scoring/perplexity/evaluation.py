@@ -11,7 +11,7 @@ from goldline.datasets.leaks.training import TrainingCheck
 from goldline.errors import listing, plural
 from goldline.formats.items import Items
 from goldline.frozen import frozen
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, statistics_many, traits
 from goldline.models.predictions import UNKNOWN, Predictions
 from goldline.report import Json, Method, MetricInfo, Notices, Report, Score, System, Verdict, finite, to_json
 from goldline.scoring.perplexity.metrics import BitsPerByte, Perplexity
@@ -180,7 +180,7 @@ class PerplexityEvaluation:
         self.comparability = Comparability(models, notices)
         self.rows = {**models, **self.comparability.baselines}
         ends = {bool(found.ends.any()) for found in models.values()}
-        self.metrics: list[FullMetric] = [Perplexity(), Perplexity(known_only=True)]
+        self.metrics: list[Metric] = [Perplexity(), Perplexity(known_only=True)]
         self.metrics.insert(0 if self.comparability.by_bytes else 2, BitsPerByte(ends=ends == {True}))
         self.primary, self.mixed_ends = self.metrics[0], len(ends) > 1
         self.by_leak = by_leak(leaks.leaked) if leaks is not None and leaks.leaked.any() else None
@@ -201,8 +201,10 @@ class PerplexityEvaluation:
             details=self._details(),
         )
 
-    def _measure(self, metric: FullMetric) -> MetricResults:
-        tables = dict(zip(self.rows, metric.count(self.test.values, list(self.rows.values())), strict=True))
+    def _measure(self, metric: Metric) -> MetricResults:
+        tables = dict(
+            zip(self.rows, statistics_many(metric, self.test.values, list(self.rows.values())), strict=True)
+        )
         by_bytes = isinstance(metric, BitsPerByte)
         resamplable = {name: [table] for name, table in tables.items() if _can_be_resampled(table)}
         baseline_pairs = [
@@ -234,7 +236,7 @@ class PerplexityEvaluation:
             )
         return found
 
-    def _warn_of_undefined(self, metric: FullMetric, found: MetricResults, unresamplable: list[str]) -> None:
+    def _warn_of_undefined(self, metric: Metric, found: MetricResults, unresamplable: list[str]) -> None:
         if overflowing := [name for name in unresamplable if not self.details[name]["zeros"]]:
             self.notices.add(
                 "undefined-score",
@@ -244,15 +246,17 @@ class PerplexityEvaluation:
         if empty := [n for n in self.models if found.scores[n].value is None and n not in unresamplable]:
             self.notices.add(
                 "undefined-score",
-                f"{metric.title} is undefined for {listing(empty)}: every token is unknown.",
+                f"{traits(metric).title} is undefined for {listing(empty)}: every token is unknown.",
             )
 
-    def _info(self, metric: FullMetric, found: MetricResults) -> MetricInfo:
+    def _info(self, metric: Metric, found: MetricResults) -> MetricInfo:
         comparable = len(self.comparability.sets) == 1 or (
             isinstance(metric, BitsPerByte) and self.comparability.by_bytes
         )
         gap = _detectable_between_best(found) if comparable else None
-        return MetricInfo(metric.signature, False, metric.title, interval=found.interval, detectable=gap)
+        return MetricInfo(
+            metric.signature, False, traits(metric).title, interval=found.interval, detectable=gap
+        )
 
     def _system(self, name: str, found: Mapping[str, MetricResults]) -> System:
         scores = {key: entry.scores[name] for key, entry in found.items()}
@@ -279,7 +283,9 @@ class PerplexityEvaluation:
             likely_cause=lambda _name: likely_cause(self.models[name]),
         )
         tests = [test for test in found.uncorrected if (test.a, test.b) == (name, baseline)]
-        return make_verdict(name, Leaderboard(self.primary.title, False, rows, values), tests, context)
+        return make_verdict(
+            name, Leaderboard(traits(self.primary).title, False, rows, values), tests, context
+        )
 
     def _details(self) -> Json:
         details: Json = {

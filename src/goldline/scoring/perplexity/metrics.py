@@ -8,31 +8,35 @@ import numpy as np
 
 from goldline.counts import Counts, Floats, ratio
 from goldline.frozen import frozen
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, Traits, statistics_of_one
 from goldline.models.predictions import Predictions
 
 
 @frozen
-class Perplexity(FullMetric):
-    """exp of the mean loss of a token, pooled over all lines. An output is a ``Predictions``."""
+class Perplexity(Metric):
+    """exp(-sum(log p) / tokens), pooled over all lines. An output is a ``Predictions``.
+
+    With ``known_only``, tokens outside the model's vocabulary are left out.
+    """
 
     known_only: bool = False
     higher_is_better = False
-    bounds = (1.0, math.inf)
+
+    statistics = statistics_of_one
 
     @property
     def name(self) -> str:
         return "perplexity-known" if self.known_only else "perplexity"
 
     @property
-    def title(self) -> str:
-        return "Known-word perplexity" if self.known_only else "Perplexity"
+    def _traits(self) -> Traits:
+        return Traits("Known-word perplexity" if self.known_only else "Perplexity", bounds=(1.0, math.inf))
 
     @property
     def signature(self) -> str:
         return f"{self.name}|pooled|unknown:{'left-out' if self.known_only else 'scored'}"
 
-    def count(self, gold: Any, outputs: Sequence[Predictions]) -> Sequence[Counts]:
+    def _statistics_many(self, gold: Any, outputs: Sequence[Predictions]) -> Sequence[Counts]:
         tables = []
         for found in outputs:
             kept = ~found.unknown if self.known_only else np.ones_like(found.unknown)
@@ -47,29 +51,30 @@ class Perplexity(FullMetric):
 
 
 @frozen
-class BitsPerByte(FullMetric):
-    """The loss in bits over the UTF-8 bytes of the lines, which are the gold data.
+class BitsPerByte(Metric):
+    """-sum(log2 p) / bytes, over the UTF-8 bytes of the lines, which are the gold data.
 
-    Without ``ends``, the loss of end marks is left out, since some model doesn't predict any.
+    Without ``ends``, the loss of end marks is left out, for runs in which some model doesn't predict them.
     """
 
     ends: bool = True
     higher_is_better = False
-    bounds = (0.0, math.inf)
+
+    statistics = statistics_of_one
 
     @property
     def name(self) -> str:
         return "bits-per-byte"
 
     @property
-    def title(self) -> str:
-        return "Bits per byte"
+    def _traits(self) -> Traits:
+        return Traits("Bits per byte", bounds=(0.0, math.inf))
 
     @property
     def signature(self) -> str:
         return f"{self.name}|utf-8|end-marks:{'scored' if self.ends else 'left-out'}"
 
-    def count(self, gold: Sequence[str], outputs: Sequence[Predictions]) -> Sequence[Counts]:
+    def _statistics_many(self, gold: Sequence[str], outputs: Sequence[Predictions]) -> Sequence[Counts]:
         sizes = np.fromiter((len(line.encode()) for line in gold), np.float64, len(gold))
         losses = (np.where(self.ends | ~found.ends, -found.logprobs, 0) for found in outputs)
         return [

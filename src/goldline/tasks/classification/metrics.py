@@ -6,7 +6,7 @@ from typing import Any
 
 from goldline.errors import InputError, unknown_choice
 from goldline.frozen import frozen
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.metrics.labels import AVERAGES, MCC, Accuracy, BalancedAccuracy, Cost, FScore, Precision, Recall
 
 _PLAIN = {metric.name: metric for metric in (Accuracy(), BalancedAccuracy(), MCC())}
@@ -57,7 +57,7 @@ class LabelMetrics:
             return [*names, "f1", "precision", "recall", "macro-f1", "accuracy"]
         return [*names, "macro-f1", "accuracy", *(["precision", "recall"] if self.pooled else [])]
 
-    def named(self, name: str) -> FullMetric:
+    def named(self, name: str) -> Metric:
         if name not in _NAMES:
             raise unknown_choice("classification metric", name, _NAMES)
         if name in _PLAIN:

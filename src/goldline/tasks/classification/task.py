@@ -14,7 +14,7 @@ from goldline.formats.items import Items, pair, with_shared_ids
 from goldline.formats.label_columns import Side
 from goldline.formats.labels import LabelReader, Labels
 from goldline.formats.reader import Reader
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.report import Input, Json, Notices
 from goldline.tasks.base import LeakSide, Scored, SystemEntry, Task, TaskData, TestSet
 from goldline.tasks.classification import Settings, analysis
@@ -282,10 +282,10 @@ class Classification(Task[LabelTestSet]):
     def default_metrics(self, test: LabelTestSet) -> Sequence[str]:
         return test.metrics.defaults()
 
-    def metric(self, test: LabelTestSet, name: str) -> FullMetric:
+    def metric(self, test: LabelTestSet, name: str) -> Metric:
         return test.metrics.named(name)
 
-    def baselines(self, test: LabelTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+    def baselines(self, test: LabelTestSet, primary: Metric) -> Iterator[SystemEntry]:
         train = None if test.train is None else test.train.values
         yield label_baselines.random(test.gold, train)
         yield label_baselines.most_frequent(test.gold, train)
@@ -297,9 +297,7 @@ class Classification(Task[LabelTestSet]):
             lacking = listing(flag for flag, given in needs.items() if given is None)
             test.notices.add("baseline-skipped", f"The naive-bayes baseline also needs {lacking}.")
 
-    def check(
-        self, test: LabelTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[Coded]]
-    ) -> None:
+    def check(self, test: LabelTestSet, metrics: Sequence[Metric], scored: Sequence[Scored[Coded]]) -> None:
         systems = [(run.name, analysis.figures_by_label(test.gold, run.output)) for run in scored]
         analysis.warn_alike(test.items.name, "labels", test.labels, test.notices)
         if not test.settings.multi_label:

@@ -14,7 +14,7 @@ from goldline.counts import Floats, sum_by, total
 from goldline.errors import listing, plural
 from goldline.frozen import frozen
 from goldline.kernels.characters import lines_with_double_space
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, statistics_many, traits
 from goldline.tasks.base import Scored
 from goldline.tasks.common.texts import TextTestSet
 from goldline.text import hazards, mojibake, scripts
@@ -35,7 +35,7 @@ _FEW_LINES = 1_500
 class Effect:
     """One system's score before and after a cure."""
 
-    metric: FullMetric
+    metric: Metric
     system: str
     before: float
     after: float
@@ -57,7 +57,7 @@ class Effects:
     """
 
     def __init__(
-        self, test: TextTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+        self, test: TextTestSet, metrics: Sequence[Metric], scored: Sequence[Scored[list[str]]]
     ) -> None:
         self.test = test
         self.metrics = metrics
@@ -73,8 +73,10 @@ class Effects:
         references = [[texts[at] for _, at in pairs] for texts in self.test.references]
         written = [self.test.as_written(self.scored[system].output)[at] for system, at in pairs]
 
-        def sums(metrics: Iterable[FullMetric], gold: Any, output: list[str]) -> list[Floats]:
-            return [sum_by(metric.count(gold, [output])[0], owners, len(lines)) for metric in metrics]
+        def sums(metrics: Iterable[Metric], gold: Any, output: list[str]) -> list[Floats]:
+            return [
+                sum_by(statistics_many(metric, gold, [output])[0], owners, len(lines)) for metric in metrics
+            ]
 
         now = [self.scored[system].output[at] for system, at in pairs]
         return Change(
@@ -110,7 +112,7 @@ class Effects:
 
     def _total(self, index: int, system: int) -> Floats:
         if (index, system) not in self._totals:
-            counts = self.metrics[index].count(self.test.gold, [self.scored[system].output])
+            counts = statistics_many(self.metrics[index], self.test.gold, [self.scored[system].output])
             self._totals[index, system] = total(counts[0])
         return self._totals[index, system]
 
@@ -128,7 +130,10 @@ class Effects:
         gold = self.test.gold_of([[texts[at] for at in picked] for texts in self.test.references])
         outputs = [[run.output[at] for at in picked] for run in self.scored]
         scale = len(lengths) / len(picked)
-        return [scale * np.stack(list(map(total, metric.count(gold, outputs)))) for metric in self.metrics]
+        return [
+            scale * np.stack(list(map(total, statistics_many(metric, gold, outputs))))
+            for metric in self.metrics
+        ]
 
 
 def _with_variants_of(test: TextTestSet, metric: Any) -> Any:
@@ -144,14 +149,16 @@ _SPLITTING = ("ter", "chrf++")
 
 def check_hazards(
     test: TextTestSet,
-    metrics: Sequence[FullMetric],
+    metrics: Sequence[Metric],
     scored: Sequence[Scored[list[str]]],
     character_metric: str,
 ) -> None:
     if not scored:
         return
     # Rates of matching text: a model's score is too slow to take twice, and a user's has its own scale.
-    rates = [metric for metric in metrics if metric.bounds[0] == 0 and metric.bounds[1] >= 100]
+    rates = [
+        metric for metric in metrics if traits(metric).bounds[0] == 0 and traits(metric).bounds[1] >= 100
+    ]
     check = _Check(test, rates, scored)
     check.other_script()
     if rates:
@@ -168,7 +175,7 @@ class _Check:
     """
 
     def __init__(
-        self, test: TextTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+        self, test: TextTestSet, metrics: Sequence[Metric], scored: Sequence[Scored[list[str]]]
     ) -> None:
         self.test, self.metrics, self.scored = test, metrics, scored
         self.effects = Effects(test, metrics, scored)
@@ -270,7 +277,7 @@ class _Check:
             which = listing(dict.fromkeys(f"{run.name} in {script}" for run, script in others))
             run = others[0][0]
             values = [(m, run.values[m.name]) for m in self.metrics if math.isfinite(run.values[m.name])]
-            shown = f" ({values[0][0].title} is {values[0][1]:.1f} for {run.name})" if values else ""
+            shown = f" ({traits(values[0][0]).title} is {values[0][1]:.1f} for {run.name})" if values else ""
             self.test.notices.add(
                 "different-script",
                 f"The reference is written in {listing(sorted(map(str, expected)))} script, but {which}, so "
@@ -293,10 +300,11 @@ class _Check:
             words = f", and --tokenize {best} finds real words" if best != tried else ""
             test.notices.add(
                 "unspaced-script",
-                f"{opening}, so {effect.metric.title} takes whole phrases for words. {self._said(effect)} "
-                f"with --tokenize {tried}{words}. -m {character_metric} needs no tokenizer.",
+                f"{opening}, so {traits(effect.metric).title} takes whole phrases for words. "
+                f"{self._said(effect)} with --tokenize {tried}{words}. "
+                f"-m {character_metric} needs no tokenizer.",
             )
-        if splitting := [metric.title for metric in self.metrics if metric.name in _SPLITTING]:
+        if splitting := [traits(metric).title for metric in self.metrics if metric.name in _SPLITTING]:
             test.notices.add(
                 "unspaced-script",
                 f"{opening}, so whole phrases count as words in {listing(splitting)}, whatever the "
@@ -305,7 +313,7 @@ class _Check:
 
     def _with_tokenizer(self, metric: Any, name: str) -> Effect | None:
         other = replace(metric, tokenize=name)
-        counts = other.count(self.test.gold, [run.output for run in self.scored])
+        counts = statistics_many(other, self.test.gold, [run.output for run in self.scored])
         effects = [
             Effect(metric, run.name, run.values[metric.name], float(other.score(total(rows))))
             for run, rows in zip(self.scored, counts, strict=True)
@@ -341,7 +349,8 @@ class _Check:
 
     def _said(self, effect: Effect, hedge: str = "") -> str:
         whose = f"For {effect.system}, " if len(self.scored) > 1 else ""
-        return f"{whose}{effect.metric.title} would be {hedge}{effect.after:.1f}, not {effect.before:.1f},"
+        title = traits(effect.metric).title
+        return f"{whose}{title} would be {hedge}{effect.after:.1f}, not {effect.before:.1f},"
 
 
 def _described(found: Sequence[hazards.Hits]) -> str:

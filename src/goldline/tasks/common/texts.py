@@ -17,7 +17,7 @@ from goldline.formats.texts.segments import (
     read_segments,
 )
 from goldline.formats.texts.tables import Side
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.tasks.base import LeakSide, Scored, Task, TaskData, TestSet
 from goldline.tasks.settings import TextSettings
 from goldline.text.normalizers import normalizer
@@ -209,7 +209,7 @@ class TextTask(Task[Test]):
     #: The metric to advise for a script without spaces.
     character_metric: ClassVar[str] = "chrf"
 
-    def check(self, test: Test, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]) -> None:
+    def check(self, test: Test, metrics: Sequence[Metric], scored: Sequence[Scored[list[str]]]) -> None:
         from goldline.tasks.common.text_hazards import check_hazards
 
         if not test.expects_blanks:

@@ -9,7 +9,7 @@ from goldline.counts import Indices
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.formats.tokens.tagged import Sentences
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.metrics.entities import (
     MATCHES,
     EntityF1,
@@ -123,7 +123,7 @@ class Entities(Task[EntityTestSet]):
     def default_metrics(self, test: EntityTestSet) -> Sequence[str]:
         return ("f1", "precision", "recall")
 
-    def metric(self, test: EntityTestSet, name: str) -> FullMetric:
+    def metric(self, test: EntityTestSet, name: str) -> Metric:
         if name == "accuracy":
             share = 100 - 100 * test.gold.spans.lengths.sum() / len(test.gold.codes)
             raise InputError(
@@ -134,7 +134,7 @@ class Entities(Task[EntityTestSet]):
             raise unknown_choice("entity metric", name, list(test.metrics))
         return test.metrics[name]
 
-    def baselines(self, test: EntityTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+    def baselines(self, test: EntityTestSet, primary: Metric) -> Iterator[SystemEntry]:
         if test.words is not None and test.train_words is not None and test.mentions is not None:
             row = lookup_row(
                 test.words, test.train_words, test.mentions, by_character=test.items.by_character

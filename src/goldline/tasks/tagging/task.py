@@ -11,7 +11,7 @@ from goldline.data import Data
 from goldline.errors import InputError, plural, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.formats.tokens.tagged import Sentences
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
 from goldline.report import Json
 from goldline.tasks.base import SystemEntry, Task, TaskData
@@ -113,12 +113,12 @@ class Tagging(Task[TaggingTestSet]):
     def default_metrics(self, test: TaggingTestSet) -> Sequence[str]:
         return ("accuracy",)
 
-    def metric(self, test: TaggingTestSet, name: str) -> FullMetric:
+    def metric(self, test: TaggingTestSet, name: str) -> Metric:
         if name not in _METRICS:
             raise unknown_choice("tagging metric", name, list(_METRICS))
         return _METRICS[name]
 
-    def baselines(self, test: TaggingTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+    def baselines(self, test: TaggingTestSet, primary: Metric) -> Iterator[SystemEntry]:
         yield from guessing_rows(test.gold, None if test.train is None else test.train.values)
         words = test.words
         if words is None or not test.dictionaries:

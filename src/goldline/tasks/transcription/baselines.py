@@ -7,7 +7,7 @@ import numpy as np
 from goldline.counts import Counts, Floats, total
 from goldline.data import References
 from goldline.errors import plural
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.metrics.error_rates import ErrorRate
 from goldline.tasks.base import SystemEntry
 
@@ -31,7 +31,7 @@ class Transcribers:
         """A system's score on the transcribers' own terms: the same items and references."""
         return float(metric.score(total(self._in_their_place(metric, [output] * len(self._gold)))))
 
-    def _in_their_place(self, metric: FullMetric, outputs: Sequence[Sequence[str]]) -> Floats:
+    def _in_their_place(self, metric: Metric, outputs: Sequence[Sequence[str]]) -> Floats:
         """The counts of each ``outputs[i]`` against everyone but transcriber i.
 
         An item's counts are the mean over its transcribers, so that every item weighs as it does
@@ -50,7 +50,7 @@ class Transcribers:
     def row(self) -> SystemEntry:
         transcripts = self._transcripts
 
-        def counts(metric: FullMetric) -> Counts | None:
+        def counts(metric: Metric) -> Counts | None:
             return self._in_their_place(metric, transcripts) if isinstance(metric, ErrorRate) else None
 
         definition = (

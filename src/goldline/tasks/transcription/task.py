@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from goldline.data import References, as_path
 from goldline.errors import InputError, quoted, unknown_choice
 from goldline.formats.reader import Reader
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, traits
 from goldline.metrics.error_rates import CER, MER, WER, WIL, ErrorRate, MixedErrorRate, MultiReferenceWER
 from goldline.report import Json
 from goldline.tasks.base import Scored, SystemEntry, Task, TaskData
@@ -197,13 +197,13 @@ class Transcription(TextTask[TranscriptionTestSet]):
     def metric(self, test: TranscriptionTestSet, name: str) -> ErrorRate:
         return test.error_rate(name)
 
-    def baselines(self, test: TranscriptionTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+    def baselines(self, test: TranscriptionTestSet, primary: Metric) -> Iterator[SystemEntry]:
         yield constant_baseline(test)
         if test.transcribers is not None:
             yield test.transcribers.row()
 
     def check(
-        self, test: TranscriptionTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+        self, test: TranscriptionTestSet, metrics: Sequence[Metric], scored: Sequence[Scored[list[str]]]
     ) -> None:
         super().check(test, metrics, scored)
         people, primary = test.transcribers, metrics[0]
@@ -215,7 +215,7 @@ class Transcription(TextTask[TranscriptionTestSet]):
                 test.notices.add(
                     "uneven-references",
                     f"{run.name} beats the transcribers ({human:.1f}) only because it has one more reference "
-                    f"to match. Scored as they are, its {primary.title} is {fair:.1f}.",
+                    f"to match. Scored as they are, its {traits(primary).title} is {fair:.1f}.",
                 )
 
     def breakdown(self, test: TranscriptionTestSet, output: list[str]) -> Json:

@@ -8,7 +8,7 @@ import numpy as np
 from goldline.counts import dense
 from goldline.data import References
 from goldline.errors import plural
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric, statistics_many
 from goldline.metrics.error_rates import WER
 from goldline.metrics.ter import TER, ter_texts
 from goldline.tasks.base import Scored
@@ -20,7 +20,7 @@ from goldline.text.alignment import SUBSTITUTED
 _LONG_CHARACTERS = 2_000
 
 
-def check_long_ter(test: TextTestSet, ter: FullMetric, scored: Sequence[Scored[list[str]]]) -> None:
+def check_long_ter(test: TextTestSet, ter: Metric, scored: Sequence[Scored[list[str]]]) -> None:
     """Shifts can only save edits, so any beyond the plain edit distance come from the search."""
     long = [at for at, text in enumerate(test.first_references) if len(text) > _LONG_CHARACTERS]
     if not long or not scored or not isinstance(ter, TER):
@@ -29,13 +29,15 @@ def check_long_ter(test: TextTestSet, ter: FullMetric, scored: Sequence[Scored[l
     outputs = [seen([run.output[at] for at in long]) for run in scored]
     references = [seen(test.prepare([texts[at] for at in long])) for texts in test.references]
     gold = References(*references)
-    searched = np.array([dense(counts)[:, 0] for counts in ter.count(gold, outputs)])
-    plain = np.array([dense(counts)[:, SUBSTITUTED:].sum(axis=1) for counts in WER().count(gold, outputs)])
+    searched = np.array([dense(counts)[:, 0] for counts in statistics_many(ter, gold, outputs)])
+    plain = np.array(
+        [dense(counts)[:, SUBSTITUTED:].sum(axis=1) for counts in statistics_many(WER(), gold, outputs)]
+    )
     excess = np.maximum(searched - plain, 0).sum(axis=1)
     if not excess.any():
         return
     run = scored[int(excess.argmax())]
-    sums = dense(ter.count(test.gold, [run.output])[0]).sum(axis=0)
+    sums = dense(statistics_many(ter, test.gold, [run.output])[0]).sum(axis=0)
     now, bound = ter.score(np.array([sums, sums - [excess.max(), 0]]))
     if now - bound >= NOTICEABLE:
         test.notices.add(

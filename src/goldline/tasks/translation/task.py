@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from goldline.errors import InputError, unknown_choice
 from goldline.formats.reader import Reader
-from goldline.metrics.base import FullMetric
+from goldline.metrics.base import Metric
 from goldline.metrics.bleu import BLEU
 from goldline.metrics.chrf import ChrF
 from goldline.tasks.base import Scored, SystemEntry, Task, TaskData
@@ -29,7 +29,7 @@ class TranslationTestSet(TextTestSet):
         super().__init__(task, data, settings, reader)
 
 
-def _bleu(test: TranslationTestSet) -> FullMetric:
+def _bleu(test: TranslationTestSet) -> Metric:
     settings = test.settings
     given: dict[str, Any] = {"smooth": settings.smooth, "smooth_value": settings.smooth_value}
     return BLEU(
@@ -38,13 +38,13 @@ def _bleu(test: TranslationTestSet) -> FullMetric:
     )
 
 
-def _ter(_test: TranslationTestSet) -> FullMetric:
+def _ter(_test: TranslationTestSet) -> Metric:
     from goldline.metrics.ter import TER
 
     return TER()
 
 
-def _comet(test: TranslationTestSet) -> FullMetric:
+def _comet(test: TranslationTestSet) -> Metric:
     if test.source is None:
         raise InputError("COMET reads the source text too.", "Add --source FILE.")
     from goldline.models.comet.metric import comet_metric
@@ -60,7 +60,7 @@ def _comet(test: TranslationTestSet) -> FullMetric:
     )
 
 
-METRICS: dict[str, Callable[[TranslationTestSet], FullMetric]] = {
+METRICS: dict[str, Callable[[TranslationTestSet], Metric]] = {
     "chrf": lambda _test: ChrF(),
     "bleu": _bleu,
     "chrf++": lambda _test: ChrF(word_order=2),
@@ -79,12 +79,12 @@ class Translation(TextTask[TranslationTestSet]):
     def default_metrics(self, test: TranslationTestSet) -> Sequence[str]:
         return ("chrf", "bleu")
 
-    def metric(self, test: TranslationTestSet, name: str) -> FullMetric:
+    def metric(self, test: TranslationTestSet, name: str) -> Metric:
         if name not in METRICS:
             raise unknown_choice("translation metric", name, list(METRICS))
         return METRICS[name](test)
 
-    def baselines(self, test: TranslationTestSet, primary: FullMetric) -> Iterator[SystemEntry]:
+    def baselines(self, test: TranslationTestSet, primary: Metric) -> Iterator[SystemEntry]:
         if test.source is not None:
             yield copy_source(test.prepare(test.source.values))
         yield constant_baseline(test)
@@ -98,7 +98,7 @@ class Translation(TextTask[TranslationTestSet]):
             test.notices.add("unused-option", f"The nearest-neighbour baseline also needs {needed}.")
 
     def check(
-        self, test: TranslationTestSet, metrics: Sequence[FullMetric], scored: Sequence[Scored[list[str]]]
+        self, test: TranslationTestSet, metrics: Sequence[Metric], scored: Sequence[Scored[list[str]]]
     ) -> None:
         super().check(test, metrics, scored)
         for metric in (metric for metric in metrics if metric.name == "comet"):
