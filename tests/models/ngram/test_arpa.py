@@ -39,7 +39,7 @@ def test_every_token_equals_kenlm(name, write):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_form_changes_no_score(form, write, monkeypatch):
-    monkeypatch.setattr(arpa, "_BATCH", 30)
+    monkeypatch.setattr(arpa, "_READ_BATCH", 30)
     assert log10s(write("lm", FORMS[form])) == pytest.approx(KENLM["tidy"]["log10"], abs=1e-5)
 
 

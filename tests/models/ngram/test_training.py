@@ -92,7 +92,7 @@ def test_kneser_ney_equals_the_plain_recursion(text, order, line):
 
 def test_estimated_discounts_hold_across_blocks_and_batches(monkeypatch):
     monkeypatch.setattr(backoff, "BLOCK", 97)
-    monkeypatch.setattr(predictions, "_BATCH", 500)
+    monkeypatch.setattr(predictions, "_BATCH_CHARACTERS", 500)
     assert probabilities(train_model(TRAIN, 4), TEST[7]) == pytest.approx(plain_kneser_ney(TRAIN, 4)(TEST[7]))
 
 
