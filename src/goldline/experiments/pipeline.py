@@ -27,12 +27,30 @@ from goldline.reporting.numbers import digits_for, number
 from goldline.scoring.score import score
 from goldline.tasks.settings import task_options
 
-# A pipeline as its file describes it, checked whole before anything runs.
-
 #: Placeholders that every command has.
 OUTPUT, PYTHON = "output", "python"
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _SUFFIX = re.compile(r"(\.[A-Za-z0-9_-]+)*")
+
+#: With more variants, only the pairs with the best component or with no component get a conclusion.
+_MAX_FOR_ALL_PAIRS = 5
+
+#: A conclusion's last sentence, by its code and by whether the first component is the better one.
+_ENDINGS = {
+    ("helped", True): "It helped.",
+    ("hurt", True): "It did harm.",
+    ("no-clear-effect", True): "There is no evidence that it helped.",
+    ("differs", False): "",
+    ("no-clear-effect", False): "",
+    ("untested", True): "",
+    ("untested", False): "",
+}
+
+KEYS = ("score", "stages", "files", "intrinsic")
+#: The intrinsic evaluation takes these from [score], unless it has its own.
+_INHERITED = ("confidence", "resamples", "seed")
+#: Arguments of ``perplexity`` that choose the models, which here come from the variants.
+_MODELS = ("models", "logprobs", "train", "dev", "order", "smoothing", "k", "save_arpa", "export_logprobs")
 
 
 @frozen
@@ -55,14 +73,18 @@ class StageStep:
 
 @frozen
 class PipelineConfig:
-    """``steps`` has each variant's whole pipeline. ``varied`` is the stage in which they differ."""
+    """A pipeline as its experiment file describes it.
+
+    ``steps`` has each variant's whole pipeline, and ``varied`` names the stage in which they differ.
+    """
 
     files: Mapping[str, Path]
     steps: Mapping[str, Sequence[StageStep]]
     varied: str
 
 
-def read_design(top: Section) -> PipelineConfig:
+def read_pipeline(top: Section) -> PipelineConfig:
+    """Read and check the whole pipeline, before anything runs."""
     listed, stages = top.section("files"), top.section("stages")
     files = {name: listed.path(name, listed.get(name, str)) for name in listed.values}
     known = [OUTPUT, PYTHON]
@@ -88,7 +110,7 @@ def read_design(top: Section) -> PipelineConfig:
             section, key = (variants, variant) if name == varied[0] else (stage, "run")
             pipeline.append(_step(section, key, blank, known, varies=name == varied[0]))
         _add_name(stages, name, known)
-    _check_reach(stages, varied[0], next(iter(steps.values())))
+    _check_last_stage_depends(stages, varied[0], next(iter(steps.values())))
     return PipelineConfig(files, steps, varied[0])
 
 
@@ -115,22 +137,22 @@ def _step(section: Section, key: str, blank: StageStep, known: Sequence[str], *,
     if varies and value == "":
         return blank
     if varies and isinstance(value, dict):
-        ready = section.section(key)
-        ready.allow(["file"])
-        text = ready.get("file", str)
+        table = section.section(key)
+        table.allow(["file"])
+        text = table.get("file", str)
         if not (found := re.fullmatch(r"\{(.*)\}", text)):
-            return replace(blank, file=ready.path("file", text))
+            return replace(blank, file=table.path("file", text))
         if found[1] not in (earlier := known[2:]):
             refusal = unknown_choice("file or earlier stage", found[1], earlier or ["those of [files]"])
-            raise ready.error("file", refusal.cause, refusal.cure)
+            raise table.error("file", refusal.cause, refusal.cure)
         return replace(blank, file=found[1])
     words = value if isinstance(value, str) else section.texts(key)
     with section.blamed(key):
         return replace(blank, command=parse_command(words, known, "This command"))
 
 
-def _check_reach(stages: Section, varied: str, steps: Sequence[StageStep]) -> None:
-    """A component that the last stage never sees would tie with every other, and seem useless."""
+def _check_last_stage_depends(stages: Section, varied: str, steps: Sequence[StageStep]) -> None:
+    """Refuse a last stage that ignores the varied one: all variants would tie, and seem useless."""
     reached = {varied}
     for step in steps:
         if step.command is not None and step.command.placeholders & reached:
@@ -143,15 +165,9 @@ def _check_reach(stages: Section, varied: str, steps: Sequence[StageStep]) -> No
         )
 
 
-# Says in words whether the better component made the better pipeline.
-
-#: Of more variants, only the pairs with the best component or with none are put in words.
-_ALL_PAIRS = 5
-
-
 @frozen
-class _Side:
-    """One report, seen through the metric that decides it."""
+class _PrimaryMetric:
+    """A report's scores and tests under the metric on which conclusions rest."""
 
     report: Report
     metric: str
@@ -160,15 +176,18 @@ class _Side:
     def title(self) -> str:
         return self.report.metrics[self.metric].title or self.metric
 
-    def goodness(self, name: str) -> float:
-        rows = [row for row in self.report.systems if row.name == name and self.metric in row.scores]
-        value = rows[0].scores[self.metric].value if rows else None
+    def signed_score(self, name: str) -> float:
+        """A system's score, signed so that higher is better; minus infinity if it has none."""
+        systems = [
+            system for system in self.report.systems if system.name == name and self.metric in system.scores
+        ]
+        value = systems[0].scores[self.metric].value if systems else None
         if value is None:
             return -float("inf")
         return value if self.report.metrics[self.metric].higher_is_better else -value
 
-    def compares(self, a: str, b: str) -> bool:
-        """Only language models can be beyond comparing."""
+    def can_compare(self, a: str, b: str) -> bool:
+        """False only for language models whose tokens or vocabularies differ."""
         kinds = self.report.details.get("comparable")
         return kinds is None or any({a, b} <= set(kind["models"]) for kind in kinds)
 
@@ -180,13 +199,18 @@ class _Side:
 
 
 def conclusions(downstream: Report, intrinsic: Report | None, absent: Collection[str]) -> Iterator[Json]:
-    """For each pair, the better component first. ``absent`` are the variants without a component."""
-    after = _Side(downstream, next(iter(downstream.metrics)))
-    alone = None if intrinsic is None else _Side(intrinsic, next(iter(intrinsic.metrics)))
-    names = [row.name for row in downstream.systems if row.role == "system"]
-    names.sort(key=lambda name: (name in absent, -(alone or after).goodness(name), -after.goodness(name)))
+    """Say in words, for pairs of variants, whether the better component made the better pipeline.
+
+    ``absent`` names the variants that have no component.
+    """
+    after = _PrimaryMetric(downstream, next(iter(downstream.metrics)))
+    alone = None if intrinsic is None else _PrimaryMetric(intrinsic, next(iter(intrinsic.metrics)))
+    names = [system.name for system in downstream.systems if system.role == "system"]
+    names.sort(
+        key=lambda name: (name in absent, -(alone or after).signed_score(name), -after.signed_score(name))
+    )
     for a, b in itertools.combinations(names, 2):
-        if len(names) <= _ALL_PAIRS or a == names[0] or b in absent:
+        if len(names) <= _MAX_FOR_ALL_PAIRS or a == names[0] or b in absent:
             premise, is_better = _premise(a, b, alone, absent)
             code, outcome = _outcome(a, b, after)
             if not is_better and code in ("helped", "hurt"):
@@ -199,25 +223,14 @@ def conclusions(downstream: Report, intrinsic: Report | None, absent: Collection
             }
 
 
-_ENDINGS = {
-    ("helped", True): "It helped.",
-    ("hurt", True): "It did harm.",
-    ("no-clear-effect", True): "There is no evidence that it helped.",
-    ("differs", False): "",
-    ("no-clear-effect", False): "",
-    ("untested", True): "",
-    ("untested", False): "",
-}
-
-
-def _premise(a: str, b: str, alone: _Side | None, absent: Collection[str]) -> tuple[str, bool]:
-    """What is known of the components, and whether ``a`` is expected to do better."""
+def _premise(a: str, b: str, alone: _PrimaryMetric | None, absent: Collection[str]) -> tuple[str, bool]:
+    """A sentence on the two components alone, and whether ``a`` is expected to do better downstream."""
     if b in absent:
         return (f"Only {a} has the component.", True) if a not in absent else ("", False)
     if alone is None:
         return "", False
     if (test := alone.test(a, b)) is None:
-        if not alone.compares(a, b):
+        if not alone.can_compare(a, b):
             return "On their own, the two can't be compared: their tokens or vocabularies differ.", False
         return f"On their own, the two weren't tested against each other by {alone.title}.", False
     if not test.significant:
@@ -225,12 +238,13 @@ def _premise(a: str, b: str, alone: _Side | None, absent: Collection[str]) -> tu
     return f"On its own, {a} is the better component by {alone.title}.", True
 
 
-def _outcome(a: str, b: str, after: _Side) -> tuple[str, str]:
+def _outcome(a: str, b: str, after: _PrimaryMetric) -> tuple[str, str]:
+    """A code and a sentence for the downstream difference between two variants."""
     test = after.test(a, b)
     if test is None or test.difference is None:
         return "untested", "The two pipelines weren't tested against each other."
     digits = digits_for([Figure(test.difference, test.low, test.high)])
-    better = after.goodness(a) > after.goodness(b)
+    better = after.signed_score(a) > after.signed_score(b)
     if test.difference == 0:
         change = f"Downstream, {after.title} is the same with both"
     else:
@@ -240,23 +254,17 @@ def _outcome(a: str, b: str, after: _Side) -> tuple[str, str]:
         return "helped" if better else "hurt", f"{change}, which is significant."
     if test.difference != 0:
         change += ", which may be chance"
-    reach = (
+    detectable = (
         ""
         if test.detectable is None
         else f"; this test set can detect about {number(test.detectable, digits)}"
     )
-    return "no-clear-effect", f"{change}{reach}."
-
-
-KEYS = ("score", "stages", "files", "intrinsic")
-#: The intrinsic evaluation takes these from [score], unless it has its own.
-_INHERITED = ("confidence", "resamples", "seed")
-#: Arguments of ``perplexity`` that choose the models, which here come from the variants.
-_MODELS = ("models", "logprobs", "train", "dev", "order", "smoothing", "k", "save_arpa", "export_logprobs")
+    return "no-clear-effect", f"{change}{detectable}."
 
 
 def run_pipeline(top: Section, work: Path, overrides: Mapping[str, Any], *, errors: bool) -> Report:
-    design, last = read_design(top), top.section("score", required=True)
+    """Run every variant, with results cached in ``work``, and score the last stage's outputs."""
+    config, last = read_pipeline(top), top.section("score", required=True)
     if work.is_file():
         raise InputError("This is a file.", "Give --work-dir a folder.", file=str(work))
     inherited = {key: last.values[key] for key in _INHERITED if key in last}
@@ -266,35 +274,39 @@ def run_pipeline(top: Section, work: Path, overrides: Mapping[str, Any], *, erro
         intrinsic = _Scorer(top.section("intrinsic"), inherited, overrides, "perplexity", errors=errors)
     with Runner() as runner:
         stages = _StageRunner(top.file.parent, work, runner)
-        files = [Input("stage", str(path), stages.content_hash(path)) for path in design.files.values()]
-        outputs, log = _run_stages(design, stages, work)
-    absent = [name for name, steps in design.steps.items() if any(step.absent for step in steps)]
-    final = next(iter(design.steps.values()))[-1].stage
+        files = [Input("stage", str(path), stages.content_hash(path)) for path in config.files.values()]
+        outputs, log = _run_stages(config, stages, work)
+    absent = [name for name, steps in config.steps.items() if any(step.absent for step in steps)]
+    final = next(iter(config.steps.values()))[-1].stage
     after = downstream.report(final, {name: paths[final] for name, paths in outputs.items()})
-    varied = {name: paths[design.varied] for name, paths in outputs.items()}
+    varied = {name: paths[config.varied] for name, paths in outputs.items()}
     components = {name: path for name, path in varied.items() if name not in absent}
-    alone = intrinsic.report(design.varied, components) if intrinsic is not None and components else None
+    alone = intrinsic.report(config.varied, components) if intrinsic is not None and components else None
     details: Json = {
         "design": "pipeline",
-        "stage": design.varied,
+        "stage": config.varied,
         "stages": log,
         "intrinsic": alone and alone.to_dict(),
         "conclusions": list(conclusions(after, alone, absent)),
     }
-    warned = list(_twins(design.varied, {name: stages.content_hash(path) for name, path in varied.items()}))
+    warnings = list(
+        _same_output_warnings(
+            config.varied, {name: stages.content_hash(path) for name, path in varied.items()}
+        )
+    )
     if alone is not None:
-        warned += [Notice(n.code, f"Of {design.varied} on its own: {n.message}") for n in alone.warnings]
+        warnings += [Notice(n.code, f"Of {config.varied} on its own: {n.message}") for n in alone.warnings]
     return replace(
         after,
         kind="experiment",
         details={**after.details, **details},
         inputs=tuple(dict.fromkeys((*files, *after.inputs, *(alone.inputs if alone else ())))),
-        warnings=(*after.warnings, *warned),
+        warnings=(*after.warnings, *warnings),
     )
 
 
 class _Scorer:
-    """Checks a table when built, and scores the variants' outputs later."""
+    """The table [score] or [intrinsic]. It is checked before any stage runs, and later scores the outputs."""
 
     def __init__(
         self,
@@ -323,8 +335,8 @@ class _Scorer:
         try:
             return self._evaluate(self._settings, outputs)
         except InputError as error:
-            meant = [name for name, path in outputs.items() if str(path) in str(error)]
-            whose = f"In what the stage {stage} gave for {listing(meant)}: " if meant else ""
+            variants = [name for name, path in outputs.items() if str(path) in str(error)]
+            whose = f"In what the stage {stage} gave for {listing(variants)}: " if variants else ""
             raise self._section.error(None, f"{whose}{error}", "") from None
 
     def _evaluate(self, settings: Mapping[str, Any], outputs: Mapping[str, Path]) -> Report:
@@ -337,8 +349,8 @@ class _Scorer:
         return perplexity(models=models, logprobs=logprobs, **settings)
 
 
-def _twins(stage: str, contents: Mapping[str, str]) -> Iterator[Notice]:
-    """Variants with one output tie downstream, which would read as a finding about the component."""
+def _same_output_warnings(stage: str, contents: Mapping[str, str]) -> Iterator[Notice]:
+    """Warn about variants with identical output, whose tie would be mistaken for a finding."""
     alike: dict[str, list[str]] = {}
     for name, content in contents.items():
         alike.setdefault(content, []).append(name)
@@ -396,13 +408,13 @@ class _StageRunner:
 
 
 def _run_stages(
-    design: PipelineConfig, stages: _StageRunner, work: Path
+    config: PipelineConfig, stages: _StageRunner, work: Path
 ) -> tuple[dict[str, dict[str, Path]], list[Json]]:
     """Each variant's outputs by stage, and a record of what made them."""
     outputs, log = {}, []
-    with progress.step("Running stages", sum(map(len, design.steps.values()))) as advance:
-        for variant, steps in design.steps.items():
-            paths = outputs[variant] = dict(design.files)
+    with progress.step("Running stages", sum(map(len, config.steps.values()))) as advance:
+        for variant, steps in config.steps.items():
+            paths = outputs[variant] = dict(config.files)
             for step in steps:
                 try:
                     output, ran = stages.run(step, paths, f"The stage {step.stage} of the variant {variant}")

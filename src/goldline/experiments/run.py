@@ -19,11 +19,16 @@ def run(
     threads: int | None = None,
     errors: bool = False,
 ) -> Report:
-    """``seed`` replaces the file's own. ``errors`` adds the error analysis, unless the file says no."""
+    """Run the pipeline or the suite that an experiment file describes.
+
+    ``seed`` and ``threads`` replace the file's settings. ``errors`` adds the error analysis, unless the file
+    turns it off. A pipeline's results are cached in ``work_dir``, by default the file's name with the suffix
+    .work.
+    """
     if path == STDIN:
         raise InputError("An experiment's paths start at its file's folder.", "Name a file, not '-'.")
     if seed is not None:
-        InferenceConfig(seed=seed)  # Refused here, or it would be laid to the file.
+        InferenceConfig(seed=seed)  # Checked here, so that the error doesn't blame the file.
     top, record = read_document(path)
     top.allow(list(dict.fromkeys(("title", *pipeline.KEYS, *suite.KEYS))))
     if ("stages" in top) == ("sets" in top):
