@@ -1,17 +1,40 @@
-"""Writing files so that a failure leaves the old content."""
+"""Writes files atomically, and cleans up after a failure or Ctrl-C, so that nothing is left half written."""
 
 import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from goldline.errors import InputError
-from goldline.interruption import cleanup_guard
 
-#: The files being written, on any thread, and where each will go.
+#: The temporary files being written, on any thread, and the path that each will get.
 _drafts: dict[Path, Path] = {}
+
+#: Whether any ``cleanup_guard`` is open. It is a byte, because the watchdog reads it without the GIL.
+cleanup_pending = bytearray(1)
+_guards: set[object] = set()
+_guards_lock = threading.Lock()
+
+
+@contextmanager
+def cleanup_guard() -> Iterator[None]:
+    """Mark a block that cleans up as it is left, so that after Ctrl-C the command line waits for it.
+
+    It can also be used as a decorator.
+    """
+    guard = object()
+    try:
+        with _guards_lock:
+            _guards.add(guard)
+            cleanup_pending[0] = 1
+        yield
+    finally:
+        with _guards_lock:
+            _guards.discard(guard)
+            cleanup_pending[0] = bool(_guards)
 
 
 def check_output(path: Path) -> None:
@@ -26,15 +49,15 @@ def check_output(path: Path) -> None:
 def atomic(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """A stream whose content appears at ``path`` whole, or not at all."""
     check_output(path)
-    if path.exists() and not path.is_file():  # A pipe or a device can't be replaced, only fed.
-        with _plain_errors(path), path.open("wb") as stream:
+    if path.exists() and not path.is_file():  # A pipe or a device can't be replaced, only written to.
+        with _as_input_errors(path), path.open("wb") as stream:
             yield stream
         return
     if not overwrite and path.exists():
         raise InputError("This file exists already.", "Choose another name, or remove it.", file=str(path))
     target = path.resolve()
     draft = target.with_name(f".goldline-{os.urandom(6).hex()}.tmp")
-    with cleanup_guard(), _plain_errors(path):
+    with cleanup_guard(), _as_input_errors(path):
         try:
             _drafts[draft] = target
             with draft.open("xb") as stream:
@@ -51,7 +74,7 @@ def atomic(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
 
 @contextmanager
 def all_or_none(paths: Iterable[Path]) -> Iterator[None]:
-    """If the block fails, remove those of ``paths`` and of their folders that it made.
+    """If the block fails, remove those of ``paths`` and of their parent folders that it created.
 
     A folder that holds anything else stays.
     """
@@ -68,7 +91,7 @@ def all_or_none(paths: Iterable[Path]) -> Iterator[None]:
 
 
 def discard_drafts() -> None:
-    """For a process that ends while other threads may still be writing."""
+    """Remove all temporary files, for a process that exits while other threads may still be writing."""
     for draft in _drafts.copy():
         _remove(draft)
 
@@ -85,7 +108,7 @@ def write_file(path: Path, content: str | bytes, *, overwrite: bool = True) -> N
 
 
 def cache_folder() -> Path:
-    """Where work that can be done again is kept. It may not exist yet."""
+    """The user's cache folder for goldline. It may not exist yet."""
     variable, usual = (
         ("LOCALAPPDATA", "~/AppData/Local") if sys.platform == "win32" else ("XDG_CACHE_HOME", "~/.cache")
     )
@@ -98,7 +121,7 @@ def spreadsheet_safe(text: str) -> str:
 
 
 @contextmanager
-def _plain_errors(path: Path) -> Iterator[None]:
+def _as_input_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

@@ -13,8 +13,7 @@ import click
 from goldline.cli.options import FILE
 from goldline.cli.output import output_options, plot_option, remembered, tell, writable
 from goldline.errors import InputError, unknown_choice
-from goldline.files import all_or_none, write_file
-from goldline.interruption import cleanup_guard
+from goldline.files import all_or_none, cleanup_guard, write_file
 
 DEMOS = Path(__file__).with_name("demos")
 DEFAULT_DEMO = "translation"

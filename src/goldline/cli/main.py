@@ -12,7 +12,7 @@ import click
 
 from goldline.cli import process
 from goldline.errors import InputError
-from goldline.interruption import cleanup_guard
+from goldline.files import cleanup_guard, discard_drafts
 from goldline.overwrites import guarded
 from goldline.version import VERSION
 
@@ -138,8 +138,6 @@ def main() -> NoReturn:
 def _exit_now(status: int) -> NoReturn:
     """Exit at once. A normal exit would wait for threads in kernels, and flush a failed stream again."""
     with cleanup_guard():
-        from goldline.files import discard_drafts
-
         discard_drafts()
         os._exit(status)
 

@@ -8,7 +8,7 @@ import threading
 import time
 from types import FrameType
 
-from goldline.interruption import cleanup_pending
+from goldline.files import cleanup_pending
 
 INTERRUPTED = 130
 #: Seconds that Python has to act on Ctrl-C before the watchdog ends the process.

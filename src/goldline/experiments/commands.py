@@ -14,8 +14,8 @@ from types import FrameType
 from typing import IO, Self
 
 from goldline.errors import InputError, listing, quoted
+from goldline.files import cleanup_guard
 from goldline.frozen import frozen
-from goldline.interruption import cleanup_guard
 from goldline.threads import POLL_INTERVAL, thread_map
 
 _PLACEHOLDER = re.compile(r"\{\{([A-Za-z_][\w.:-]*)\}\}|\{([A-Za-z_][\w.:-]*)\}")

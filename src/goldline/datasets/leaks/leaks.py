@@ -16,12 +16,12 @@ from goldline.datasets.leaks.state import ScanState
 from goldline.datasets.leaks.training import search_side
 from goldline.details.leaks import CleanTrainCopy, CorpusSummary, LeaksDetails, ScanDetails
 from goldline.errors import InputError, listing, plural, quoted
+from goldline.files import cleanup_guard
 from goldline.formats.columns import folded
 from goldline.formats.detect import check_format
 from goldline.formats.items import Items
 from goldline.formats.text_file import ReadOptions, check_encoding
 from goldline.formats.texts.segments import texts_in_memory
-from goldline.interruption import cleanup_guard
 from goldline.overwrites import guarded
 from goldline.report import Input, Notices, Report
 from goldline.tasks.base import LeakSide

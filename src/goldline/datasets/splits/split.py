@@ -29,11 +29,10 @@ from goldline.datasets.splits.stratify import (
 )
 from goldline.details.datasets import SplitDetails, SplitSummary
 from goldline.errors import InputError, plural
-from goldline.files import write_file
+from goldline.files import cleanup_guard, write_file
 from goldline.formats.datafile import DataFile, Reading, in_order, read_files
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions, compress, compression_for
-from goldline.interruption import cleanup_guard
 from goldline.overwrites import claim
 from goldline.report import Input, Notice, Notices, Report
 from goldline.stats.config import InferenceConfig

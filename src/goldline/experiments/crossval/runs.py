@@ -15,8 +15,7 @@ from goldline.errors import InputError, listing, plural, quoted
 from goldline.experiments.command_cache import CommandCache, cache_key, named_paths, program_files
 from goldline.experiments.commands import Command, Runner, parse_command, shown
 from goldline.experiments.crossval.folds import Folds
-from goldline.files import cache_folder
-from goldline.interruption import cleanup_guard
+from goldline.files import cache_folder, cleanup_guard
 from goldline.overwrites import protect
 from goldline.report import Notice, Notices
 from goldline.tasks.base import RESERVED_NAMES

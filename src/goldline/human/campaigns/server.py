@@ -7,9 +7,9 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from goldline.errors import InputError, import_extra
+from goldline.files import cleanup_guard
 from goldline.human.campaigns.store import open_store
 from goldline.human.campaigns.wording import FILE_NAME, read_wording
-from goldline.interruption import cleanup_guard
 from goldline.report import Notices
 
 # A browser holds several connections open, and select() on Windows watches at most 512.
