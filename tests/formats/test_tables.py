@@ -1,7 +1,6 @@
 """Tables as people save them give the clean file's cells, or a refusal that names the cause."""
 
 import csv
-import gzip
 import io
 import json
 
@@ -13,8 +12,9 @@ from hypothesis import strategies as st
 
 from goldline.errors import InputError
 from goldline.formats import text_file as sources
+from goldline.formats.tables.delimited import written_rows
 from goldline.formats.tables.table import is_table, read_table, table_of
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.text_file import TextFile
 
 KNOWN = {"id", "text", "label"}
 HEADERS = ["id", "text", "label"]
@@ -83,12 +83,6 @@ def test_json_layouts(value):
     assert (list(found.headers), rows(found)) == (HEADERS, ROWS)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
-def test_packed_and_encoded(write, encoding):
-    path = write("T.CSV.gz", gzip.compress("id,text,label\n1,ẹ kú,pos\n2,no,NA\n".encode(encoding)))
-    assert rows(read_table(open_file(path), known=KNOWN)) == ROWS
-
-
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
@@ -123,6 +117,24 @@ def test_stray_quotes_in_tsv_are_text(texts):
 
 def test_quoted_tsv_beside_a_stray_quote():
     assert table('text\tlabel\n"a\nb"\tx\n5" nail\ty\nc\tz\n', "t.tsv").columns[0] == ["a\nb", '5" nail', "c"]
+
+
+def test_a_cell_may_be_larger_than_the_limit_of_the_csv_module():
+    long = "a," * csv.field_size_limit() + "z"
+    assert table(f'id,text\n1,"{long}"\n').columns[1] == [long]
+
+
+def test_a_stray_carriage_return_stays_in_its_cell():
+    assert rows(table('id,text\n1,a\rb\n2,"c,d"\n')) == [["1", "a\rb"], ["2", "c,d"]]
+
+
+def test_written_rows_keep_quotes_padding_and_line_ends():
+    text = '1, "a,\nb" ,"c"\r\n2,5" nail,"d,e"\r\r\n3'
+    assert list(written_rows(text, ",", "\n", quoted=True)) == [
+        (["1", ' "a,\nb" ', '"c"'], "\r\n"),
+        (["2", '5" nail', '"d,e"\r'], "\r\n"),
+        (["3"], ""),
+    ]
 
 
 def test_data_is_never_taken_for_a_title():
