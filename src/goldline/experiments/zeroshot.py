@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from goldline.data import STDIN
+from goldline.details import Excerpt, Label
+from goldline.details.zeroshot import ChatModel, UnparsedReply, ZeroshotDetails
 from goldline.errors import InputError, listing, plural, unknown_choice
 from goldline.files import check_output, write_file
 from goldline.formats.reader import Reader
@@ -20,7 +22,7 @@ from goldline.models.chat.endpoint import Endpoint
 from goldline.models.chat.local import LocalModel
 from goldline.models.chat.replies import Question, Reply, ask
 from goldline.overwrites import claim, guarded, protect
-from goldline.report import Input, Json, Notices, Report
+from goldline.report import Input, Notices, Report
 from goldline.tasks import TASKS, get_task, reply_parsing
 from goldline.tasks.base import Task, TaskData, TestSet
 from goldline.tasks.prompting import PromptFormat, Template
@@ -158,10 +160,11 @@ def zeroshot(job: Job) -> Report:
     counts["cached"] = sum(question in cached for question in questions.values())
 
     content = content_for(trials, answers, job.write)
-    details = {
+    labels = {Label(label): Label(words) for label, words in prompter.shown.items()}
+    details: ZeroshotDetails = {
         "noun": test.task.noun,
         "model": _described(model, list(by_item.values()), notices),
-        "prompt": {"template": template.text, "labels": prompter.shown, "language": job.into},
+        "prompt": {"template": template.text, "labels": labels, "language": job.into},
         "max_tokens": job.max_tokens,
         "output": {"path": str(job.write), "sha256": hashlib.sha256(content).hexdigest()},
         "record": str(record_path(job.write)),
@@ -173,14 +176,15 @@ def zeroshot(job: Job) -> Report:
         counts=counts,
         warnings=tuple(notices),
         inputs=(*test.reader.inputs, *([] if job.prompt is None else [Input("prompt", str(job.prompt))])),
-        details=details,
+        details=dict(details),
     )
     check_target(job.write)  # Hours may have passed.
     write_file(job.write, content)
     record = json.dumps(report.to_dict(), ensure_ascii=False, indent=1)
     write_file(record_path(job.write), f"{record}\n")
     # The record quotes nothing of the test set, so that it can be published.
-    return replace(report, details={**details, "excerpts": excerpts})
+    details["excerpts"] = excerpts
+    return replace(report, details=dict(details))
 
 
 def template_for(name: str, file: Path | None, given: Mapping[str, Any]) -> Template:
@@ -238,7 +242,7 @@ def _note_sending(job: Job, endpoint: Endpoint | None, notices: Notices) -> None
 
 def _read(
     prompter: PromptFormat, replies: Mapping[int, Reply], notices: Notices
-) -> tuple[list[Any], dict[str, int], list[Json]]:
+) -> tuple[list[Any], dict[str, int], list[UnparsedReply]]:
     """Every item's answer, the counts for the summary, and the first replies that couldn't be read."""
     test, noun = prompter.test.items, prompter.test.task.noun
     refused = [at for at, reply in replies.items() if reply.refusal is not None]
@@ -281,13 +285,14 @@ def _read(
             "was only repeating itself.",
         )
     answers = [prompter.blank(at) if parsed.get(at) is None else parsed[at] for at in range(len(test))]
-    excerpts = [
-        {"place": test.place(at), "reply": replies[at].text[:_EXCERPT_LENGTH]} for at in unparsed[:_EXCERPTS]
+    excerpts: list[UnparsedReply] = [
+        {"place": test.place(at), "reply": Excerpt(replies[at].text[:_EXCERPT_LENGTH])}
+        for at in unparsed[:_EXCERPTS]
     ]
     return answers, counts, excerpts
 
 
-def _described(model: Endpoint | LocalModel, replies: Sequence[Reply], notices: Notices) -> Json:
+def _described(model: Endpoint | LocalModel, replies: Sequence[Reply], notices: Notices) -> ChatModel:
     if isinstance(model, LocalModel):
         return {"name": model.name, "revision": model.revision, "device": model.device, "greedy": True}
     served = list(dict.fromkeys(reply.served_by for reply in replies if reply.served_by))

@@ -1,4 +1,4 @@
-"""The files that follow from a study: the disputed items, and a gold file by majority vote."""
+"""The files for adjudication: a table of the disputed items, and a gold file by majority vote."""
 
 import csv
 import io
@@ -17,22 +17,24 @@ from goldline.formats.text_file import compression_for
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
 from goldline.human.agreement.annotations import Study
-from goldline.human.agreement.entities import Marked
+from goldline.human.agreement.entities import EntityAnnotations
 from goldline.overwrites import claim
 from goldline.report import Notices
 from goldline.stats.agreement import sums
 from goldline.text.sequences import Sequences
 
-#: More annotators than this share one column, since each rates few of the items.
-_MOST_COLUMNS = 30
+#: With more annotators than this, all labels go in one column, since each annotator rates few of the items.
+_MAX_COLUMNS = 30
+#: The number of tokens shown on each side of a disputed token.
 _CONTEXT = 8
 
 
 @frozen
 class Votes:
-    """For each item its most frequent label (-1 if unrated), and that label's share of the ratings.
+    """The result of a majority vote on each item.
 
-    Among tied labels, that of the annotator who comes first in the files wins.
+    ``winners`` has the item's most frequent label, or -1 if nobody rated it, and ``shares`` that label's
+    fraction of the ratings. In a tie, the label of the annotator who comes first in the files wins.
     """
 
     winners: Ints
@@ -54,13 +56,13 @@ class Votes:
 
     @property
     def disputed(self) -> Ints:
-        """Ties first, then the items with the smallest majority."""
+        """The items without a unanimous vote: ties first, and then from the smallest majority up."""
         items = np.flatnonzero(self.shares < 1)
         return items[np.lexsort((self.shares[items], ~self.tied[items]))]
 
 
-def check_new(paths: Sequence[Path]) -> None:
-    """Someone may have worked on an earlier file of the same name."""
+def check_outputs(paths: Sequence[Path]) -> None:
+    """Refuse an unsupported suffix, and an existing file, in which someone may have adjudicated."""
     for path in paths:
         check_output(path)
         if path.is_file():
@@ -78,7 +80,7 @@ def check_new(paths: Sequence[Path]) -> None:
 
 def disputes_file(study: Study, votes: Votes, path: Path) -> str:
     """A table for a spreadsheet, whose last column is left for the adjudicator."""
-    data, wide = study.data, len(study.annotators) <= _MOST_COLUMNS
+    data, wide = study.data, len(study.annotators) <= _MAX_COLUMNS
     items = votes.disputed
     starts, ends = (np.searchsorted(data.items, items, side).tolist() for side in ("left", "right"))
 
@@ -94,18 +96,23 @@ def disputes_file(study: Study, votes: Votes, path: Path) -> str:
                 else ["; ".join(map(": ".join, given.items()))]
             )
             winner = study.labels[votes.winners[item]]
-            yield [*_item(study, item), *cells, winner, "yes" if votes.tied[item] else "", ""]
+            yield [*_id_and_text(study, item), *cells, winner, "yes" if votes.tied[item] else "", ""]
 
     safe = ([cell if is_number(cell) else spreadsheet_safe(cell) for cell in row] for row in rows())
-    return "\ufeff" + _table(safe, path)  # Without the mark, Excel misreads UTF-8.
+    return "\ufeff" + _delimited_text(safe, path)  # Without the mark, Excel misreads UTF-8.
 
 
-def _item(study: Study, item: int) -> tuple[str, str]:
-    """An item's id and text. A token is 'sentence:token', from 1, in brackets among its neighbours."""
-    source = study.source
-    if source.sentences is None:
-        return source.ids[item] if source.ids else str(item + 1), source.texts[item] if source.texts else ""
-    tags, words = source.sentences.values, source.sentences.words
+def _id_and_text(study: Study, item: int) -> tuple[str, str]:
+    """An item's id and text.
+
+    A token's id is 'sentence:token', both counted from 1. Its text shows it in brackets, in its context.
+    """
+    annotations = study.annotations
+    if annotations.sentences is None:
+        return annotations.ids[item] if annotations.ids else str(item + 1), annotations.texts[
+            item
+        ] if annotations.texts else ""
+    tags, words = annotations.sentences.values, annotations.sentences.words
     sentence = int(tags.sentence_of(item))
     start, end = tags.offsets[sentence : sentence + 2].tolist()
     near = range(max(start, item - _CONTEXT), min(end, item + _CONTEXT + 1))
@@ -113,21 +120,23 @@ def _item(study: Study, item: int) -> tuple[str, str]:
     return f"{sentence + 1}:{item - start + 1}", text
 
 
-def majority_file(study: Study, votes: Votes, marked: Marked | None, path: Path, notices: Notices) -> str:
+def majority_file(
+    study: Study, votes: Votes, entities: EntityAnnotations | None, path: Path, notices: Notices
+) -> str:
     """A gold file for ``score``. Entities are voted on whole, so that the tags stay well-formed."""
-    sentences, ties = study.source.sentences, int(votes.tied.sum())
+    sentences, ties = study.annotations.sentences, int(votes.tied.sum())
     if unrated := int((votes.winners < 0).sum()):
         notices.add(
             "missing-ratings", f"{path} has no label for {plural(unrated, 'item')} that nobody rated."
         )
     if sentences is None:
         text = _labels_file(study, votes, path)
-    elif marked is None:
+    elif entities is None:
         names = [*study.labels, "_"]
         tags = Sequences(names, (votes.winners % len(names)).astype(np.int32), sentences.values.offsets)
         text = _tags_file(sentences, tags, path)
     else:
-        tags, ties = marked.majority()
+        tags, ties = entities.majority()
         text = _tags_file(sentences, tags, path)
     if ties:
         notices.add(
@@ -139,23 +148,23 @@ def majority_file(study: Study, votes: Votes, marked: Marked | None, path: Path,
 
 
 def _labels_file(study: Study, votes: Votes, path: Path) -> str:
-    """An item that nobody rated keeps its row, with a blank label."""
-    source = study.source
+    """The majority labels. An item that nobody rated keeps its row, with a blank label."""
+    annotations = study.annotations
     labels = [study.labels[code] if code >= 0 else "" for code in votes.winners.tolist()]
-    columns = {"id": source.ids, "text": source.texts, "label": labels}
+    columns = {"id": annotations.ids, "text": annotations.texts, "label": labels}
     given = {name: cells for name, cells in columns.items() if cells is not None}
     if len(given) == 1 and path.suffix.lower() not in (".csv", ".tsv"):
         return "".join(f"{label}\n" for label in labels)
-    return _table([list(given), *zip(*given.values(), strict=True)], path)
+    return _delimited_text([list(given), *zip(*given.values(), strict=True)], path)
 
 
 def _tags_file(sentences: Sentences, tags: Sequences, path: Path) -> str:
-    """CoNLL columns, or for the name of a table a row a token."""
+    """The tags in CoNLL columns, or, if the name ends in .csv, as a table with a row for each token."""
     words = sentences.words or [["_"] * len(sentence) for sentence in tags]
     tokens = [list(zip(*pair, strict=True)) for pair in zip(words, tags, strict=True)]
     if path.suffix.lower() == ".csv":
         rows = [(str(at), *token) for at, sentence in enumerate(tokens, 1) for token in sentence]
-        return _table([("sentence_id", "word", "tag"), *rows], path)
+        return _delimited_text([("sentence_id", "word", "tag"), *rows], path)
     blocks = ["".join(f"{word.strip() or '_'}\t{tag}\n" for word, tag in sentence) for sentence in tokens]
     for at, group in enumerate(groups := sentences.groups or ()):
         if at == 0 or group != groups[at - 1]:
@@ -163,7 +172,7 @@ def _tags_file(sentences: Sentences, tags: Sequences, path: Path) -> str:
     return "\n".join(blocks)
 
 
-def _table(rows: Iterable[Sequence[str]], path: Path) -> str:
+def _delimited_text(rows: Iterable[Sequence[str]], path: Path) -> str:
     text = io.StringIO()
     csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",", lineterminator="\n").writerows(
         rows

@@ -1,4 +1,4 @@
-"""Who gave which label to which item: as it was read, and as integer codes."""
+"""Who gave which label to which item: as read from the files, and encoded as integers for the statistics."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import field
@@ -18,7 +18,13 @@ from goldline.report import Input, Notices
 from goldline.stats.agreement import Codings, distinct
 from goldline.text.labels import Coded, canonical_label
 
-# Who gave which label to which item, whatever shape the files had.
+#: Makes an error from a label, a cause and a cure. The error points to the label's first occurrence.
+LabelError: TypeAlias = Callable[[str, str, str], InputError]
+
+#: Labels that usually mean a missing rating.
+_NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "nan", "null"})
+#: More nominal labels than this may be a scale or free text, which is warned of.
+_FEW_LABELS = 11
 
 
 class OneAnnotatorError(InputError):
@@ -27,9 +33,10 @@ class OneAnnotatorError(InputError):
 
 @frozen
 class Layout:
-    """What the user said about the files, where detection isn't enough.
+    """The user's options for reading annotations, for where their layout can't be detected.
 
-    With a ``separator``, an annotator's file gives each item a set of labels.
+    ``kind`` is the kind of item of the task, if one was named. With a ``separator``, an annotator's file
+    gives each item a set of labels.
     """
 
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -41,7 +48,10 @@ class Layout:
 
 @frozen
 class Column:
-    """Entry i is the label that ``raters[i]`` gave to item ``items[i]``; a blank is no rating."""
+    """A column of labels, in which ``raters[i]`` gave ``labels[i]`` to the item ``items[i]``.
+
+    A blank label is a missing rating. ``error`` makes an error that points to an entry's file and line.
+    """
 
     items: Ints
     raters: Coded
@@ -51,9 +61,10 @@ class Column:
 
 @frozen
 class Annotations:
-    """``ids`` and ``texts`` have an entry an item, if the files give them.
+    """Several annotators' labels as they were read, whatever the layout of the files.
 
-    With ``sentences`` an item is a token, and the ``layers`` of those are the annotators' tags.
+    ``size`` is the number of items. ``ids`` and ``texts`` have an entry for each, if the files give them.
+    If there are ``sentences``, each item is a token, and the sentences' ``layers`` are the annotators' tags.
     ``ignored`` names a table's columns that weren't taken for annotators, ids or texts.
     """
 
@@ -68,23 +79,13 @@ class Annotations:
     selected: bool = False
 
 
-def by_one(name: str, size: int) -> Coded:
-    """The raters of a column that one annotator filled."""
-    return Coded([name], np.zeros(size, dtype=np.int32))
-
-
-# Annotations as numbers: missing and repeated ratings, and the order of the labels.
-
-#: Makes the refusal for a label, at the first place where it stands.
-Refusal: TypeAlias = Callable[[str, str, str], InputError]
-
-_NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "nan", "null"})
-_FEW_LABELS = 11
-
-
 @frozen
 class LabelScale:
-    """``order`` lists the labels from lowest to highest; ``blank`` those that mean no rating."""
+    """How to interpret the labels.
+
+    ``level`` is the level of measurement. ``order`` lists the labels from lowest to highest, and ``blank``
+    lists those that mean a missing rating.
+    """
 
     level: str = "nominal"
     order: Sequence[str] = ()
@@ -93,63 +94,78 @@ class LabelScale:
 
 @frozen
 class Study:
-    """``annotators`` and ``labels`` name the numbers in ``data``."""
+    """An annotation study, encoded as integers and without missing or repeated ratings.
 
-    source: Annotations
+    ``annotators`` and ``labels`` give the name of each code in ``data``. ``repeats`` is the number of
+    ratings that were dropped because the annotator had rated the item before.
+    """
+
+    annotations: Annotations
     data: Codings
     annotators: Sequence[str]
     labels: Sequence[str]
     repeats: int
 
 
-def code(source: Annotations, scale: LabelScale, only: Sequence[str], notices: Notices) -> Study:
-    """``only`` keeps just these annotators, if any are named."""
-    people: dict[str, int] = {}
-    written: dict[str, int] = {}
-    items = np.concatenate([column.items for column in source.columns])
-    raters = np.concatenate([column.raters.codes_in(people) for column in source.columns], dtype=np.int64)
-    labels = np.concatenate([column.labels.codes_in(written) for column in source.columns], dtype=np.int64)
-    numbers = _numbers(list(written), scale, _refusal(source), notices)
+def by_one(name: str, size: int) -> Coded:
+    """The raters of a column that one annotator filled."""
+    return Coded([name], np.zeros(size, dtype=np.int32))
+
+
+def encode(annotations: Annotations, scale: LabelScale, only: Sequence[str], notices: Notices) -> Study:
+    """Encode the annotations as integers. If ``only`` names any annotators, the others are left out."""
+    annotator_codes: dict[str, int] = {}
+    label_codes: dict[str, int] = {}
+    items = np.concatenate([column.items for column in annotations.columns])
+    raters = np.concatenate(
+        [column.raters.codes_in(annotator_codes) for column in annotations.columns], dtype=np.int64
+    )
+    labels = np.concatenate(
+        [column.labels.codes_in(label_codes) for column in annotations.columns], dtype=np.int64
+    )
+    numbers = _label_values(list(label_codes), scale, _label_error(annotations), notices)
     kept = ~np.isnan(numbers)[labels]
     if only:
-        kept &= np.isin(raters, [_rater(name, people) for name in only])
+        kept &= np.isin(raters, [_annotator_code(name, annotator_codes) for name in only])
     items, raters, labels = items[kept], raters[kept], labels[kept]
     present, raters = distinct(raters)
     values, firsts, codes = np.unique(numbers, return_index=True, return_inverse=True)
-    data = Codings.of(items, raters, codes[labels], values, source.size)
-    names, spellings = list(people), list(written)
+    data = Codings.of(items, raters, codes[labels], values, annotations.size)
+    names, spellings = list(annotator_codes), list(label_codes)
     study = Study(
-        source,
+        annotations,
         data,
         [names[at] for at in present.tolist()],
         [spellings[at] for at in firsts[np.searchsorted(values, data.values)].tolist()],
         len(items) - len(data.items),
     )
     if study.repeats:
-        _report_repeats(study, items * len(present) + raters, values[codes[labels]], notices)
-    if idle := [
-        name for name in only or names if name and name in people and name not in set(study.annotators)
+        _warn_of_repeats(study, items * len(present) + raters, values[codes[labels]], notices)
+    if without_ratings := [
+        name
+        for name in only or names
+        if name and name in annotator_codes and name not in set(study.annotators)
     ]:
-        notices.add("missing-ratings", f"Left out for having no ratings: {listing(idle)}.")
+        notices.add("missing-ratings", f"Left out for having no ratings: {listing(without_ratings)}.")
     return study
 
 
-def _rater(name: str, people: dict[str, int]) -> int:
-    if (found := people.get(name, people.get(canonical_label(name)))) is None:
-        raise unknown_choice("annotator", name, [person for person in people if person])
-    return found
+def _annotator_code(name: str, annotator_codes: dict[str, int]) -> int:
+    if (code := annotator_codes.get(name, annotator_codes.get(canonical_label(name)))) is None:
+        raise unknown_choice("annotator", name, [known for known in annotator_codes if known])
+    return code
 
 
-def _refusal(source: Annotations) -> Refusal:
-    def refuse(label: str, cause: str, cure: str) -> InputError:
-        column = next(column for column in source.columns if label in column.labels.names)
+def _label_error(annotations: Annotations) -> LabelError:
+    def label_error(label: str, cause: str, cure: str) -> InputError:
+        column = next(column for column in annotations.columns if label in column.labels.names)
         return column.error(column.labels.index(label), cause, cure)
 
-    return refuse
+    return label_error
 
 
-def _numbers(names: list[str], scale: LabelScale, refuse: Refusal, notices: Notices) -> Floats:
-    """Each label's value, NaN where it is no rating. Nominal labels are numbered as they sort."""
+def _label_values(names: list[str], scale: LabelScale, label_error: LabelError, notices: Notices) -> Floats:
+    """Each label's numeric value, or NaN for a missing rating. Nominal labels are numbered in sort order."""
     blank = {"", *map(canonical_label, scale.blank)}
     given = [name for name in names if name not in blank]
     unavailable = [name for name in given if name.casefold() in _NOT_AVAILABLE and name not in scale.order]
@@ -164,38 +180,40 @@ def _numbers(names: list[str], scale: LabelScale, refuse: Refusal, notices: Noti
             f"{quoted(unavailable[0])} counts as a label. If it means no rating, "
             f"add --blank {unavailable[0]}.",
         )
-    found: Sequence[float | None]
+    numbers: Sequence[float | None]
     if scale.order:
-        found = _places(given, scale.order, refuse)
+        numbers = _ranks_in_order(given, scale.order, label_error)
     elif scale.level == "nominal":
-        given.sort(key=_natural)
-        found = range(len(given))
+        given.sort(key=_natural_sort_key)
+        numbers = range(len(given))
     else:
-        found = _parsed(given, scale.level, refuse)
-    values = dict(zip(given, found, strict=True))
+        numbers = _parse_labels(given, scale.level, label_error)
+    values = dict(zip(given, numbers, strict=True))
     return np.array([values.get(name) for name in names], dtype=np.float64)
 
 
-def _natural(label: str) -> tuple[int, float, str]:
-    whole = label.removeprefix("-").isdecimal() and len(label) < 100
-    return (0, int(label), label) if whole else (1, 0, label)
+def _natural_sort_key(label: str) -> tuple[int, float, str]:
+    is_integer = label.removeprefix("-").isdecimal() and len(label) < 100
+    return (0, int(label), label) if is_integer else (1, 0, label)
 
 
-def _places(names: Sequence[str], order: Sequence[str], refuse: Refusal) -> list[float]:
-    places = {label: float(at) for at, label in enumerate(order, 1)}
-    if len(places) < len(order):
+def _ranks_in_order(names: Sequence[str], order: Sequence[str], label_error: LabelError) -> list[float]:
+    ranks = {label: float(at) for at, label in enumerate(order, 1)}
+    if len(ranks) < len(order):
         raise InputError("--order names a label twice.", "List each once, from lowest to highest.")
     for name in names:
-        if name not in places:
-            raise refuse(name, f"The label {quoted(name)} isn't in --order.", "Add it there, or to --blank.")
-    return [places[name] for name in names]
+        if name not in ranks:
+            raise label_error(
+                name, f"The label {quoted(name)} isn't in --order.", "Add it there, or to --blank."
+            )
+    return [ranks[name] for name in names]
 
 
-def _parsed(names: Sequence[str], level: str, refuse: Refusal) -> list[float | None]:
+def _parse_labels(names: Sequence[str], level: str, label_error: LabelError) -> list[float | None]:
     def unreadable(at: int, cause: str, cure: str) -> InputError:
         if not is_number(names[at]):
             cure = "List the labels from lowest to highest with --order, or name non-answers with --blank."
-        return refuse(names[at], cause, cure)
+        return label_error(names[at], cause, cure)
 
     numbers = parse_numbers(names, unreadable)
     for at, number in enumerate(numbers):
@@ -208,18 +226,19 @@ def _parsed(names: Sequence[str], level: str, refuse: Refusal) -> list[float | N
     return numbers
 
 
-def _report_repeats(study: Study, keys: Ints, values: Floats, notices: Notices) -> None:
+def _warn_of_repeats(study: Study, keys: Ints, values: Floats, notices: Notices) -> None:
     _, firsts, same = np.unique(keys, return_index=True, return_inverse=True)
     changed = int((values != values[firsts][same]).sum())
-    doubt = " If different items share an id, give each its own." if 4 * study.repeats > len(keys) else ""
+    hint = " If different items share an id, give each its own." if 4 * study.repeats > len(keys) else ""
     notices.add(
         "repeated-ratings",
         f"An annotator rated the same item again in {plural(study.repeats, 'rating')}, {changed:,} of them "
-        f"with another label. Only the first rating counts.{doubt}",
+        f"with another label. Only the first rating counts.{hint}",
     )
 
 
 def check_overlap(study: Study) -> None:
+    """Refuse a study in which no two annotators rated the same item."""
     if len(study.annotators) < 2:
         raise InputError(
             f"The ratings are by {plural(len(study.annotators), 'annotator')}.",
@@ -233,7 +252,7 @@ def check_overlap(study: Study) -> None:
 
 
 def check_labels(study: Study, level: str, notices: Notices) -> None:
-    """Warn of names that are probably one, and of labels that are probably no unrelated categories."""
+    """Warn of names that look like variants of each other, and of labels that don't look nominal."""
     warn_of_look_alikes(study.annotators, "annotators", notices)
     if level != "nominal":
         return
@@ -255,13 +274,13 @@ def check_labels(study: Study, level: str, notices: Notices) -> None:
 
 
 def _warn_of_digits(labels: Sequence[str], notices: Notices) -> None:
-    """Annotators' keyboards may write one number in the digits of different scripts."""
+    """Warn if a number is written in the digits of several scripts, as different keyboards type it."""
     spellings: dict[tuple[int, ...], list[str]] = {}
     for label in filter(str.isdecimal, labels):
         spellings.setdefault(tuple(map(int, label)), []).append(label)
-    if twins := [" and ".join(map(quoted, group)) for group in spellings.values() if len(group) > 1]:
+    if variants := [" and ".join(map(quoted, group)) for group in spellings.values() if len(group) > 1]:
         notices.add(
             "unknown-label",
             f"These labels count as different, though they are one number in different digits: "
-            f"{listing(twins, 3)}. Write them alike, or on a scale add --level ordinal.",
+            f"{listing(variants, 3)}. Write them alike, or on a scale add --level ordinal.",
         )

@@ -1,7 +1,8 @@
-"""Agreement on whole entities, which kappa over tokens flatters: most tokens are O."""
+"""Agreement on whole entities. Kappa over tokens overstates it, because most tokens are O."""
 
 from collections.abc import Mapping
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -14,29 +15,36 @@ from goldline.text.spans import Chunks, Spans, read_chunks
 
 
 @frozen
-class Marked:
-    """Every distinct entity that anyone marked, in order, and for each annotator which are theirs."""
+class EntityAnnotations:
+    """The entities that several annotators marked in the same sentences.
+
+    ``spans`` has every distinct entity that anyone marked, in order. ``by_annotator`` has the indices of
+    each annotator's entities in it, and ``offsets`` the token at which each sentence starts.
+    """
 
     spans: Spans
-    marks: Mapping[str, Ints]
+    by_annotator: Mapping[str, Ints]
     offsets: Ints
 
     @classmethod
-    def of(cls, sentences: Sentences) -> "Marked":
-        own = [read_chunks(tags, sentences.token_error).spans for tags in sentences.layers.values()]
-        names = sorted({name for spans in own for name in spans.used()})
-        rows = [np.stack([spans.starts, spans.ends, spans.types_in(names)], axis=1) for spans in own]
-        found, which = np.unique(np.concatenate(rows), axis=0, return_inverse=True)
-        marks = np.split(which.reshape(-1), np.cumsum([len(spans) for spans in own])[:-1])
-        spans = Spans(found[:, 0], found[:, 1], found[:, 2].astype(np.int32), names)
-        return cls(spans, dict(zip(sentences.layers, marks, strict=True)), sentences.values.offsets)
+    def of(cls, sentences: Sentences) -> Self:
+        annotated = [read_chunks(tags, sentences.token_error).spans for tags in sentences.layers.values()]
+        names = sorted({name for spans in annotated for name in spans.used()})
+        rows = [np.stack([spans.starts, spans.ends, spans.types_in(names)], axis=1) for spans in annotated]
+        distinct, indices = np.unique(np.concatenate(rows), axis=0, return_inverse=True)
+        by_annotator = np.split(indices.reshape(-1), np.cumsum([len(spans) for spans in annotated])[:-1])
+        spans = Spans(distinct[:, 0], distinct[:, 1], distinct[:, 2].astype(np.int32), names)
+        return cls(spans, dict(zip(sentences.layers, by_annotator, strict=True)), sentences.values.offsets)
 
     def f1(self) -> tuple[Disagreement | None, dict[frozenset[str], float]]:
-        """The mean F1 of the pairs who marked anything, as a share, and each pair's out of 100."""
+        """The mean F1 over pairs of annotators, from 0 to 1, and each pair's F1, from 0 to 100.
+
+        A pair in which neither annotator marked anything is left out.
+        """
         size, starts = int(self.offsets[-1]), self.spans.starts
         observed, expected, if_perfect = np.zeros((3, size))
         values, unseen = {}, 0.0
-        for (a, first), (b, second) in combinations(self.marks.items(), 2):
+        for (a, first), (b, second) in combinations(self.by_annotator.items(), 2):
             if len(first) + len(second):
                 misses = sums(starts[np.setxor1d(first, second)], None, size)
                 pair = proportion(misses, sums(starts[np.concatenate([first, second])], None, size))
@@ -55,10 +63,10 @@ class Marked:
     def majority(self) -> tuple[Sequences, int]:
         """The entities that most annotators marked, as IOB2 tags, and the number of ties.
 
-        Where exactly half did, the first annotator decides; no two winners can then overlap.
+        If exactly half marked an entity, the first annotator decides. That way no two winners overlap.
         """
-        marks = list(self.marks.values())
-        doubled = 2 * np.bincount(np.concatenate(marks), minlength=len(self.spans))
-        ties = int((doubled == len(marks)).sum())
-        doubled[marks[0]] += 1
-        return Chunks.of_spans(self.spans.where(doubled > len(marks)), self.offsets), ties
+        by_annotator = list(self.by_annotator.values())
+        doubled_votes = 2 * np.bincount(np.concatenate(by_annotator), minlength=len(self.spans))
+        ties = int((doubled_votes == len(by_annotator)).sum())
+        doubled_votes[by_annotator[0]] += 1
+        return Chunks.of_spans(self.spans.where(doubled_votes > len(by_annotator)), self.offsets), ties

@@ -1,4 +1,4 @@
-"""The human row of a score report, from several annotators' work."""
+"""The human score in a score report, computed from several annotators' answers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,49 +16,50 @@ from goldline.human.agreement.annotations import (
     OneAnnotatorError,
     Study,
     check_overlap,
-    code,
+    encode,
 )
-from goldline.human.agreement.pairwise import AnnotatorPairs
+from goldline.human.agreement.pairwise import AnswerPairs
 from goldline.human.agreement.reading import read_annotations
 from goldline.metrics.base import Metric, column_labels
 from goldline.report import Notices, finite
 from goldline.tasks.base import SystemEntry, TestSet
 from goldline.text.labels import coded_labels, label_names
 
-#: These read the source beside each text, so they can't score pairs of annotators.
+#: These metrics read the source beside each text, so they can't score pairs of annotators.
 _NEED_SOURCES = ("comet",)
 
 
 def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: Metric) -> SystemEntry:
-    """Each annotator scored against each other one; against the gold data if there is only one.
+    """Score each annotator against each other one, or against the gold data if there is only one.
 
-    Annotations of other items than the test set's give a quoted score on the ``primary`` metric.
+    If the annotated items aren't the test items, the result is a quoted score on the ``primary`` metric,
+    without an interval.
     """
     notices = test.notices
     try:
-        source = read_annotations(_given(annotations), _layout(test, len(annotations)), notices)
+        loaded = read_annotations(_as_input(annotations), _layout(test, len(annotations)), notices)
     except OneAnnotatorError:
         definition = "One annotator against the gold data, which flatters if it was made from their work."
         return SystemEntry("human", "human", definition, (test.read_output("human", annotations[0]),))
-    test.reader.inputs.extend(source.inputs)
-    study = code(source, LabelScale(), (), notices)
+    test.reader.inputs.extend(loaded.inputs)
+    study = encode(loaded, LabelScale(), (), notices)
     check_overlap(study)
-    crossing, places = _crossing(test, study), _places(test, source)
-    _check_labels(test, crossing, notices)
-    how = f"Each of {len(study.annotators):,} annotators scored against each other one"
-    annotated = np.unique(crossing.items)
-    if places is None or not (places[annotated] >= 0).any():
-        return _quoted(crossing, f"{how}, on {plural(len(annotated), test.task.noun)}", primary)
+    pairs, indices = _answer_pairs(test, study), _test_indices(test, loaded)
+    _check_labels(test, pairs, notices)
+    description = f"Each of {len(study.annotators):,} annotators scored against each other one"
+    annotated = np.unique(pairs.items)
+    if indices is None or not (indices[annotated] >= 0).any():
+        return _quoted_score(pairs, f"{description}, on {plural(len(annotated), test.task.noun)}", primary)
 
     def counts(metric: Metric) -> Counts | None:
-        return None if metric.name in _NEED_SOURCES else crossing.counts(metric, places, len(test))
+        return None if metric.name in _NEED_SOURCES else pairs.counts(metric, indices, len(test))
 
     def labels(metric: Metric) -> Sequence[str]:
-        return column_labels(metric, crossing.references, [crossing.answers])
+        return column_labels(metric, pairs.references, [pairs.answers])
 
-    covered = int((np.unique(places[annotated]) >= 0).sum())
+    covered = int((np.unique(indices[annotated]) >= 0).sum())
     definition = (
-        f"{how}, on {covered:,} of the {plural(len(test), 'test ' + test.task.noun)}. "
+        f"{description}, on {covered:,} of the {plural(len(test), 'test ' + test.task.noun)}. "
         "An adjudicated gold is easier to match than one annotator, so a system may pass this."
     )
     return SystemEntry(
@@ -66,8 +67,9 @@ def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: Metric
     )
 
 
-def _given(annotations: Sequence[Data]) -> Any:
-    if len(annotations) == 1 and _is_whole(annotations[0]):
+def _as_input(annotations: Sequence[Data]) -> Any:
+    """The annotations in one of the forms that ``read_annotations`` takes."""
+    if len(annotations) == 1 and _has_several_annotators(annotations[0]):
         return annotations[0]
     if all(as_path(entry) for entry in annotations):
         return list(annotations)
@@ -76,29 +78,29 @@ def _given(annotations: Sequence[Data]) -> Any:
     return {f"annotator {at}": entry for at, entry in enumerate(annotations, 1)}
 
 
-def _is_whole(data: Any) -> bool:
+def _has_several_annotators(data: Any) -> bool:
     """Whether data in memory is a table or a mapping of annotators, not one annotator's answers."""
     return hasattr(data, "columns") or isinstance(data, dict)
 
 
 def _layout(test: TestSet[Any], files: int) -> Layout:
-    """The column options describe the gold file, and so fit only files with one annotator each."""
+    """The column options describe the gold file, so they apply only if each annotator has a file."""
     options = test.reader.options
     reading = options if files > 1 else ReadOptions(encoding=options.encoding)
     return Layout(reading, kind=test.task.kind, separator=test.label_separator)
 
 
-def _crossing(test: TestSet[Any], study: Study) -> AnnotatorPairs:
-    if study.source.sentences is not None:
-        return AnnotatorPairs.of_complete(list(study.source.sentences.layers.values()))
-    return AnnotatorPairs.of_labels(study, test.from_annotations(study.labels))
+def _answer_pairs(test: TestSet[Any], study: Study) -> AnswerPairs:
+    if study.annotations.sentences is not None:
+        return AnswerPairs.of_complete(list(study.annotations.sentences.layers.values()))
+    return AnswerPairs.of_labels(study, test.from_annotations(study.labels))
 
 
-def _check_labels(test: TestSet[Any], crossing: AnnotatorPairs, notices: Notices) -> None:
-    """A label such as 'unsure', which adjudication removed, makes the annotators' task a harder one."""
+def _check_labels(test: TestSet[Any], pairs: AnswerPairs, notices: Notices) -> None:
+    """Warn of labels that the gold data lacks, such as 'unsure': they make the annotators' task harder."""
     if test.task.kind != "labels":
         return
-    used, known = (set(label_names(coded_labels(side, "labels"))) for side in (crossing.answers, test.gold))
+    used, known = (set(label_names(coded_labels(side, "labels"))) for side in (pairs.answers, test.gold))
     if extra := sorted(used - known):
         notices.add(
             "unknown-label",
@@ -107,40 +109,47 @@ def _check_labels(test: TestSet[Any], crossing: AnnotatorPairs, notices: Notices
         )
 
 
-def _places(test: TestSet[Any], source: Annotations) -> Ints | None:
-    """Each annotated item's place in the test set, by id, by text or by position; None if it has none."""
-    items, own = test.items, source.sentences
+def _test_indices(test: TestSet[Any], loaded: Annotations) -> Ints | None:
+    """Each annotated item's index in the test set, or -1, matched by id, by text or by position.
+
+    Returns None if the annotations are of other items.
+    """
+    items, sentences = test.items, loaded.sentences
     size, ids, texts = (
-        (source.size, source.ids, source.texts) if own is None else (len(own), own.ids, own.texts)
+        (loaded.size, loaded.ids, loaded.texts)
+        if sentences is None
+        else (len(sentences), sentences.ids, sentences.texts)
     )
     if texts is not None and items.texts is not None:
         if list(texts) == list(items.texts):
             return np.arange(size)
         if ids is None or items.ids is None:
-            return _matched(texts, items.texts)
+            return _match_by_key(texts, items.texts)
     if ids is not None and items.ids is not None:
-        return _matched(ids, items.ids)
+        return _match_by_key(ids, items.ids)
     return np.arange(size) if size == len(items) else None
 
 
-def _matched(own: Sequence[str], test: Sequence[str]) -> Ints | None:
-    """A few keys in common are a coincidence: half of the smaller side must match."""
-    free: dict[str, list[int]] = {}
+def _match_by_key(own: Sequence[str], test: Sequence[str]) -> Ints | None:
+    """Match items by key. Half of the smaller side must match, since a few may do so by coincidence."""
+    unmatched: dict[str, list[int]] = {}
     for at, key in reversed(list(enumerate(test))):
-        free.setdefault(key, []).append(at)
-    places = np.array([free[key].pop() if free.get(key) else -1 for key in own], dtype=np.int64)
-    return places if 2 * (places >= 0).sum() >= min(len(own), len(test)) else None
+        unmatched.setdefault(key, []).append(at)
+    indices = np.array([unmatched[key].pop() if unmatched.get(key) else -1 for key in own], dtype=np.int64)
+    return indices if 2 * (indices >= 0).sum() >= min(len(own), len(test)) else None
 
 
-def _quoted(crossing: AnnotatorPairs, how: str, primary: Metric) -> SystemEntry:
+def _quoted_score(pairs: AnswerPairs, description: str, primary: Metric) -> SystemEntry:
     value = None
     if primary.name not in _NEED_SOURCES:
-        counts = crossing.counts(primary, np.zeros(int(crossing.items.max()) + 1, dtype=np.int64), 1)
+        counts = pairs.counts(primary, np.zeros(int(pairs.items.max()) + 1, dtype=np.int64), 1)
         value = finite(float(primary.score(total(counts))))
     if value is None:
         raise InputError(
             "The annotated items aren't the test items, and give no score on the primary metric.",
             "Give the annotations the gold data's ids, or quote a number with --human.",
         )
-    definition = f"{how} that aren't the test items. It is quoted: it has no interval, and can't be tested."
+    definition = (
+        f"{description} that aren't the test items. It is quoted: it has no interval, and can't be tested."
+    )
     return SystemEntry("human", "human", definition, quoted=value)

@@ -17,7 +17,7 @@ from goldline.details.ratings import (
 )
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.frozen import frozen
-from goldline.human.ratings.ranking import Ranked, RatingMatrix
+from goldline.human.ratings.ranking import Ranking, RatingMatrix
 from goldline.report import Notices, Report, Score
 from goldline.stats import correlation
 from goldline.stats.agreement import Cells, p_of_difference, proportion, with_intervals
@@ -40,7 +40,7 @@ class MetaEvaluation:
 
     report: Report
     matrix: RatingMatrix
-    human: Ranked
+    human: Ranking
     config: InferenceConfig
     notices: Notices
     from_appraise: bool

@@ -17,14 +17,15 @@ from goldline.stats.compare import MetricResults, compare, family_of
 from goldline.stats.config import InferenceConfig
 from goldline.stats.ratings import FIXED_METHOD, METHOD, Crossed, RatingsEstimator
 
-# One criterion's ratings as numbers: who rated which system on which item.
-
 
 @frozen
 class RatingMatrix:
-    """A row a rating. ``opponents`` is None unless they are preferences; rater -1 is nobody.
+    """The ratings on one criterion, as parallel arrays with an entry for each rating.
 
-    ``shown`` is equal on rows where raters saw the same thing, under whichever system's name.
+    ``systems`` and ``opponents`` are indices into ``names``, and ``items`` into ``item_ids``. ``opponents``
+    is None unless the ratings are preferences. ``units`` has the document, or else the item, by which errors
+    are clustered. A rater of -1 marks an automatic tie. ``shown`` is equal for ratings of the same text or
+    pair of texts, even if different systems produced it.
     """
 
     criterion: str
@@ -43,7 +44,7 @@ class RatingMatrix:
         index: dict[str, int] = {}
         systems = ratings.system.codes_in(index).astype(np.int64)
         paired = ratings.opponent.names != [""]
-        items = items_of(ratings)
+        items = item_numbers(ratings)
         named = ratings.output.equals("")
         firsts = np.unique(items, return_index=True)[1]
         opponents = ratings.opponent.codes_in(index).astype(np.int64) if paired else None
@@ -63,7 +64,7 @@ class RatingMatrix:
         )
 
     def from_both_sides(self) -> Self:
-        """Each preference twice, once as a rating of either system; other ratings as they are."""
+        """Turn each preference into two ratings, one for each system. Other ratings are left as they are."""
         if self.opponents is None:
             return self
         systems = np.concatenate([self.systems, self.opponents])
@@ -85,8 +86,8 @@ class RatingMatrix:
         return np.asarray((self.systems == opponents[first]) & (opponents == self.systems[first]), np.int64)
 
 
-def items_of(ratings: Ratings) -> Ints:
-    """Item ids may start again in each document."""
+def item_numbers(ratings: Ratings) -> Ints:
+    """A number for each rating's item. The same id in different documents means different items."""
     return joint(ratings.item.numbers, ratings.doc.numbers)
 
 
@@ -97,8 +98,8 @@ def _sorted_sides(systems: Ints, opponents: Ints | None) -> list[Ints]:
 
 
 @frozen
-class Ranked:
-    """One kind of score on one criterion: 'mean', 'z', 'strength' or 'win-rate'."""
+class Ranking:
+    """All systems' scores on one metric ('mean', 'z', 'strength' or 'win-rate'), and their tests."""
 
     name: str
     info: MetricInfo
@@ -108,43 +109,49 @@ class Ranked:
 
 @frozen
 class Ranker:
-    """``prefix`` sets this criterion's metric names apart from those of others."""
+    """Ranks the systems on one criterion. ``prefix`` is put before the names of its metrics."""
 
-    design: RatingMatrix
+    matrix: RatingMatrix
     prefix: str
     lower_is_better: bool
     fixed_raters: bool
-    plan: InferenceConfig
+    config: InferenceConfig
     notices: Notices
 
-    def rank(self) -> Iterator[Ranked]:
-        """The primary score first."""
-        data, higher = self.design, not self.lower_is_better
+    def rank(self) -> Iterator[Ranking]:
+        """The results for each metric, the primary one first."""
+        data, higher_is_better = self.matrix, not self.lower_is_better
         if data.opponents is None:
-            yield self._ranked("mean", "mean", "mean of item means", self._means("mean", data), higher)
-            yield self._ranked("z", "z", "standardised within rater|sd:sample", self._z(), higher)
+            yield self._ranking(
+                "mean", "mean", "mean of item means", self._means("mean", data), higher_is_better
+            )
+            yield self._ranking(
+                "z", "z", "standardised within rater|sd:sample", self._z_scores(), higher_is_better
+            )
         else:
-            rule = "Bradley-Terry|scale:log|tie:half a win"
-            yield self._ranked("strength", "strength", rule, self._strengths(data.opponents), True)
+            signature = "Bradley-Terry|scale:log|tie:half a win"
+            yield self._ranking("strength", "strength", signature, self._strengths(data.opponents), True)
             both = data.from_both_sides()
             rates = replace(
                 self._means("win-rate", replace(both, scores=100 * both.scores)), bounds=(0.0, 100.0)
             )
-            yield self._ranked("win-rate", "win rate", "tie:half a win", rates, True, tested=False)
+            yield self._ranking("win-rate", "win rate", "tie:half a win", rates, True, tested=False)
 
-    def _sampled(self, raters: Ints) -> Ints:
-        """Fixed raters are one panel, from which no variance is estimated."""
+    def _rater_clusters(self, raters: Ints) -> Ints:
+        """The raters as clusters. Fixed raters form a single cluster, so that they add no variance."""
         return np.zeros_like(raters) if self.fixed_raters else raters
 
     def _means(self, kind: str, data: RatingMatrix) -> RatingsEstimator:
         crossed = Crossed(
-            ratings.means(data.systems, data.items, data.scores), data.units, self._sampled(data.raters)
+            ratings.means(data.systems, data.items, data.scores),
+            data.units,
+            self._rater_clusters(data.raters),
         )
         bounds = (float(data.scores.min()), float(data.scores.max()))
-        return RatingsEstimator(self.prefix + kind, data.names, crossed, self.plan.alpha, bounds)
+        return RatingsEstimator(self.prefix + kind, data.names, crossed, self.config.alpha, bounds)
 
-    def _z(self) -> RatingsEstimator | None:
-        data = self.design
+    def _z_scores(self) -> RatingsEstimator | None:
+        data = self.matrix
         z = ratings.standardized(data.raters, data.scores)
         kept = ~np.isnan(z)
         if not kept.all():
@@ -158,13 +165,13 @@ class Ranker:
             return None
         present, systems = distinct(data.systems[kept])
         estimates = ratings.z_means(systems, data.items[kept], data.raters[kept], z[kept])
-        crossed = Crossed(estimates, data.units[kept], self._sampled(data.raters[kept]))
+        crossed = Crossed(estimates, data.units[kept], self._rater_clusters(data.raters[kept]))
         return RatingsEstimator(
-            f"{self.prefix}z", [data.names[at] for at in present], crossed, self.plan.alpha
+            f"{self.prefix}z", [data.names[at] for at in present], crossed, self.config.alpha
         )
 
     def _strengths(self, opponents: Ints) -> RatingsEstimator | None:
-        data = self.design
+        data = self.matrix
         model = ratings.BradleyTerry.fit(data.systems, opponents, data.scores)
         if model is None:
             self.notices.add(
@@ -180,47 +187,51 @@ class Ranker:
                 "One tie was added to each pair of systems that met, so the gaps are understated.",
             )
         crossed = Crossed(
-            model.estimates(data.systems, opponents, data.scores), data.units, self._sampled(data.raters)
+            model.estimates(data.systems, opponents, data.scores),
+            data.units,
+            self._rater_clusters(data.raters),
         )
         least = model.covariance if model.padded else None
         return RatingsEstimator(
-            f"{self.prefix}strength", data.names, crossed, self.plan.alpha, least_covariance=least
+            f"{self.prefix}strength", data.names, crossed, self.config.alpha, least_covariance=least
         )
 
-    def _ranked(
+    def _ranking(
         self,
         kind: str,
         title: str,
-        rule: str,
+        signature: str,
         estimator: RatingsEstimator | None,
-        higher: bool,
+        higher_is_better: bool,
         *,
         tested: bool = True,
-    ) -> Ranked:
-        name, resampled = self.prefix + kind, self.plan.resamples != 0
-        heading = f"{self.design.criterion} {title}" if self.prefix else title
+    ) -> Ranking:
+        name, resampled = self.prefix + kind, self.config.resamples != 0
+        heading = f"{self.matrix.criterion} {title}" if self.prefix else title
         method = FIXED_METHOD if self.fixed_raters else METHOD
-        info = MetricInfo(f"{kind}|{rule}", higher, heading, interval=method if resampled else None)
-        scores = dict.fromkeys(self.design.names, Score(None))
+        info = MetricInfo(
+            f"{kind}|{signature}", higher_is_better, heading, interval=method if resampled else None
+        )
+        scores = dict.fromkeys(self.matrix.names, Score(None))
         values = dict(zip(estimator.names, estimator.crossed.values, strict=True)) if estimator else {}
         if estimator is None or not resampled:
-            return Ranked(name, info, scores | {system: Score(value) for system, value in values.items()})
-        best_first = sorted(values, key=values.__getitem__, reverse=higher) if tested else []
+            return Ranking(name, info, scores | {system: Score(value) for system, value in values.items()})
+        best_first = sorted(values, key=values.__getitem__, reverse=higher_is_better) if tested else []
         results = compare(
             estimator,
             family_of(best_first),
-            higher_is_better=higher,
-            alpha=self.plan.alpha,
+            higher_is_better=higher_is_better,
+            alpha=self.config.alpha,
             ranked=best_first,
         )
-        self._warn_of_gaps(name, results)
-        return Ranked(name, info, scores | results.scores, results.family)
+        self._warn_of_missing(name, results)
+        return Ranking(name, info, scores | results.scores, results.family)
 
-    def _warn_of_gaps(self, metric: str, results: MetricResults) -> None:
-        if bare := [system for system, score in results.scores.items() if score.low is None]:
+    def _warn_of_missing(self, metric: str, results: MetricResults) -> None:
+        if no_interval := [system for system, score in results.scores.items() if score.low is None]:
             self.notices.add(
                 "no-interval",
-                f"{metric} has no interval for {listing(bare)}: that takes ratings that vary, "
+                f"{metric} has no interval for {listing(no_interval)}: that takes ratings that vary, "
                 "of two units or more.",
             )
         if untested := [f"{pair.a} against {pair.b}" for pair in results.family if pair.p is None]:

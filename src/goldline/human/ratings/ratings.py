@@ -29,7 +29,7 @@ from goldline.formats.reports import read_report
 from goldline.formats.tables.table import Table, read_table, table_of
 from goldline.formats.text_file import open_file
 from goldline.human.ratings.metric_correlation import MetaEvaluation
-from goldline.human.ratings.ranking import Ranked, Ranker, RatingMatrix, items_of
+from goldline.human.ratings.ranking import Ranker, Ranking, RatingMatrix, item_numbers
 from goldline.human.ratings.rater_agreement import rater_agreement
 from goldline.report import Input, Method, Notices, Report, System, Unit
 from goldline.stats.agreement import joint
@@ -126,12 +126,12 @@ def ratings(
         raise InputError("These are preferences, where 1 is always a win.", "Leave out --lower-is-better.")
     if not fixed_raters:
         _warn_of_few_raters(counts["raters"], notices)
-    ranked: list[Ranked] = []
+    rankings: list[Ranking] = []
     criteria: list[Criterion] = []
     for matrix in matrices:
         prefix = f"{matrix.criterion or 'other'}-" if len(matrices) > 1 else ""
         results = list(Ranker(matrix, prefix, lower_is_better, fixed_raters, config, notices).rank())
-        ranked += results
+        rankings += results
         meta = (
             None
             if score_report is None
@@ -152,11 +152,11 @@ def ratings(
     }
     return Report(
         "ratings",
-        items=int(items_of(kept).max()) + 1,
+        items=int(item_numbers(kept).max()) + 1,
         unit=unit,
-        metrics={entry.name: entry.info for entry in ranked},
-        systems=_systems(ranked, matrices),
-        comparisons=tuple(pair for entry in ranked for pair in entry.comparisons),
+        metrics={entry.name: entry.info for entry in rankings},
+        systems=_systems(rankings, matrices),
+        comparisons=tuple(pair for entry in rankings for pair in entry.comparisons),
         counts=counts,
         warnings=tuple(notices),
         method=Method(confidence, 0, int(seed), *(("t", "holm") if resamples != 0 else ())),
@@ -242,13 +242,21 @@ def _check_design(kept: Ratings, matrices: Sequence[RatingMatrix], unit: Unit, n
             "Check that the column 'system' doesn't hold item ids.",
         )
     columns = (kept.criterion, kept.system, kept.opponent, kept.rater)
-    if repeats := len(kept) - 1 - int(joint(items_of(kept), *(column.numbers for column in columns)).max()):
+    if (
+        repeats := len(kept)
+        - 1
+        - int(joint(item_numbers(kept), *(column.numbers for column in columns)).max())
+    ):
         notices.add(
             "repeated-ratings",
             f"A rater rated the same output again in {plural(repeats, 'row')}. All count towards the scores, "
             "and only the first towards agreement. If a column tells them apart, name it 'criterion'.",
         )
-    if len(kept.system.names) > 1 and kept.opponent.names == [""] and items_of(kept).max() + 1 == len(kept):
+    if (
+        len(kept.system.names) > 1
+        and kept.opponent.names == [""]
+        and item_numbers(kept).max() + 1 == len(kept)
+    ):
         notices.add(
             "ids-differ",
             "Every row has an item of its own, so no two systems were rated on the same one. If that column "
@@ -271,7 +279,7 @@ def _warn_of_few_raters(raters: int, notices: Notices) -> None:
         )
 
 
-def _systems(ranked: Sequence[Ranked], matrices: Sequence[RatingMatrix]) -> tuple[System, ...]:
+def _systems(rankings: Sequence[Ranking], matrices: Sequence[RatingMatrix]) -> tuple[System, ...]:
     """The report's systems, ordered best first by the primary score."""
     rating_counts: dict[str, int] = {}
     for matrix in matrices:
@@ -282,7 +290,7 @@ def _systems(ranked: Sequence[Ranked], matrices: Sequence[RatingMatrix]) -> tupl
 
     def sort_key(name: str) -> list[float]:
         values = [
-            (e.scores[name].value if name in e.scores else None, e.info.higher_is_better) for e in ranked
+            (e.scores[name].value if name in e.scores else None, e.info.higher_is_better) for e in rankings
         ]
         return [np.inf if value is None else -value if higher else value for value, higher in values]
 
@@ -290,7 +298,7 @@ def _systems(ranked: Sequence[Ranked], matrices: Sequence[RatingMatrix]) -> tupl
         System(
             name,
             "system",
-            {entry.name: entry.scores[name] for entry in ranked if name in entry.scores},
+            {entry.name: entry.scores[name] for entry in rankings if name in entry.scores},
             details=dict(RatedSystemDetails(ratings=rating_counts[name])),
         )
         for name in sorted(rating_counts, key=sort_key)
