@@ -259,7 +259,10 @@ def test_tag_columns_side_by_side(text, layers):
         ("the/D\ndog/N\n\nit/D\n", "--input-format conll"),
         ("[X a] b\n[Y c d\n", r"line 2: The bracket '\[Y'"),
         ("[X a [Y b] c]\n", "has another inside"),
-        ("word\tpos\tner\na\tNN\tB-X\n", "'pos' and 'ner' could each hold the tags. Choose one with --column"),
+        (
+            "word\tpos\tner\na\tNN\tB-X\n",
+            "'pos' and 'ner' could each hold the tags. Choose one with --column",
+        ),
         ('{"tokens": ["a"], "pos_tags": ["N"], "ner_tags": ["O"]}', "--column"),
         (
             '{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["a"], "tags": []}',
