@@ -42,7 +42,7 @@ class Items(Generic[T_co]):
         return len(self.values)
 
     def place(self, index: int) -> str:
-        """Where an item stands: 'gold.txt, line 7', or 'gold[6]' in memory."""
+        """An item's location for messages: 'gold.txt, line 7', or 'gold[6]' in memory."""
         return f"{self.name}[{index}]" if self.lines is None else place(self.name, int(self.lines[index]))
 
     def error(self, index: int, cause: str, cure: str) -> InputError:

@@ -1,4 +1,4 @@
-"""Numbers as people type them: decimal commas, marks between thousands, any script's digits."""
+"""Numbers as people type them: decimal commas, thousands separators, and any script's digits."""
 
 import math
 import re
@@ -10,26 +10,29 @@ from goldline.errors import InputError, quoted
 MAX_SCORE = 1e100
 #: What spreadsheets, R, pandas and JSON write for a missing number.
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
+#: Maps other scripts' minus signs and separators to ASCII ones.
 _MARKS = str.maketrans("−－٫．，’'\xa0\u202f\u2009", "--..,     ")
 _PLAIN = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([., ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_EITHER_WAY = re.compile(r"[+-]?(?!0)\d{1,3}([.,])\d{3}")
+_AMBIGUOUS = re.compile(r"[+-]?(?!0)\d{1,3}([.,])\d{3}")
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell holds a number in any of the accepted spellings, such as '0,5' or '1 234'."""
     return _plain(cell.translate(_MARKS)) is not None
 
 
 def parse_numbers(cells: Sequence[str], error: Callable[[int, str, str], InputError]) -> list[float | None]:
-    """A column as finite numbers, None where missing. ``error`` makes the refusal for a row.
+    """A column's cells as finite numbers, with None for a missing value.
 
-    '1,234' is read by the decimal mark that the rest of the column shows, or else refused.
+    ``error`` makes the refusal from a row, a cause and a cure. A cell like '1,234' is ambiguous: it is
+    read with the decimal mark that the other cells show, and refused if that doesn't settle it.
     """
     texts = {cell: cell.translate(_MARKS) for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING}
-    shown = {
+    decimal_marks = {
         mark
         for text in texts.values()
-        if not _EITHER_WAY.fullmatch(text)
+        if not _AMBIGUOUS.fullmatch(text)
         for mark in ".,"
         if mark in text and mark in (_plain(text) or "")
     }
@@ -40,7 +43,7 @@ def parse_numbers(cells: Sequence[str], error: Callable[[int, str, str], InputEr
             raise error(
                 cells.index(cell), f"{quoted(cell)} isn't a number.", "Correct it, or leave it blank."
             )
-        if (either := _EITHER_WAY.fullmatch(text)) and (shown or {"."}) != {either[1]}:
+        if (ambiguous := _AMBIGUOUS.fullmatch(text)) and (decimal_marks or {"."}) != {ambiguous[1]}:
             raise error(
                 cells.index(cell),
                 f"{quoted(cell)} could be {value:g} or {value * 1000:.0f}.",
@@ -51,7 +54,7 @@ def parse_numbers(cells: Sequence[str], error: Callable[[int, str, str], InputEr
 
 
 def _plain(text: str) -> str | None:
-    """A number without its marks between thousands; None if the text is no number."""
+    """A number without its thousands separators, or None if the text is no number."""
     if _PLAIN.fullmatch(text):
         return text
     grouped = _GROUPED.fullmatch(text)

@@ -1,4 +1,7 @@
-"""Human ratings: the long table with a row a rating, its attention checks, and Appraise's export."""
+"""Human ratings: a table with one row for each rating, its attention checks, and Appraise's export.
+
+``docs/ratings.md`` describes the format.
+"""
 
 import re
 import unicodedata
@@ -16,10 +19,6 @@ from goldline.formats.tables.table import Table
 from goldline.frozen import frozen
 from goldline.report import Notices
 from goldline.text.labels import Coded, canonical_label, look_alikes
-
-# The long table of human ratings, a row a rating, and the rule for its attention checks.
-#
-# ``docs/ratings.md`` describes the format. Whatever writes such a table takes its names from here.
 
 COLUMNS = tuple(RATING_COLUMNS)
 REQUIRED = COLUMNS[:4]
@@ -41,12 +40,20 @@ RULE = (
     "passes under two thirds of the checks of either kind, given three or more."
 )
 
+# The columns of the headerless CSV that Appraise exports for WMT.
+_RATER, _SYSTEM, _ITEM, _KIND, _SOURCE, _TARGET, _SCORE, _DOC, _WHOLE_DOC = range(9)
+#: The widths without documents, with them, and with error spans too. The last column is the end time.
+_WIDTHS = (9, 11, 12)
+_CHECKS = {"TGT": "", "BAD": DEGRADED, "CHK": REPEAT, "REF": None}
+_MARKS = re.compile(r"(#(bad|dup|incomplete))+$")
+
 
 class Names(Coded):
-    """A column of names."""
+    """A column of names, coded as integers."""
 
     @property
     def numbers(self) -> Ints:
+        """Each row's code."""
         return self.codes.astype(np.int64)
 
     def where(self, rows: NDArray[np.bool_]) -> Self:
@@ -55,12 +62,13 @@ class Names(Coded):
         return type(self)([self.names[at] for at in used.tolist()], codes.astype(np.int32))
 
     def equals(self, name: str) -> NDArray[np.bool_]:
+        """For each row, whether it has this name."""
         return np.asarray(self.codes == (self.names.index(name) if name in self.names else -1))
 
 
 @frozen
 class Ratings:
-    """The columns of the long table. One that the file lacks is blank throughout."""
+    """A table with one row for each rating, by column. A column that the file lacks is blank throughout."""
 
     system: Names
     item: Names
@@ -141,9 +149,10 @@ def warn_of_look_alikes(names: Iterable[str], what: str, notices: Notices) -> No
 
 
 def attention(ratings: Ratings, *, lower_is_better: bool = False) -> list[Attention]:
-    """Each rater's checks. A check whose original the rater hasn't rated isn't judged.
+    """The results of each rater's attention checks, by ``RULE``.
 
-    Nor is a degraded copy of an original with the worst score, unless that is all the rater ever gives.
+    A check is skipped if the rater hasn't rated its original. So is a degraded copy of an original with
+    the worst score, unless the rater never gives any other score.
     """
     ordinary = ratings.check.equals("")
     originals = ordinary | ratings.check.equals(FILLER)
@@ -155,10 +164,12 @@ def attention(ratings: Ratings, *, lower_is_better: bool = False) -> list[Attent
     sign = -1 if lower_is_better else 1
     last_wins = [*np.flatnonzero(originals & ~ordinary), *np.flatnonzero(ordinary)[::-1]]
     first = {keys[at]: scores[at] for at in last_wins}
-    merits = {name: sign * ratings.score[ratings.criterion.equals(name)] for name in ratings.criterion.names}
-    ranges = {name: float(np.ptp(own)) for name, own in merits.items()}
-    worst = {name: sign * float(own.min()) for name, own in merits.items()}
-    discerning = {key[:2] for key, score in zip(keys, scores, strict=True) if score != worst[key[1]]}
+    signed_scores = {
+        name: sign * ratings.score[ratings.criterion.equals(name)] for name in ratings.criterion.names
+    }
+    ranges = {name: float(np.ptp(own)) for name, own in signed_scores.items()}
+    worst = {name: sign * float(own.min()) for name, own in signed_scores.items()}
+    uses_scale = {key[:2] for key, score in zip(keys, scores, strict=True) if score != worst[key[1]]}
     results: dict[tuple[str, str], list[bool]] = {}
     for at in np.flatnonzero(~originals).tolist():
         kind, score, original = ratings.check.names[ratings.check.codes[at]], scores[at], first.get(keys[at])
@@ -170,7 +181,7 @@ def attention(ratings: Ratings, *, lower_is_better: bool = False) -> list[Attent
         elif original is None:
             continue
         elif kind == DEGRADED:
-            if original == worst[criterion] and (rater, criterion) in discerning:
+            if original == worst[criterion] and (rater, criterion) in uses_scale:
                 continue
             passed = sign * score < sign * original
         else:
@@ -188,13 +199,17 @@ def _tally(marks: Sequence[bool]) -> tuple[int, int]:
 
 
 def _cleaner(column: str, spellings: dict[str, str]) -> Callable[[str], str]:
-    """Spreadsheets write the rater 45 as 45.0 on some rows; a system's name stays as first written."""
+    """The function that normalizes a column's names.
+
+    Spreadsheets write the rater 45 as 45.0 on some rows. A system's name stays as it was first written.
+    """
     if column in ("system", "opponent"):
         return lambda name: spellings.setdefault(unicodedata.normalize("NFC", name), name)
     return str.casefold if column == "check" else canonical_label
 
 
 def _check_rows(table: Table, ratings: Ratings, rated: NDArray[np.bool_]) -> None:
+    """Refuse the first rated row that breaks a rule of the format."""
     if not rated.any():
         raise InputError("There are no ratings yet.", "Give a row for each rating.", file=table.name)
     score, check, paired = ratings.score, ratings.check, ~ratings.opponent.equals("")
@@ -240,23 +255,16 @@ def _check_rows(table: Table, ratings: Ratings, rated: NDArray[np.bool_]) -> Non
             raise table.error(int((rows & rated).argmax()), cause, cure)
 
 
-# The headerless CSV that Appraise exports for WMT, turned into the long table of ratings.
-
-_RATER, _SYSTEM, _ITEM, _KIND, _SOURCE, _TARGET, _SCORE, _DOC, _WHOLE_DOC = range(9)
-#: Without documents, with them, and with error spans as well. The last column is the end time.
-_WIDTHS = (9, 11, 12)
-_CHECKS = {"TGT": "", "BAD": DEGRADED, "CHK": REPEAT, "REF": None}
-_MARKS = re.compile(r"(#(bad|dup|incomplete))+$")
-
-
 def is_appraise(table: Table) -> bool:
+    """Whether a table has the columns of Appraise's export."""
     return len(table.columns) in _WIDTHS and table.columns[_KIND][0] in _CHECKS
 
 
 def from_appraise(table: Table, language_pair: str | None) -> tuple[Table, dict[str, int]]:
-    """The rows that WMT's organisers keep, and the count of all others by reason.
+    """An Appraise export as a table of ratings, and the number of rows left out for each reason.
 
-    Control and filler rows count among the others, but stay in the table for the attention checks.
+    The rows are those that WMT's organisers keep. Control and filler rows are counted as left out, but
+    stay in the table for the attention checks.
     """
     dropped = dict.fromkeys(("control", "tutorial", FILLER, "document-level", "superseded"), 0)
     times = table.numbers(len(table.columns) - 1)
@@ -285,13 +293,14 @@ def _doc(table: Table, at: int) -> str:
 
 
 def _identity(table: Table, at: int) -> tuple[str, ...]:
+    """The rater, system, item and document of a row."""
     return *(table.columns[column][at] for column in (_RATER, _SYSTEM, _ITEM)), _MARKS.sub(
         "", _doc(table, at)
     )
 
 
 def _reason(table: Table, at: int) -> str | None:
-    """Why a row is no rating of a system, if it isn't."""
+    """Why a row doesn't count towards a system's score, or None if it does."""
     kind, doc = table.columns[_KIND][at], _doc(table, at)
     if kind not in _CHECKS:
         raise table.error(

@@ -1,4 +1,4 @@
-"""What each kind of error costs: rows of gold, predicted and cost, or a matrix with gold in its rows."""
+"""Misclassification costs: rows of gold, predicted and cost, or a matrix with a row for each gold label."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -18,13 +18,18 @@ _SHAPES = "Write rows of gold,predicted,cost, or a matrix with gold labels down 
 
 @frozen
 class Costs:
+    """The cost of each pair of a gold label and a predicted label."""
+
     name: str
     pairs: Mapping[tuple[str, str], Any]
     sha256: str | None = None
 
 
 def read_costs(data: Data, labels: Collection[str], encoding: str | None) -> Costs:
-    """The gold ``labels`` tell a matrix's header from a first row of data."""
+    """Read costs from a file, a table or a mapping.
+
+    The gold ``labels`` tell a matrix's header from a first row of data.
+    """
     if isinstance(data, Mapping):
         return Costs("costs", dict(_in_memory(data)))
     path = as_path(data)
@@ -59,24 +64,26 @@ def _table(source: TextFile, labels: Collection[str]) -> Table:
 def _cells(table: Table) -> Iterator[tuple[int, str, str, float]]:
     """The row, the gold label, the predicted label and the cost of each entry."""
     headers = table.headers or ()
-    down = set(map(canonical_label, table.columns[0]))
+    row_labels = set(map(canonical_label, table.columns[0]))
     # In a matrix, 'penalty' may be a label.
-    cost = table.choose(COST_NAMES, skip=[at for at, header in enumerate(headers) if folded(header) in down])
-    if cost is None and down & set(map(canonical_label, headers[1:])):
+    cost = table.choose(
+        COST_NAMES, skip=[at for at, header in enumerate(headers) if folded(header) in row_labels]
+    )
+    if cost is None and row_labels & set(map(canonical_label, headers[1:])):
         # A corner such as 'predicted \ gold' names the rows first.
-        turned = is_named(re.split(r"[\\/|]", headers[0])[0].strip(), PREDICTION_NAMES)
-        for at, across in enumerate(headers[1:], 1):
+        transposed = is_named(re.split(r"[\\/|]", headers[0])[0].strip(), PREDICTION_NAMES)
+        for at, header in enumerate(headers[1:], 1):
             for row, (label, value) in enumerate(zip(table.columns[0], table.numbers(at), strict=True)):
                 if value is not None:
-                    yield (row, across, label, value) if turned else (row, label, across, value)
+                    yield (row, header, label, value) if transposed else (row, label, header, value)
         return
-    gold, given = table.find(COST_GOLD_NAMES), table.find(PREDICTION_NAMES)
-    if cost is not None and len(gold) == len(given) == 1:
-        sides = gold + given
+    gold, predicted = table.find(COST_GOLD_NAMES), table.find(PREDICTION_NAMES)
+    if cost is not None and len(gold) == len(predicted) == 1:
+        sides = gold + predicted
     elif len(table.columns) == 3 and (cost is not None or not any(map(is_number, headers))):
         cost = 2 if cost is None else cost
         sides = [at for at in range(3) if at != cost]
-        sides = sides[::-1] if sides[0] in given or sides[1] in gold else sides
+        sides = sides[::-1] if sides[0] in predicted or sides[1] in gold else sides
     else:
         raise InputError("This isn't a table of costs for the gold labels.", _SHAPES, file=table.name)
     for row, value in enumerate(table.numbers(cost)):

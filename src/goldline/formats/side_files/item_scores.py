@@ -1,4 +1,4 @@
-"""Per-item scores from another tool: a number a line, a column a system, or a row a score."""
+"""Per-item scores from another tool: one on each line, a column for each system, or a row for each score."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -34,7 +34,7 @@ Column = Items[float | None]
 
 
 def read_one_system(data: Data, metric: str, encoding: str | None) -> Column:
-    """One system's scores: numbers in memory, a number a line, or a table with one column of them."""
+    """One system's scores: numbers in memory, one number on each line, or a table with a column of them."""
     if (path := as_path(data)) is None:
         cells = ["" if is_missing(value) else str(value) for value in as_list(data, metric)]
         return _numbers(Items(metric, cells))
@@ -52,31 +52,35 @@ def read_one_system(data: Data, metric: str, encoding: str | None) -> Column:
 def read_many_systems(
     path: Path, metric: str, names: Collection[str], encoding: str | None
 ) -> dict[str, list[Column]]:
-    """For each of ``names`` that the table has, a column for each of its runs."""
+    """The scores of each system in ``names`` that the table has, with one column for each of its runs."""
     source = open_file(path, encoding)
     if len(names) == 1 and not source.is_workbook and is_number(source.unix_text.partition("\n")[0].strip()):
         return {name: [read_one_system(path, metric, encoding)] for name in names}
     table = read_table(source, known=_KNOWN | set(map(folded, names)))
     key = table.choose(SCORED_ITEM_NAMES)
     keys = None if key is None else table.ids(key)
-    spelt = {form: name for name in names for form in (spreadsheet_safe(name), name)}
+    spellings = {form: name for name in names for form in (spreadsheet_safe(name), name)}
     if table.find(SYSTEM_NAMES):
         found = _long(table, metric, keys)
     else:
         found = {
-            name: [_column(table, at, keys, range(len(table)))] for name, at in _wide(table, spelt).items()
+            name: [_column(table, at, keys, range(len(table)))]
+            for name, at in _wide(table, spellings).items()
         }
-    if not spelt.keys() & found.keys():
+    if not spellings.keys() & found.keys():
         raise source.error(
             f"The file names none of the systems ({listing(names)}).",
             f"Give a column for each system, or the columns system, item and score, or one system's file "
             f"as --item-scores {metric}:SYSTEM=FILE.",
         )
-    return {spelt[name]: columns for name, columns in found.items() if name in spelt}
+    return {spellings[name]: columns for name, columns in found.items() if name in spellings}
 
 
 def in_gold_order(column: Column, test: Items[Any], notices: Notices) -> Floats:
-    """Where the gold items have no ids, whole numbers that count up from 0 or 1 give their order."""
+    """The scores in the order of the test items. A missing score is refused.
+
+    If the test items have no ids, ids that count up from 0 or 1 are taken as their positions.
+    """
     if test.ids is None and column.ids is not None and all(map(str.isdecimal, column.ids)):
         first = 0 if "0" in column.ids else 1
         test = replace(test, ids=[str(first + at) for at in range(len(test))])
@@ -88,7 +92,10 @@ def in_gold_order(column: Column, test: Items[Any], notices: Notices) -> Floats:
 
 
 def _wide(table: Table, names: Collection[str]) -> dict[str, int]:
-    """Each system's column: under its exact name, or else in any case if no other system then claims it."""
+    """Each system's column in a table with a column for each system.
+
+    The header is the system's exact name, or that name in another case if it fits no other system.
+    """
     loose = Counter(map(folded, names))
     return {
         name: table.index(name)
@@ -98,6 +105,7 @@ def _wide(table: Table, names: Collection[str]) -> dict[str, int]:
 
 
 def _long(table: Table, metric: str, keys: Sequence[str] | None) -> dict[str, list[Column]]:
+    """The runs of each system in a table with a row for each score."""
     scores = table.find({folded(metric)}) or [table.index("score")]
     rows: Sequence[int] = range(len(table))
     for at in table.find(METRIC_NAMES):

@@ -24,7 +24,7 @@ Entry: TypeAlias = tuple[int, str, Sequence[str]]
 
 
 def read_lexicon(data: Data, encoding: str | None) -> Items[tuple[str, str]]:
-    """(word, tag) pairs. In memory: a mapping of words to their tags, or such pairs."""
+    """A lexicon as (word, tag) pairs. In memory, it is a mapping of words to their tags, or such pairs."""
     path = as_path(data)
     if path is None:
         entries = data.items() if isinstance(data, Mapping) else as_list(data, "lexicon")
@@ -54,7 +54,7 @@ def _entries(source: TextFile) -> Iterator[Entry]:
 
 
 def _is_table(source: TextFile) -> bool:
-    """Plain lines may have any number of cells, and quotes in them are words."""
+    """Whether the file is a table. Plain lines may have any number of cells, and their quotes are words."""
     if source.is_workbook or source.suffix in (".csv", ".json", ".jsonl"):
         return True
     top = [line for line in source.unix_text[:2000].split("\n")[:_TOP] if line.strip()]
@@ -79,7 +79,7 @@ def _of_table(source: TextFile) -> Iterator[Entry]:
 
 
 def _columns(table: Table) -> tuple[int, list[int]]:
-    """The column of words, and those of tags: the ones named so, or else all others."""
+    """The column of words and the columns of tags. Without known headers, all other columns hold tags."""
     named = table.find(TAG_NAMES)
     others = [at for at in range(len(table.columns)) if at not in named]
     if not others or len(table.columns) < 2:

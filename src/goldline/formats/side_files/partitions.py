@@ -22,7 +22,10 @@ _USUAL_HEADERS = ID_NAMES | GROUP_NAMES
 def read_partition(
     given: Partition, option: str, test: Items[Any], encoding: str | None = None, *, whose: str = "gold"
 ) -> Items[str]:
-    """One name for each item of ``test``, in its order. ``option`` and ``whose`` are for messages."""
+    """The group or slice of each item of ``test``, in its order.
+
+    Messages name the command-line ``option`` that was given, and call the items' file ``whose``.
+    """
     if isinstance(given, str):
         found = _own_column(given, option, test, whose)
     elif (path := as_path(given)) is not None:
@@ -50,6 +53,7 @@ def _names(values: Any) -> list[str]:
 
 
 def _own_column(name: str, option: str, test: Items[Any], whose: str) -> Items[str]:
+    """A column of the test set itself."""
     matches = [name] if name in test.columns else [key for key in test.columns if folded(key) == folded(name)]
     if len(matches) != 1:
         columns = f"It has {listing(map(quoted, test.columns), 12)}. " if test.columns else ""
@@ -61,6 +65,7 @@ def _own_column(name: str, option: str, test: Items[Any], whose: str) -> Items[s
 
 
 def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
+    """The names in a file that has one for each item, with or without ids."""
     if source.is_workbook or source.suffix in (".json", ".jsonl") or _has_header(source, test):
         table = read_table(source, known=_USUAL_HEADERS)
         key = _id_column(table, test)
@@ -82,7 +87,7 @@ def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
 
 
 def _has_header(source: TextFile, test: Items[Any]) -> bool:
-    """A file with a line for each item has none, whatever its first line says."""
+    """Whether the file has a header row. With only as many lines as items, it can't have one."""
     rows = sum(1 for line in source.lines() if line.strip())
     return (
         rows > len(test)
@@ -92,7 +97,7 @@ def _has_header(source: TextFile, test: Items[Any]) -> bool:
 
 
 def _pairs(source: TextFile, lines: Sequence[str], ids: Sequence[str]) -> Items[str] | None:
-    """The file as 'item group' pairs, if most gold ids open a line of it."""
+    """The file as pairs of an id and a name, if most gold ids start one of its lines."""
     wanted = {item_id.lower() for item_id in ids}
     for separator in ("\t", None, ",", ";", "|"):
         rows = [(at, line.split(separator, 1)) for at, line in enumerate(lines, 1) if line.strip()]
@@ -110,10 +115,11 @@ def _pairs(source: TextFile, lines: Sequence[str], ids: Sequence[str]) -> Items[
 
 
 def _file_column(source: TextFile, column: str, test: Items[Any]) -> Items[str]:
+    """The column that the user named as ``FILE:COLUMN``."""
     if column.isdecimal():
         table = read_table(source, header=False)
         cells = table.columns[table.index(column)]
-        # A first row whose name comes again is an item too many, and no header.
+        # If the first row's value occurs again, that row is a surplus item and no header.
         extra = len(table) > len(test) and cells[0] not in cells[1:]
         if extra and (test.ids is None or len(table) == len(test) + 1):
             headed = read_table(source, header=True)
@@ -126,7 +132,7 @@ def _file_column(source: TextFile, column: str, test: Items[Any]) -> Items[str]:
 
 
 def _id_column(table: Table, test: Items[Any]) -> int | None:
-    """The column that holds most gold ids."""
+    """The column that holds more than half of the gold ids, if there is one."""
     wanted = set(test.ids or ())
     shared = [len(wanted.intersection(column)) for column in table.columns]
     return shared.index(max(shared)) if 2 * max(shared) > len(wanted) else None

@@ -1,4 +1,4 @@
-"""Lists of spellings that count as the same: one word or phrase on each line."""
+"""Lists of spellings that count as the same: each line has the variants of one word or phrase."""
 
 import re
 from collections.abc import Iterator
@@ -17,12 +17,12 @@ _VERSION = 1
 _HEADER = re.compile(r"# goldline variants, version (\d{1,9})")
 # A hashtag is a word, so a comment needs its space.
 _COMMENT = re.compile(r"#(?:\s|$)")
-#: Other scripts' commas, and signs between spaces. Unspaced, these signs are letters of Buckwalter's.
+#: Other scripts' commas, and signs between spaces. Without spaces, Buckwalter's scheme uses them as letters.
 _OTHER_MARK = re.compile(r"[،؛，、；]| (?:[/|=~→]|[-=]>)(?= )")
 
 
 def read_variants(data: Data, encoding: str | None = None) -> Items[tuple[str, ...]]:
-    """Each line's spellings. In memory, each entry is a sequence of them."""
+    """The spellings on each line of a file. In memory, each entry is a sequence of spellings."""
     path = as_path(data)
     if path is None:
         entries = enumerate(as_list(data, "variants"))

@@ -13,7 +13,7 @@ from goldline.report import Notices
 def read_word_tags(
     data: Data, test: Segments, references: Sequence[str], reading: ReadOptions, notices: Notices
 ) -> Items[list[str]]:
-    """The tags of each item, in gold order. In memory an item is a text or a sequence of tags."""
+    """The language tags of each item, in gold order. In memory, an item is a text or a sequence of tags."""
     if as_path(data) is None:
         data = [
             " ".join(map(str, tags)) if hasattr(tags, "__len__") and not isinstance(tags, str) else tags

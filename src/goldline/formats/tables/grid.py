@@ -16,19 +16,20 @@ from goldline.formats.numerals import is_number
 from goldline.formats.text_file import TextFile
 from goldline.frozen import frozen
 
-# A sheet of cells before any of its rows is known to be a title, a header or data.
-
 #: How many rows at the top are searched for the separator and the header.
 HEAD = 50
 #: An empty cell that was written out, as "" or null, unlike an empty line. Stripping removes it.
 WRITTEN_BLANK = "\x1f"
+#: The first cell of a last row that sums up the others.
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
 
 
 @frozen
 class Grid:
-    """All ``cells`` in one list, since a list for each row costs more than parsing does.
+    """The cells of a sheet, before any row is known to be a title, a header or data.
 
-    Row i has ``widths[i]`` cells, and runs from line ``firsts[i]`` to line ``lasts[i]``.
+    All ``cells`` are in one list, since a list for each row costs more than parsing does. Row i has
+    ``widths[i]`` cells, and runs from line ``firsts[i]`` to line ``lasts[i]``.
     """
 
     cells: list[str]
@@ -40,6 +41,7 @@ class Grid:
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Self:
+        """A grid from rows of cells, each on the one line that ``lines`` gives."""
         numbers = np.array(lines, dtype=np.int64)
         widths = np.fromiter(map(len, rows), np.int64, len(rows))
         return cls(list(chain.from_iterable(rows)), widths, numbers, numbers)
@@ -49,9 +51,11 @@ class Grid:
 
     @cached_property
     def offsets(self) -> Ints:
+        """The index in ``cells`` of each row's first cell."""
         return np.cumsum(self.widths) - self.widths
 
     def row(self, at: int) -> list[str]:
+        """One row's cells, without padding."""
         start = int(self.offsets[at])
         return [cell.strip() for cell in self.cells[start : start + int(self.widths[at])]]
 
@@ -84,13 +88,11 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-# Which rows of a grid are its title, its header and its data.
-
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
-
-
 def find_start(source: TextFile, grid: Grid, header: bool | None, known: Collection[str]) -> tuple[int, bool]:
-    """The first row below any title, and whether it is a header."""
+    """The index of the first row below any title, and whether that row is a header.
+
+    ``header`` says whether there is one. If it is None, the ``known`` headers decide.
+    """
     top = list(islice(grid.filled_rows(), HEAD))
     if not top:
         if header or not any(_is_item(grid, at) for at in range(len(grid))):
@@ -121,7 +123,10 @@ def _filled(row: Sequence[str]) -> int:
 
 
 def _is_title(top: Sequence[tuple[int, list[str]]], at: int) -> bool:
-    """Whether the rows above one with known names are narrower than it, or set apart from it."""
+    """Whether the rows above row ``at``, which has known headers, are a title.
+
+    A title is narrower than the header, or is set apart from it by an empty row.
+    """
     index, row = top[at]
     if 0 < at < 10 and index > top[at - 1][0] + 1:
         # Data that merely follows an empty row repeats itself, or holds numbers as the rows above do.
@@ -134,7 +139,7 @@ def _is_title(top: Sequence[tuple[int, list[str]]], at: int) -> bool:
 
 
 def _opens_table(top: Sequence[tuple[int, list[str]]], at: int, header: bool) -> bool:
-    """Without known names, a title ends only at a full row that can't be of its kind."""
+    """Whether row ``at``, which has no known header, is a full row that clearly follows a title."""
     index, row = top[at]
     if _filled(row) < max(_filled(other) for _, other in top):
         return False
@@ -178,22 +183,25 @@ def data_rows(source: TextFile, grid: Grid, start: int, headed: bool) -> tuple[l
         if len(kept) < len(rows):
             rows, columns = rows[kept], [[column[at] for at in kept] for column in columns]
     if headed and len(rows) and width > 1:
-        _refuse_other_rows(source, first[:width], columns, grid.firsts[rows])
+        _refuse_non_data_rows(source, first[:width], columns, grid.firsts[rows])
     return columns, rows
 
 
 def _is_used(grid: Grid, start: int, column: int) -> bool:
+    """Whether any row from ``start`` on has a value in the column."""
     cells = grid.offsets[start:][grid.widths[start:] > column] + column
     return any(grid.cells[at].strip() for at in cells.tolist())
 
 
 def _is_item(grid: Grid, row: int) -> bool:
-    """A single column's empty cell counts if it was written out, as "" or null."""
+    """Whether an empty row of a single column is an item, because it was written out as "" or null."""
     return bool(grid.widths[row] == 1 and grid.cells[grid.offsets[row]] == WRITTEN_BLANK)
 
 
-def _refuse_other_rows(source: TextFile, headers: list[str], columns: list[list[str]], lines: Ints) -> None:
-    """A repeated header or a row of totals would be counted as an item."""
+def _refuse_non_data_rows(
+    source: TextFile, headers: list[str], columns: list[list[str]], lines: Ints
+) -> None:
+    """Refuse a repeated header or a row of totals, which would be counted as an item."""
     if headers[-1] in columns[-1] and not any(map(is_number, headers)):
         rows = list(zip(*columns, strict=True))
         # Labels may be named like their columns, but then not in just a few rows.
