@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldline.cache import Cache, digest
-from goldline.models.huggingface import by_length
+from goldline.models.huggingface import batch_by_length
 from goldline.report import Notices
 from tests.models.hub import own_cache
 
@@ -71,7 +71,7 @@ def test_parallel_writers_lose_nothing(cache):
 
 @given(st.lists(st.integers(0, 60), max_size=50), st.integers(1, 100))
 def test_batches_hold_everything_once_and_keep_to_their_size(lengths, tokens):
-    batches = list(by_length(lengths, tokens, 8))
+    batches = list(batch_by_length(lengths, tokens, 8))
     order = [at for batch in batches for at in batch]
     assert sorted(order) == list(range(len(lengths)))
     assert [lengths[at] for at in order] == sorted(lengths, reverse=True)

@@ -81,7 +81,9 @@ def test_a_sliding_window_equals_one_token_at_a_time_at_any_batch_size(peer):
                     model(torch.tensor([ids[start:at]])).logits[0, -1].log_softmax(-1)[ids[at]].item()
                 )
     for batch_size in (1, 3):
-        found = causal.predict(NAME, Items("test", LINES[:3]), causal.Windowing(6, 4, batch_size), Notices())
+        found = causal.predict(
+            NAME, Items("test", LINES[:3]), causal.WindowConfig(6, 4, batch_size), Notices()
+        )
         assert found.logprobs == pytest.approx(expected, abs=1e-3)
 
 

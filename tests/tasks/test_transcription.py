@@ -16,7 +16,7 @@ from goldline.formats.side_files.variants import read_variants
 from goldline.reporting.views.transcription import draft_variants
 from goldline.text.alignment import align_texts
 from goldline.text.code_switching import errors_by_word
-from goldline.text.near_misses import Misses, add_misses
+from goldline.text.near_misses import NearMisses, add_near_misses
 
 
 def score(gold, output, **options):
@@ -163,8 +163,8 @@ words = st.lists(st.sampled_from(["ab", "cd", "abcd", "abce", "abc", "x"]), max_
 @given(st.lists(st.tuples(words, words), min_size=1, max_size=3))
 def test_accepting_the_pairs_removes_at_least_the_errors_claimed(items):
     gold, output = zip(*items, strict=True)
-    alignment, misses = align_texts(gold, output), Misses()
-    add_misses(alignment, misses)
+    alignment, misses = align_texts(gold, output), NearMisses()
+    add_near_misses(alignment, misses)
     before, after = (
         goldline.metrics.WER(variants=lines).statistics(gold, output)[:, 1:].sum(axis=1)
         for lines in ((), list(misses.pairs))

@@ -98,7 +98,7 @@ def _is_stdout(path: Path) -> bool:
         return False
 
 
-def write_beside(report: Report, path: Path, content: str | bytes) -> None:
+def write_output(report: Report, path: Path, content: str | bytes) -> None:
     """Write a file that comes from ``report``, unless the path is one of the report's inputs."""
     protect(*(Path(entry.path) for entry in report.inputs))
     write_file(path, content)
@@ -109,7 +109,7 @@ def emit(report: Report, format: str | None, output: Path | None) -> None:
     """Write a report to standard output or to ``output``, and then its warnings and its plot."""
     report = _redacted_if_asked(report)
     if output is not None and output != STDIN:
-        write_beside(report, output, render_as(report, format_for(output, format)))
+        write_output(report, output, render_as(report, format_for(output, format)))
     elif format in (None, "text"):
         sys.stdout.write(
             render_for_terminal(
@@ -119,16 +119,16 @@ def emit(report: Report, format: str | None, output: Path | None) -> None:
     else:  # Files for programs are UTF-8, whatever the terminal is.
         sys.stdout.buffer.write(render_as(report, format or "text").encode("utf-8", "backslashreplace"))
     sys.stdout.flush()
-    emit_asides(report)
+    emit_warnings_and_plot(report)
 
 
-def emit_asides(report: Report) -> None:
+def emit_warnings_and_plot(report: Report) -> None:
     """Print a report's warnings, and write its plot if one was asked for."""
     warn(_redacted_if_asked(report).warnings)
     if (path := remembered("plot")) is not None:
         from goldline.reporting.plot import plot, plot_format
 
-        write_beside(report, path, plot(report, plot_format(path)))
+        write_output(report, path, plot(report, plot_format(path)))
 
 
 def _redacted_if_asked(report: Report) -> Report:

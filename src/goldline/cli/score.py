@@ -10,7 +10,14 @@ import click
 
 from goldline.cli import options, score_options
 from goldline.cli.arguments import parse_column_source, parse_systems
-from goldline.cli.output import check_destination, emit, emit_asides, remembered, tell, write_beside
+from goldline.cli.output import (
+    check_destination,
+    emit,
+    emit_warnings_and_plot,
+    remembered,
+    tell,
+    write_output,
+)
 from goldline.data import References, Runs
 from goldline.errors import InputError, listing, quoted
 from goldline.report import Report
@@ -60,7 +67,7 @@ def command(
     if bare:
         _print_bare(report)
     if bare and output is None:
-        emit_asides(report)
+        emit_warnings_and_plot(report)
     else:
         emit(report, format, output)
     failed = [entry for entry in report.details.get("requirements", ()) if not entry["met"]]
@@ -114,11 +121,11 @@ def _write_extras(report: Report, export_items: Path | None, draft_variants: Pat
     if export_items is not None:
         from goldline.reporting.csv import item_scores_csv
 
-        write_beside(report, export_items, item_scores_csv(report))
+        write_output(report, export_items, item_scores_csv(report))
     if draft_variants is not None:
         from goldline.reporting.views.transcription import draft_variants as draft
 
-        write_beside(report, draft_variants, draft(report))
+        write_output(report, draft_variants, draft(report))
 
 
 def _print_bare(report: Report) -> None:

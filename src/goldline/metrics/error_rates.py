@@ -32,7 +32,7 @@ from goldline.text.units import ErrorUnits
 from goldline.threads import thread_map
 
 if TYPE_CHECKING:
-    from goldline.text.reference_lattice import Wordings
+    from goldline.text.reference_lattice import ReferenceChooser
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,10 +141,10 @@ class ErrorRate(Metric):
         return [worded[which][at] for at, which in enumerate(taken.tolist())], hypotheses[0]
 
     @cached_property
-    def _choices(self) -> "Wordings":
-        from goldline.text.reference_lattice import Spellings, Wordings
+    def _choices(self) -> "ReferenceChooser":
+        from goldline.text.reference_lattice import ReferenceChooser, Spellings
 
-        return Wordings(self.units, self.alternatives, Spellings(self.variants, self.units))
+        return ReferenceChooser(self.units, self.alternatives, Spellings(self.variants, self.units))
 
     def _count_against(
         self, reference: Sequence[str], hypotheses: Sequence[Sequence[str]]

@@ -22,7 +22,14 @@ from goldline.frozen import frozen
 from goldline.metrics import per_label
 from goldline.metrics.base import BoundedMean, Metric, PerLabel, Proportion, Traits, statistics_of_one
 from goldline.metrics.per_label import expected_counts, label_counts
-from goldline.text.labels import Coded, LabelSets, canonical_label, coded_labels, matching_truth, members
+from goldline.text.labels import (
+    Coded,
+    LabelSets,
+    align_boolean_spelling,
+    canonical_label,
+    coded_labels,
+    members,
+)
 
 AVERAGES = ("macro", "weighted", "micro")
 
@@ -168,7 +175,7 @@ def _paired(gold: Coded, output: Any) -> Coded:
             f"The gold data has {plural(len(gold), 'item')} but the output has {len(labels):,}.",
             "Pass one output for each item.",
         )
-    return matching_truth(gold, labels)
+    return align_boolean_spelling(gold, labels)
 
 
 def _codes(labels: Coded, index: dict[str, int]) -> Indices:

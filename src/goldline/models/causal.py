@@ -17,7 +17,7 @@ from goldline.text.sequences import Sequences, offsets_of
 
 _PURPOSE = "A neural language model"
 #: The default window of a model that could read more; memory grows with it.
-USUAL_WINDOW = 2048
+DEFAULT_WINDOW = 2048
 #: Logits in one batch by default: 256 MB of them.
 _LOGITS = 1 << 26
 _CAUSAL_TOLERANCE = 1e-3
@@ -53,12 +53,12 @@ def windows_of(lengths: Sequence[int], size: int, stride: int) -> Iterator[Windo
 def batches_of(windows: Sequence[Window], rows: int | None, tokens: int) -> Iterator[Sequence[Window]]:
     """Batch windows of similar size: ``rows`` of them, or if that is None, as many as fit in ``tokens``."""
     sizes = [window.size for window in windows]
-    for batch in huggingface.by_length(sizes, sys.maxsize if rows else tokens, rows or sys.maxsize):
+    for batch in huggingface.batch_by_length(sizes, sys.maxsize if rows else tokens, rows or sys.maxsize):
         yield [windows[at] for at in batch]
 
 
 @frozen
-class Windowing:
+class WindowConfig:
     """The settings of the sliding window. Those left at None are chosen by the model's size."""
 
     window: int | None = None
@@ -74,7 +74,7 @@ class Windowing:
 
     def within(self, limit: int | None, name: str) -> tuple[int, int]:
         """The window and the stride for a model that reads at most ``limit`` tokens."""
-        window = self.window or min(limit or USUAL_WINDOW, USUAL_WINDOW)
+        window = self.window or min(limit or DEFAULT_WINDOW, DEFAULT_WINDOW)
         if limit and window > limit:
             raise InputError(f"{name} reads at most {limit:,} tokens.", "Give a --window no larger.")
         stride = self.stride or max(1, window // 2)
@@ -86,7 +86,7 @@ class Windowing:
         return window, stride
 
 
-def predict(name: str, text: Items[str], windowing: Windowing, notices: Notices) -> Predictions:
+def predict(name: str, text: Items[str], windowing: WindowConfig, notices: Notices) -> Predictions:
     """Score each line as a separate text, after a start token and without an end token."""
     config = huggingface.load_config(name, _PURPOSE)
     if getattr(config, "is_encoder_decoder", False):
@@ -95,7 +95,7 @@ def predict(name: str, text: Items[str], windowing: Windowing, notices: Notices)
     window, stride = windowing.within(limit if limit and limit > 0 else None, name)
     tokenizer = huggingface.load_tokenizer(name, _PURPOSE)
     model = huggingface.load_model(name, "AutoModelForCausalLM", _PURPOSE)
-    with huggingface.quiet(_PURPOSE), huggingface.within_memory():
+    with huggingface.quiet(_PURPOSE), huggingface.out_of_memory_explained():
         # Text that looks like a special token is still text.
         lines = tokenizer(list(text.values), add_special_tokens=False, split_special_tokens=True)["input_ids"]
         start = _start_token(tokenizer, name)

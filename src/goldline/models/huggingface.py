@@ -63,7 +63,7 @@ def quiet(purpose: str) -> Iterator[None]:
 
 
 @contextmanager
-def within_memory() -> Iterator[None]:
+def out_of_memory_explained() -> Iterator[None]:
     """Turn torch's ``RuntimeError`` for a full GPU or a failed allocation into an ``InputError``."""
     try:
         yield
@@ -109,7 +109,7 @@ def load_tokenizer(name: str, purpose: str) -> Any:
 def load_model(name: str, kind: str, purpose: str, *, dtype: str = "float32") -> Any:
     """The model on ``device``, ready to evaluate. ``kind`` is a class, such as 'AutoModelForCausalLM'."""
     target = device(purpose)
-    with within_memory():
+    with out_of_memory_explained():
         model, found = _pretrained(
             kind, name, purpose, dtype=dtype, weights_only=True, output_loading_info=True
         )
@@ -205,7 +205,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def by_length(lengths: Sequence[int], tokens: int, most: int = 256) -> Iterator[list[int]]:
+def batch_by_length(lengths: Sequence[int], tokens: int, most: int = 256) -> Iterator[list[int]]:
     """Batch sequences of similar length, to keep padding small. Yields lists of indices.
 
     A batch has at most ``most`` sequences and, once padded, at most ``tokens`` tokens, unless it is a single

@@ -39,7 +39,7 @@ def tokenize(text: Items[str], *, characters: bool) -> Sequences:
     return Sequences(list(numbers), np.concatenate(codes), offsets_of(np.concatenate(lengths)))
 
 
-def without_marks(text: Items[str], *, characters: bool) -> Sequences:
+def tokenize_sentences(text: Items[str], *, characters: bool) -> Sequences:
     """Like ``tokenize``, but refuse text that holds <s> or </s>, which the model adds itself."""
     tokens = tokenize(text, characters=characters)
     for mark in (START, END):
@@ -60,7 +60,7 @@ def character_name(character: str) -> str:
     return f"<U+{ord(character):04X}>" if character in BLANKS else character
 
 
-def with_marks(codes: Codes, offsets: Ints, start: int, end: int) -> tuple[Codes, Ints]:
+def add_sentence_marks(codes: Codes, offsets: Ints, start: int, end: int) -> tuple[Codes, Ints]:
     """Concatenate all lines, each between ``start`` and ``end``. Also returns where each line starts."""
     bounds = offsets + 2 * np.arange(len(offsets))
     stream = np.full(bounds[-1], end, np.int32)

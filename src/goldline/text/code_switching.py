@@ -68,7 +68,7 @@ def at_switch(tags: NDArray[np.object_], items: Ints) -> NDArray[np.bool_]:
     return marked
 
 
-def carried_tags(wordings: Sequence[str], tagged: Sequence[str], tags: Sequence[str]) -> NDArray[np.object_]:
+def project_tags(wordings: Sequence[str], tagged: Sequence[str], tags: Sequence[str]) -> NDArray[np.object_]:
     """Project the language tags of the words in ``tagged`` onto the aligned words of ``wordings``.
 
     An unaligned word takes the tag of the last aligned word before it, or else that of the item's first word.

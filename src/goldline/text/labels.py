@@ -178,7 +178,7 @@ def coded_labels(data: object, name: str) -> Coded:
     return LabelSets.of([_set_in_memory(value, f"{name}[{at}]") for at, value in enumerate(values)])
 
 
-def matching_truth(gold: Coded, other: Coded) -> Coded:
+def align_boolean_spelling(gold: Coded, other: Coded) -> Coded:
     """Respell binary labels in ``other`` as ``gold`` spells them: true and false, or 1 and 0."""
     ours, theirs = set(gold.names) - {""}, set(other.names) - {""}
     for spelling in (_BINARY, {word: digit for digit, word in _BINARY.items()}):

@@ -13,8 +13,8 @@ from goldline.counts import Ints
 from goldline.text.alignment import Alignment, Words
 
 #: A near miss differs in at most one of this many characters of the longer word, and in few in all.
-CHARACTERS_AN_EDIT = 3
-MOST_EDITS = 3
+CHARACTERS_PER_EDIT = 3
+MAX_EDITS = 3
 #: A word is split into at most this many.
 MOST_PARTS = 3
 # How far apart two words may stand within one run of errors; it keeps the work linear.
@@ -22,7 +22,7 @@ _MAX_DISTANCE = 8
 
 
 @dataclass
-class Misses:
+class NearMisses:
     """The numbers of word errors due to near misses and to split or joined words, and the pairs seen."""
 
     near_misses: int = 0
@@ -44,7 +44,7 @@ class _WrongWords:
         self.lengths = np.fromiter(map(len, self.words), np.int64, len(self.words))
 
 
-def add_misses(alignment: Alignment, misses: Misses) -> None:
+def add_near_misses(alignment: Alignment, misses: NearMisses) -> None:
     """Add an alignment's near misses to ``misses``.
 
     A pair counts for as many errors as accepting it would remove, given the pairs accepted before it.
@@ -91,8 +91,8 @@ def _candidates(gold: _WrongWords, output: _WrongWords) -> Iterator[Ints]:
             [gold_words[chosen], out_words[chosen], np.tile([size, out_size], (len(chosen), 1))]
         )
 
-    allowed = np.maximum(gold.lengths[gold_words], output.lengths[out_words]) // CHARACTERS_AN_EDIT
-    allowed = np.minimum(allowed, MOST_EDITS)
+    allowed = np.maximum(gold.lengths[gold_words], output.lengths[out_words]) // CHARACTERS_PER_EDIT
+    allowed = np.minimum(allowed, MAX_EDITS)
     near = np.flatnonzero(
         (abs(gold.lengths[gold_words] - output.lengths[out_words]) <= allowed) & (allowed > 0)
     )

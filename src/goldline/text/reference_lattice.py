@@ -39,7 +39,7 @@ class Alternatives:
 Wording: TypeAlias = tuple[str | Alternatives, ...]
 
 
-def is_marked(text: str) -> bool:
+def has_alternatives(text: str) -> bool:
     """Whether a reference holds markup for alternatives."""
     return ("{" in text or "}" in text or "@" in text) and _OUTSIDE.search(text) is not None
 
@@ -70,7 +70,7 @@ def parse(text: str) -> Wording:
 
 def first_wording(text: str) -> str:
     """The plain text that takes the first alternative of every choice."""
-    return " ".join(_first_options(parse(text))) if is_marked(text) else text
+    return " ".join(_first_options(parse(text))) if has_alternatives(text) else text
 
 
 def _first_options(wording: Wording) -> Iterator[str]:
@@ -167,7 +167,7 @@ class _Lattice:
 
 
 @frozen
-class Wordings:
+class ReferenceChooser:
     """Chooses the wording of each reference that is closest to an output.
 
     ``alternatives`` says whether braces in a reference are markup.
@@ -182,7 +182,7 @@ class Wordings:
 
         def choose(item: int) -> list[str] | None:
             text = references[item]
-            marked = self.alternatives and is_marked(text)
+            marked = self.alternatives and has_alternatives(text)
             try:
                 edges = _Lattice(parse(text) if marked else (text,), self.units, self.spellings).edges
             except InputError as error:
@@ -191,7 +191,7 @@ class Wordings:
                 return self._search(edges, [texts[item] for texts in outputs], item)
             return ["".join(edge[2] for edge in edges).strip()] * len(outputs) if marked else None
 
-        items = [at for at, text in enumerate(references) if self.spellings or is_marked(text)]
+        items = [at for at, text in enumerate(references) if self.spellings or has_alternatives(text)]
         chosen = thread_map(choose, items, "Choosing among spellings")
         return {item: texts for item, texts in zip(items, chosen, strict=True) if texts is not None}
 

@@ -9,7 +9,7 @@ from goldline.cache import digest
 from goldline.errors import InputError
 from goldline.models import huggingface
 from goldline.models.chat.replies import Question, Reply
-from goldline.models.huggingface import by_length
+from goldline.models.huggingface import batch_by_length
 
 PURPOSE = "A local zero-shot model"
 #: What transformers reads from a model's folder.
@@ -67,7 +67,7 @@ class LocalModel:
         refusal = Reply(refusal=f"the prompt is longer than the model's {context:,} tokens")
         yield dict.fromkeys(prompts.keys() - set(fitting), refusal)
         limits = {key: min(key.max_tokens, room[key]) for key in fitting}
-        for indices in by_length([len(prompts[key]) for key in fitting], *_BATCH[self.device]):
+        for indices in batch_by_length([len(prompts[key]) for key in fitting], *_BATCH[self.device]):
             batch = [fitting[at] for at in indices]
             # Near the end of the context, one question's answer would push another past it.
             together = max(limits[key] for key in batch) <= min(room[key] for key in batch)
@@ -107,7 +107,7 @@ class LocalModel:
 
         start = width if self._causal else 1
         stops = torch.tensor(limits, device=self.device) + start
-        with huggingface.quiet(PURPOSE), huggingface.within_memory(), torch.inference_mode():
+        with huggingface.quiet(PURPOSE), huggingface.out_of_memory_explained(), torch.inference_mode():
             generated = model.generate(
                 input_ids=torch.tensor([padded(row, pad) for row in prompts], device=self.device),
                 attention_mask=torch.tensor(

@@ -19,7 +19,7 @@ from goldline.frozen import frozen
 from goldline.metrics.base import UNBOUNDED, Metric, Traits, statistics_of_one
 from goldline.metrics.texts import aligned_texts
 from goldline.models.comet.network import Network, Vectors, read_checkpoint
-from goldline.models.huggingface import by_length
+from goldline.models.huggingface import batch_by_length
 from goldline.report import Notices
 from goldline.text.languages import shortest_code
 
@@ -241,7 +241,7 @@ class Comet(Metric):
             new = [text for key, text in texts.items() if key not in stored]
             lengths = [min(self._texts[text].tokens, network.limit) for text in new]
             with progress.step(f"Encoding {plural(len(new), 'text')} for COMET", sum(lengths)) as advance:
-                for batch in by_length(lengths, _BATCH_TOKENS[network.device]):
+                for batch in batch_by_length(lengths, _BATCH_TOKENS[network.device]):
                     # Tokenizing again costs next to nothing, and keeping every token would cost memory.
                     tokens = list(map(network.cut, network.tokens([new[at] for at in batch])))
                     vectors = self._finite(network.encode(tokens))

@@ -289,7 +289,7 @@ class Network:
     def _inference(self) -> Iterator[None]:
         """Inference mode with autocast off, so that a caller's mixed precision changes no score."""
         with (
-            huggingface.within_memory(),
+            huggingface.out_of_memory_explained(),
             self.torch.inference_mode(),
             self.torch.autocast(self.device, enabled=False),
         ):
@@ -307,7 +307,7 @@ class Network:
             for key, tensor in self.checkpoint.weights.items()
             if key.startswith(_ENCODER) and not key.startswith(f"{_ENCODER}pooler.")
         }
-        with huggingface.quiet(PURPOSE), huggingface.within_memory():
+        with huggingface.quiet(PURPOSE), huggingface.out_of_memory_explained():
             model, found = getattr(
                 huggingface.require("transformers", PURPOSE), self.settings.encoder
             ).from_pretrained(

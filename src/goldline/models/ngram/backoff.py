@@ -9,7 +9,15 @@ import numpy as np
 from goldline.counts import Floats, Ints
 from goldline.formats.items import Items
 from goldline.kernels.ngram_index import number_pairs
-from goldline.models.predictions import END, SPACE, START, UNKNOWN, Predictions, with_marks, without_marks
+from goldline.models.predictions import (
+    END,
+    SPACE,
+    START,
+    UNKNOWN,
+    Predictions,
+    add_sentence_marks,
+    tokenize_sentences,
+)
 from goldline.text.sequences import Codes, Sequences
 
 #: Entries handled at a time: little enough for Ctrl-C to act at once, and for small temporaries.
@@ -19,7 +27,7 @@ BLOCK = 1 << 20
 MARKS = (UNKNOWN, START, END)
 UNKNOWN_CODE, START_CODE, END_CODE = range(3)
 #: What KenLM gives an unknown word when the model has none, in base 10.
-NO_UNKNOWN = -100.0
+UNKNOWN_LOGPROB = -100.0
 #: Other toolkits' names for the space in a model of characters.
 OTHER_SPACES = ("<sp>", "▁", "|")
 
@@ -102,17 +110,17 @@ class BackoffModel:
         return not math.isnan(self.logprobs[0][code])
 
     def predict(self, text: Items[str]) -> Predictions:
-        tokens = without_marks(text, characters=self.characters)
+        tokens = tokenize_sentences(text, characters=self.characters)
         stream, starts = encoded(tokens, self.vocabulary)
         values = np.zeros(len(stream))
         for order, (numbers, contexts) in enumerate(ngrams_in(stream, starts, self.indexes)):
             if order:
                 values += entries(self.backoffs[order - 1], contexts, 0)
             listed = entries(self.logprobs[order], numbers, np.nan)
-            values = np.where(np.isnan(listed), values if order else NO_UNKNOWN, listed)
+            values = np.where(np.isnan(listed), values if order else UNKNOWN_LOGPROB, listed)
         scored = stream != START_CODE
         if self.predicts(END_CODE):
-            spelled, _ = with_marks(tokens.codes, tokens.offsets, -1, len(tokens.names))
+            spelled, _ = add_sentence_marks(tokens.codes, tokens.offsets, -1, len(tokens.names))
             tokens = Sequences(
                 [*tokens.names, END], spelled[scored], tokens.offsets + np.arange(len(starts) + 1)
             )
@@ -141,7 +149,7 @@ def encoded(tokens: Sequences, vocabulary: Mapping[str, int]) -> tuple[Codes, In
     ):
         spaces = [vocabulary[name] for name in OTHER_SPACES if name in vocabulary]
         codes[tokens.names.index(SPACE)] = spaces[0] if spaces else UNKNOWN_CODE
-    return with_marks(codes[tokens.codes], tokens.offsets, START_CODE, END_CODE)
+    return add_sentence_marks(codes[tokens.codes], tokens.offsets, START_CODE, END_CODE)
 
 
 def contexts_of(numbers: Codes, starts: Ints) -> Codes:

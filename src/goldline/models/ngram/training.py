@@ -21,7 +21,7 @@ from goldline.models.ngram.backoff import (
     entries,
     ngrams_in,
 )
-from goldline.models.predictions import UNKNOWN, without_marks
+from goldline.models.predictions import UNKNOWN, tokenize_sentences
 from goldline.report import Notices
 from goldline.text.sequences import Codes
 
@@ -75,7 +75,7 @@ class NgramCounts:
 
 def count_ngrams(text: Items[str], order: int, *, characters: bool = False) -> NgramCounts:
     with progress.step("Counting n-grams", order) as advance:
-        tokens = without_marks(text, characters=characters)
+        tokens = tokenize_sentences(text, characters=characters)
         if not len(tokens.codes):
             raise InputError("The training text has only blank lines.", "Give it some.", file=text.name)
         words = dict.fromkeys([*MARKS, *tokens.names])
@@ -243,7 +243,7 @@ def trials(counts: NgramCounts, config: NgramConfig, dev: Items[str]) -> list[Tr
 
 
 def _best_k(counts: NgramCounts, order: int, dev: Items[str]) -> Trial:
-    stream, starts = encoded(without_marks(dev, characters=counts.characters), counts.vocabulary)
+    stream, starts = encoded(tokenize_sentences(dev, characters=counts.characters), counts.vocabulary)
     history = np.arange(len(stream)) - np.repeat(starts, np.diff(starts, append=len(stream)))
     seen, totals = np.zeros(len(stream)), np.zeros(len(stream))
     for size, (numbers, contexts) in enumerate(ngrams_in(stream, starts, counts.indexes[: order - 1]), 1):

@@ -180,7 +180,7 @@ class ModelSet:
             self._add_backoff(trained_name(order), self.trained)
 
     def add_model(
-        self, name: str, given: Path | str, windowing: causal.Windowing, *, characters: bool
+        self, name: str, given: Path | str, windowing: causal.WindowConfig, *, characters: bool
     ) -> None:
         if is_arpa(given):
             source = open_file(Path(given), self.encoding)

@@ -21,7 +21,7 @@ from goldline.formats.text_file import ReadOptions, open_file
 from goldline.formats.texts import keyed
 from goldline.formats.texts.segments import Segments, check_columns, read_segments, segments_of
 from goldline.formats.tokens.sentences import sentences_of
-from goldline.models.causal import Windowing
+from goldline.models.causal import WindowConfig
 from goldline.models.logprobs import write_logprobs
 from goldline.models.ngram.arpa import write_arpa
 from goldline.models.ngram.training import DEFAULT_ORDERS, NgramConfig
@@ -212,7 +212,7 @@ def perplexity(
     """
     config, notices = InferenceConfig(confidence, resamples, seed), Notices()
     ngram = NgramConfig(_orders(order), smoothing or "kneser-ney", k, bool(characters))
-    windowing = Windowing(window, stride, batch_size)
+    windowing = WindowConfig(window, stride, batch_size)
     models, logprobs = _by_name(models, "models"), _by_name(logprobs, "logprobs")
     check_models(models)
     if train is None:

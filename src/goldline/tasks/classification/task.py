@@ -23,9 +23,9 @@ from goldline.tasks.classification.metrics import LabelMetrics
 from goldline.text.labels import (
     Coded,
     LabelSets,
+    align_boolean_spelling,
     canonical_label,
     label_names,
-    matching_truth,
     members,
     set_name,
 )
@@ -176,7 +176,7 @@ class LabelTestSet(TestSet[Coded]):
         if self._abstain is not None:
             names = [set_name(set(members(name)) - {self._abstain}) for name in written.names]
             written = type(written).merging(names, written.codes)
-        return matching_truth(self.gold, written)
+        return align_boolean_spelling(self.gold, written)
 
     def _read_truth(self, data: Data, role: Side) -> Labels:
         file = self._label_reader.read(data, role, role)
@@ -194,7 +194,7 @@ class LabelTestSet(TestSet[Coded]):
         if self.settings.positive is None:
             return None
         given = Coded([canonical_label(self.settings.positive)], np.zeros(1, np.int32))
-        positive = matching_truth(self.gold, given)[0]
+        positive = align_boolean_spelling(self.gold, given)[0]
         if positive not in self.labels:
             raise unknown_choice("gold label", positive, self.labels, file=self.items.name)
         return positive
@@ -227,7 +227,7 @@ class LabelTestSet(TestSet[Coded]):
         if self.data.train is None:
             return None
         file = self._read_truth(self.data.train, "train")
-        file = replace(file, values=matching_truth(self.gold, file.values))
+        file = replace(file, values=align_boolean_spelling(self.gold, file.values))
         trained = label_names(file.values)
         if set(trained).isdisjoint(self.labels):
             raise InputError(

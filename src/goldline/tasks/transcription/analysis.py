@@ -12,8 +12,8 @@ from goldline.frozen import frozen
 from goldline.metrics.error_rates import ErrorRate
 from goldline.report import Json
 from goldline.text.alignment import Words, align_texts, batches
-from goldline.text.code_switching import Scripts, SwitchCounts, at_switch, carried_tags, errors_by_word
-from goldline.text.near_misses import Misses, add_misses
+from goldline.text.code_switching import Scripts, SwitchCounts, at_switch, errors_by_word, project_tags
+from goldline.text.near_misses import NearMisses, add_near_misses
 
 #: Pairs of spellings kept for each system.
 MOST_PAIRS = 200
@@ -54,7 +54,7 @@ class WordErrors:
 
     def describe(self, output: Sequence[str]) -> Json:
         references, said = self.metric.closest(self.gold, output)
-        misses, classes, places = Misses(), SwitchCounts(), SwitchCounts()
+        misses, classes, places = NearMisses(), SwitchCounts(), SwitchCounts()
         words = errors = 0
         with progress.step("Sorting errors", len(said)) as advance:
             for part in batches(references):
@@ -62,7 +62,7 @@ class WordErrors:
                 paired = int((alignment.partners >= 0).sum())
                 words += len(alignment.reference)
                 errors += int((~alignment.correct).sum()) + len(alignment.output) - paired
-                add_misses(alignment, misses)
+                add_near_misses(alignment, misses)
                 if self.tagged is not None or self.scripts.several:
                     tags, wrong = self._tags(alignment.reference, part), errors_by_word(alignment)
                     classes.add(tags, wrong)
@@ -81,9 +81,9 @@ class WordErrors:
         if self.tagged is None:
             return np.fromiter(map(self.scripts.__getitem__, reference.words), object, len(reference))
         tags = list(chain.from_iterable(self.tagged.tags[part]))
-        return carried_tags(reference.texts, self.tagged.texts[part], tags)
+        return project_tags(reference.texts, self.tagged.texts[part], tags)
 
-    def _spelling(self, misses: Misses, words: int, errors: int) -> Json:
+    def _spelling(self, misses: NearMisses, words: int, errors: int) -> Json:
         forgiven = misses.near_misses + misses.splits
         return {
             "metric": self.metric.name,

@@ -17,7 +17,7 @@ from goldline.tasks.common.texts import TextTask, TextTestSet
 from goldline.tasks.transcription import Settings
 from goldline.tasks.transcription.baselines import Transcribers
 from goldline.text.normalizers import nfc
-from goldline.text.reference_lattice import first_wording, is_marked, parse, rewritten
+from goldline.text.reference_lattice import first_wording, has_alternatives, parse, rewritten
 from goldline.text.scripts import is_unspaced
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class TranscriptionTestSet(TextTestSet):
             return super().gold_of(references)
         prepared = [
             [
-                rewritten(text, self.prepare) if is_marked(text) else plain
+                rewritten(text, self.prepare) if has_alternatives(text) else plain
                 for text, plain in zip(texts, self.prepare(texts), strict=True)
             ]
             for texts in references
@@ -90,7 +90,10 @@ class TranscriptionTestSet(TextTestSet):
         if self.format != "trn":
             return False
         marked = [
-            (n, at) for n, texts in enumerate(self.references) for at, t in enumerate(texts) if is_marked(t)
+            (n, at)
+            for n, texts in enumerate(self.references)
+            for at, t in enumerate(texts)
+            if has_alternatives(t)
         ]
         for number, at in marked:
             try:
