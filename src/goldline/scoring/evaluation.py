@@ -10,11 +10,19 @@ from goldline.datasets.ledger import Use
 from goldline.errors import InputError, listing, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.frozen import frozen
-from goldline.metrics.base import Metric, sacrebleu_signature, score_details, score_items, traits
-from goldline.report import Comparison, Json, Method, MetricInfo, Report, Score, System, finite, to_json
+from goldline.metrics.base import Metric, score_details, score_items, traits
+from goldline.report import Json, Report, Score, System, to_json
 from goldline.scoring import requirements
 from goldline.scoring.groups import leak_check, resampling_units, slice_breakdowns
 from goldline.scoring.request import Request
+from goldline.scoring.results import (
+    check_quoted,
+    corrected_tests,
+    metric_info,
+    resampling_method,
+    scores_of,
+    verdict_tests,
+)
 from goldline.scoring.slices import Breakdown, by_leak
 from goldline.scoring.statistics import StatisticsCollector, chosen_metrics
 from goldline.scoring.systems import built_systems, given_systems, run_name
@@ -98,19 +106,22 @@ class Evaluation:
     def report(self, measured: Measurements, use: Use | None) -> Report:
         """``use`` is what the ledger knows of this test set."""
         found = measured.by_metric
-        leaderboard = self._leaderboard(
-            {name: score.value for name, score in found[self.primary.name].scores.items()}
-        )
+        leaderboard = Leaderboard.of(self.primary, self.entries, found[self.primary.name].scores)
         systems = tuple(self._system(entry, measured, leaderboard, use) for entry in self.entries)
         return Report(
             kind="score",
             task=self.task.name,
             items=len(self.test),
             unit=self.units.record,
-            metrics={metric.name: self._info(metric, found[metric.name]) for metric in self.metrics},
+            metrics={
+                metric.name: metric_info(
+                    metric, found[metric.name], self.test, imported=metric.name in self.request.item_scores
+                )
+                for metric in self.metrics
+            },
             systems=systems,
-            comparisons=tuple(pair for results in found.values() for pair in results.family),
-            method=self._method(found),
+            comparisons=corrected_tests(found),
+            method=resampling_method(self.config, found),
             details=self._details(measured, use),
             inputs=tuple(dict.fromkeys(self.test.reader.inputs)),
             warnings=tuple(self.notices),
@@ -157,10 +168,10 @@ class Evaluation:
                 f"{traits(metric).title} is undefined for {listing(undefined)} "
                 f"because {traits(metric).undefined_when}.",
             )
-        if metric is self.primary:
-            found.scores.update(
-                {entry.name: self._quoted(entry) for entry in self.entries if entry.quoted is not None}
-            )
+        for entry in self.entries:
+            if metric is self.primary and entry.quoted is not None:
+                check_quoted(entry.role, entry.quoted, metric, self.notices)
+                found.scores[entry.name] = Score(entry.quoted)
         return found
 
     def _error_analysis(self, own: CountsByName) -> Json | None:
@@ -173,29 +184,13 @@ class Evaluation:
             self.test, analyzer, self.primary, outputs, own, self.units, self.config, self.request.against
         )
 
-    def _quoted(self, entry: SystemEntry) -> Score:
-        (lowest, highest), value = traits(self.primary).bounds, entry.quoted or 0.0
-        if not lowest <= value <= highest:
-            raise InputError(
-                f"The {entry.role} score {value:g} lies outside {traits(self.primary).title}'s range.",
-                f"Give a number from {lowest:g} to {highest:g}.",
-            )
-        if highest >= 100 and lowest == 0 < value <= 1:
-            self.notices.add(
-                "quoted-scale",
-                f"The {entry.role} score is {value:g}, and {traits(self.primary).title} runs from 0 to 100. "
-                f"If it is a share, give {100 * value:g}.",
-            )
-        return Score(value)
-
     def _uncorrected_pairs(self, metric: Metric, counts: CountsByName) -> list[Pair]:
         """The tests that verdicts and requirements need beyond the family."""
         pairs: list[Pair] = []
         if metric is self.primary and self.config.resamples != 0:
             others = [entry.name for entry in self.entries if entry.role != "system" and entry.name in counts]
-            leaderboard = self._leaderboard(
-                {name: run_scores(metric, counts[name], self.units).mean() for name in others}
-            )
+            scores = {name: Score(run_scores(metric, counts[name], self.units).mean()) for name in others}
+            leaderboard = Leaderboard.of(metric, self.entries, scores)
             best = [
                 leaderboard.best("baseline"),
                 leaderboard.best("previous-best"),
@@ -208,15 +203,11 @@ class Evaluation:
         tested = {*self.family, *((b, a) for a, b in self.family)}
         return [pair for pair in dict.fromkeys(pairs) if pair not in tested]
 
-    def _leaderboard(self, values: Mapping[str, float | None]) -> Leaderboard:
-        defined = {name: known for name, value in values.items() if (known := finite(value)) is not None}
-        return Leaderboard(traits(self.primary).title, self.primary.higher_is_better, self.entries, defined)
-
     def _scored(self, found: Mapping[str, MetricResults]) -> list[Scored[Any]]:
         scored = []
         for entry in self.systems:
             for at, output in enumerate(entry.runs):
-                scores = {key: results.scores[entry.name] for key, results in found.items()}
+                scores = scores_of(entry.name, found)
                 values = {key: score.runs[at] if score.runs else score.value for key, score in scores.items()}
                 numbers = {key: math.nan if value is None else value for key, value in values.items()}
                 scored.append(Scored(run_name(entry.name, at, len(entry.runs)), output, numbers))
@@ -226,9 +217,7 @@ class Evaluation:
         self, entry: SystemEntry, measured: Measurements, leaderboard: Leaderboard, use: Use | None
     ) -> System:
         found = measured.by_metric
-        scores = {
-            key: results.scores[entry.name] for key, results in found.items() if entry.name in results.scores
-        }
+        scores = scores_of(entry.name, found)
         if entry.role != "system":
             return System(entry.name, entry.role, scores, definition=entry.definition)
         context = VerdictContext(
@@ -239,42 +228,15 @@ class Evaluation:
             leaks=None if self.leak_check is None else self.leak_check.summary,
             uses=None if use is None else use.sentence,
         )
-        verdict = make_verdict(
-            entry.name, leaderboard, self._own_tests(entry, found[self.primary.name]), context
-        )
+        own = {system.name for system in self.systems}
+        tests = verdict_tests(entry.name, found[self.primary.name], own, self.config.alpha)
+        verdict = make_verdict(entry.name, leaderboard, tests, context)
         details = to_json(self.task.breakdown(self.test, entry.runs[0])) if self.config.resamples != 0 else {}
         if len(entry.runs) > 1:
             details["runs"] = len(entry.runs)
         if self.request.per_item:
             details["item_scores"] = measured.item_scores[entry.name]
         return System(entry.name, entry.role, scores, verdict, details=details)
-
-    def _own_tests(self, entry: SystemEntry, found: MetricResults) -> list[Comparison]:
-        """Its tests against baselines and ceilings, each on its own even where it is in the family."""
-        return [
-            replace(test, p_adjusted=test.p, significant=test.p is not None and test.p <= self.config.alpha)
-            for test in found.comparisons
-            if test.a == entry.name and test.b not in {own.name for own in self.systems}
-        ]
-
-    def _info(self, metric: Metric, found: MetricResults) -> MetricInfo:
-        preparation = "" if metric.name in self.request.item_scores else self.test.preparation
-        references = len(self.test.data.gold)
-        settings = [metric.signature, f"refs:{references}" if references > 1 else "", preparation]
-        return MetricInfo(
-            signature="|".join(filter(None, settings)),
-            higher_is_better=metric.higher_is_better,
-            title=traits(metric).title,
-            sacrebleu=None if preparation else sacrebleu_signature(metric, self.test.gold),
-            interval=found.interval,
-            detectable=found.detectable,
-        )
-
-    def _method(self, found: Mapping[str, MetricResults]) -> Method:
-        # Averages over very many labels get fewer draws; the report mustn't claim more than any got.
-        resamples = min((results.resamples for results in found.values() if results.resamples), default=0)
-        test = self.config.test if resamples else None
-        return Method(self.config.confidence, resamples, int(self.config.seed), test, test and "holm")
 
     def _details(self, measured: Measurements, use: Use | None) -> Json:
         found = measured.by_metric

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import Self
 
 from goldline.errors import plural
 from goldline.frozen import frozen
-from goldline.report import Comparison, Role, Unit, Verdict
+from goldline.metrics.base import Metric, traits
+from goldline.report import Comparison, Role, Score, Unit, Verdict, finite
 from goldline.tasks.base import SystemEntry
 
 _TIE = 1e-9
@@ -20,6 +22,12 @@ class Leaderboard:
     higher_is_better: bool
     rows: Sequence[SystemEntry]
     values: Mapping[str, float]
+
+    @classmethod
+    def of(cls, primary: Metric, rows: Sequence[SystemEntry], scores: Mapping[str, Score]) -> Self:
+        values = {row.name: scores[row.name].value for row in rows if row.name in scores}
+        defined = {name: known for name, value in values.items() if (known := finite(value)) is not None}
+        return cls(traits(primary).title, primary.higher_is_better, rows, defined)
 
     def better(self, a: str, b: str) -> bool:
         gap = self.values[a] - self.values[b]

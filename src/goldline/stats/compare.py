@@ -12,10 +12,9 @@ from statistics import median
 from typing import Protocol, TypeAlias
 
 from goldline.frozen import frozen
-from goldline.report import Comparison, Score
+from goldline.report import Comparison, Method, Score
+from goldline.stats.config import InferenceConfig
 
-#: The name that a report gives to the method of ``correct``.
-CORRECTION = "holm"
 #: The detectable difference is the true difference that a test finds with this probability.
 POWER = 0.8
 
@@ -110,6 +109,11 @@ def correct(family: Sequence[Comparison], alpha: float) -> list[Comparison]:
         replace(test, p_adjusted=p, significant=p is not None and p <= alpha)
         for test, p in zip(family, holm([test.p for test in family]), strict=True)
     ]
+
+
+def method_of(config: InferenceConfig, test: str | None, resamples: int = 0) -> Method:
+    """A report's record of its ``test``, if it made any, and of the correction that ``correct`` applies."""
+    return Method(config.confidence, resamples, int(config.seed), test, test and "holm")
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -12,7 +12,8 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 import goldline
-from goldline.stats.folds import FoldTest
+from goldline.metrics import Accuracy
+from goldline.stats.folds import FoldEstimator
 from tests.datasets.splits.samples import FILES, whole
 
 DEMOS = Path(str(files("goldline.cli") / "demos"))
@@ -93,11 +94,26 @@ def test_the_verdict_rests_on_the_corrected_test_and_not_the_plain_one():
 
 
 def test_equal_folds_are_no_certainty_and_equal_systems_have_p_one():
-    test = FoldTest(100, (0, 100), 0.05)
+    values = {"a": np.full(10, 100.0), "twin": np.full(10, 100.0), "half": np.full(10, 50.0)}
+    estimator = FoldEstimator(Accuracy(), values, 100, 0.05)
     # Wilson's interval for 100 of 100 starts at 96.3.
-    assert test.score(np.full(10, 100.0)).low == pytest.approx(96.3, abs=0.5)
-    assert test.compare("a", "b", "accuracy", np.zeros(10)).p == 1
-    assert 0 < test.compare("a", "b", "accuracy", np.full(10, 50.0)).p < 0.001
+    assert estimator.scores()["a"].low == pytest.approx(96.3, abs=0.5)
+    equal, different = estimator.differences([("a", "twin"), ("a", "half")])
+    assert equal.p == 1
+    assert 0 < different.p < 0.001
+
+
+@pytest.mark.parametrize(("quoted", "warned"), [(0.8, True), (80, False)])
+def test_a_previous_best_that_looks_like_a_share_is_warned_of(quoted, warned):
+    report = goldline.crossval("classification", LABELS, previous_best=quoted)
+    assert any(w.code == "quoted-scale" and "give 80." in w.message for w in report.warnings) == warned
+    assert report.system("previous-best").scores["macro-f1"].value == quoted
+
+
+@pytest.mark.parametrize("quoted", [120, math.nan, "80"])
+def test_a_previous_best_off_the_scale_is_refused(quoted):
+    with pytest.raises(goldline.InputError, match="Give a number"):
+        goldline.crossval("classification", LABELS, previous_best=quoted)
 
 
 def test_a_score_undefined_in_one_fold_has_no_mean_but_is_pooled():
@@ -174,8 +190,10 @@ def test_the_corrected_test_holds_its_level(items, folds, signal):
         zero, one = (((data[:, :, fold == at] - mean) ** 2).sum(3) for mean in means)
         accuracy = 100 * ((one < zero) == labels[fold == at]).mean(2)
         gaps[:, at] = accuracy[:, 0] - accuracy[:, 1]
-    test = FoldTest(items, (0, 100), 0.05)
-    level = np.mean([test.compare("a", "b", "accuracy", row).significant for row in gaps])
+    estimator = FoldEstimator(Accuracy(), {**dict(enumerate(gaps)), "zero": 0 * gaps[0]}, items, 0.05)
+    level = np.mean(
+        [test.significant for test in estimator.differences([(at, "zero") for at in range(trials)])]
+    )
     plain = np.mean(stats.ttest_1samp(gaps, 0, axis=1).pvalue <= 0.05)
     assert level <= 0.05 + 3 * math.sqrt(0.05 * 0.95 / trials)
     assert level < plain

@@ -1,17 +1,15 @@
 """``goldline.crossval``: k-fold cross-validation of the user's systems, the baselines and the oracle."""
 
-import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
-from statistics import median
 from typing import Any
 
 import numpy as np
 
 from goldline import progress
-from goldline.counts import Floats, sum_by
+from goldline.counts import sum_by
 from goldline.data import Data, names_of
 from goldline.datasets.splits.stratify import checked_folds
 from goldline.errors import InputError, listing
@@ -26,14 +24,11 @@ from goldline.experiments.crossval.runs import (
 )
 from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition
-from goldline.frozen import frozen
-from goldline.metrics.base import Metric, sacrebleu_signature, score_details, traits
+from goldline.metrics.base import Metric, score_details, traits
 from goldline.report import (
-    Comparison,
     Input,
     Json,
-    Method,
-    MetricInfo,
+    Notices,
     Report,
     Score,
     System,
@@ -42,12 +37,20 @@ from goldline.report import (
     to_json,
 )
 from goldline.scoring.request import read_options
+from goldline.scoring.results import (
+    Results,
+    check_quoted,
+    corrected_tests,
+    metric_info,
+    scores_of,
+    verdict_tests,
+)
 from goldline.scoring.statistics import StatisticsCollector, chosen_metrics
 from goldline.scoring.systems import record_in_ledger
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
-from goldline.stats.compare import correct, with_ranks
+from goldline.stats.compare import MetricResults, compare, family_of, method_of
 from goldline.stats.config import InferenceConfig
-from goldline.stats.folds import FoldTest
+from goldline.stats.folds import FoldEstimator
 from goldline.tasks import get_task
 from goldline.tasks.base import Scored, SystemEntry, name_taken, quoted_entry
 from goldline.tasks.settings import takes_task_options
@@ -162,21 +165,11 @@ def crossval(
         )
         chosen = chosen_metrics(parts.test, names_of(metrics or ()))
         # The user's systems may take hours, so whatever else can fail comes first.
-        others = [*_quoted(previous_best, chosen[0]), *built_systems(parts, chosen[0])]
+        others = [*_quoted(previous_best, chosen[0], parts.test.notices), *built_systems(parts, chosen[0])]
         if taken := parsed.keys() & {entry.name for entry in others}:
             raise name_taken(min(taken))
         own = _own_systems(parts, parsed, int(seed), fresh=fresh, parallel=threads is not None)
         return _report(parts, config, chosen, [*own, *others], parsed)
-
-
-@frozen
-class Measured:
-    """The results on one metric. ``values`` holds each system's score in each fold."""
-
-    values: dict[str, Floats]
-    scores: dict[str, Score]
-    comparisons: list[Comparison]
-    info: MetricInfo
 
 
 def built_systems(folds: Folds, primary: Metric) -> list[SystemEntry]:
@@ -210,51 +203,56 @@ def measure(
     entries: Sequence[SystemEntry],
     collector: StatisticsCollector,
     alpha: float,
-) -> Measured:
-    test, t_test = folds.test, FoldTest(len(folds.fold_of), traits(metric).bounds, alpha)
-    values, scores = {}, {}
+    *,
+    primary: bool,
+) -> MetricResults:
+    """Each system's mean over folds, and the tests. On the ``primary`` metric those include the verdicts'."""
+    values, details, expected = {}, {}, []
     for name, runs in collector.of_systems(metric, entries).items():
         if len(runs) == 1:
             sums = sum_by(runs[0], folds.fold_of, folds.count)
         else:
+            expected.append(name)
             sums = np.stack(
                 [sum_by(run, np.where(folds.fold_of == at, 0, -1), 1)[0] for at, run in enumerate(runs)]
             )
         values[name] = np.asarray(metric.score(sums), dtype=np.float64)
         pooled = sums.sum(axis=0)
-        details = {**to_json(score_details(metric, pooled)), "pooled": finite(float(metric.score(pooled)))}
-        scores[name] = replace(t_test.score(values[name], expected=len(runs) > 1), details=details)
-    if undefined := [name for name, score in scores.items() if score.value is None]:
-        test.notices.add(
+        details[name] = {
+            **to_json(score_details(metric, pooled)),
+            "pooled": finite(float(metric.score(pooled))),
+        }
+    estimator = FoldEstimator(metric, values, len(folds.fold_of), alpha, expected)
+    leaderboard = Leaderboard.of(metric, entries, estimator.scores())
+    if undefined := [name for name in values if name not in leaderboard.values]:
+        folds.test.notices.add(
             "undefined-score",
             f"In some folds {traits(metric).title} is undefined for {listing(undefined)}, because "
             f"{traits(metric).undefined_when}. So there is no mean: see the pooled score, "
             "or use fewer folds.",
         )
     own = [entry.name for entry in entries if entry.role == "system" and entry.name not in undefined]
-    pairs = itertools.combinations(own, 2)
-    family = correct([t_test.compare(a, b, metric.name, values[a] - values[b]) for a, b in pairs], alpha)
-    if family:
-        scores = with_ranks(scores, own, family, higher_is_better=metric.higher_is_better)
-    gaps = [pair.detectable for pair in family if pair.detectable is not None]
-    info = MetricInfo(
-        signature="|".join(filter(None, [metric.signature, test.preparation])),
+    baseline = leaderboard.best("baseline") if primary else None
+    results = compare(
+        estimator,
+        family_of(own),
         higher_is_better=metric.higher_is_better,
-        title=traits(metric).title,
-        sacrebleu=None if test.preparation else sacrebleu_signature(metric, test.gold),
-        interval=INTERVAL,
-        detectable=median(gaps) if gaps else None,
+        alpha=alpha,
+        uncorrected=family_of(own, baseline) if baseline else (),
     )
-    return Measured(values, scores, family, info)
+    scores = {name: replace(score, details=details[name]) for name, score in results.scores.items()}
+    if primary:
+        scores |= {entry.name: Score(entry.quoted) for entry in entries if entry.quoted is not None}
+    return replace(results, scores=scores, interval=INTERVAL)
 
 
 def check_outputs(
-    folds: Folds, metrics: Sequence[Metric], entries: Sequence[SystemEntry], found: Mapping[str, Measured]
+    folds: Folds, metrics: Sequence[Metric], entries: Sequence[SystemEntry], found: Results
 ) -> None:
     """The task's own warnings, on each system's pooled answers."""
 
     def pooled(name: str) -> dict[str, float]:
-        values = {key: measured.scores[name].details["pooled"] for key, measured in found.items()}
+        values = {key: score.details["pooled"] for key, score in scores_of(name, found).items()}
         return {key: math.nan if value is None else value for key, value in values.items()}
 
     folds.task.check(
@@ -272,31 +270,22 @@ def with_verdicts(
     folds: Folds,
     primary: Metric,
     entries: Sequence[SystemEntry],
-    found: Mapping[str, Measured],
+    found: Results,
     context: VerdictContext,
     alpha: float,
 ) -> tuple[System, ...]:
-    lead, t_test = found[primary.name], FoldTest(len(folds.fold_of), traits(primary).bounds, alpha)
-    means = {name: score.value for name, score in lead.scores.items() if score.value is not None}
-    leaderboard = Leaderboard(traits(primary).title, primary.higher_is_better, entries, means)
-    floor = leaderboard.best("baseline")
-    systems = []
-    for entry in entries:
-        scores = {
-            key: measured.scores[entry.name]
-            for key, measured in found.items()
-            if entry.name in measured.scores
-        }
-        verdict = None
-        if entry.role == "system":
-            against = [floor] if floor and entry.name in means else []
-            tests = [
-                t_test.compare(entry.name, b, primary.name, lead.values[entry.name] - lead.values[b])
-                for b in against
-            ]
-            verdict = make_verdict(entry.name, leaderboard, tests, replace(context, data="these folds"))
-        systems.append(System(entry.name, entry.role, scores, verdict, entry.definition))
-    return tuple(systems)
+    leaderboard = Leaderboard.of(primary, entries, found[primary.name].scores)
+    own = [entry.name for entry in entries if entry.role == "system"]
+    verdicts = {
+        name: make_verdict(name, leaderboard, verdict_tests(name, found[primary.name], own, alpha), context)
+        for name in own
+    }
+    return tuple(
+        System(
+            entry.name, entry.role, scores_of(entry.name, found), verdicts.get(entry.name), entry.definition
+        )
+        for entry in entries
+    )
 
 
 def _once(data: Data) -> Data:
@@ -304,15 +293,12 @@ def _once(data: Data) -> Data:
     return list(data) if isinstance(data, Iterator) else data
 
 
-def _quoted(score: float | None, primary: Metric) -> list[SystemEntry]:
+def _quoted(score: float | None, primary: Metric, notices: Notices) -> list[SystemEntry]:
     if score is None:
         return []
-    lowest, highest = traits(primary).bounds
-    if not isinstance(score, Real) or not lowest <= float(score) <= highest:
-        raise InputError(
-            f"The previous best is {score!r}, which is no {traits(primary).title} score.",
-            f"Give a number from {lowest:g} to {highest:g}.",
-        )
+    if not isinstance(score, Real) or not math.isfinite(score):
+        raise InputError(f"The previous best is {score!r}.", "Give a number on the primary metric's scale.")
+    check_quoted("previous-best", float(score), primary, notices)
     return [quoted_entry("previous-best", float(score))]
 
 
@@ -344,10 +330,10 @@ def _report(
 ) -> Report:
     test, primary = folds.test, metrics[0]
     collector = StatisticsCollector(test, {}, ())
-    found = {metric.name: measure(folds, metric, entries, collector, config.alpha) for metric in metrics}
-    found[primary.name].scores.update(
-        {entry.name: Score(entry.quoted) for entry in entries if entry.quoted is not None}
-    )
+    found = {
+        metric.name: measure(folds, metric, entries, collector, config.alpha, primary=metric is primary)
+        for metric in metrics
+    }
     check_outputs(folds, metrics, entries, found)
     own = {entry.name: entry for entry in entries if entry.role == "system"}
     use = record_in_ledger(test, list(own.values()), "crossval") if own else None
@@ -361,6 +347,7 @@ def _report(
         if checked
         else "Leaks weren't checked.",
         uses=use.sentence if use else "Ask how many systems were tried on this data.",
+        data="these folds",
     )
     results = with_verdicts(folds, primary, entries, found, context, config.alpha)
     inputs = [*test.reader.inputs]
@@ -372,11 +359,11 @@ def _report(
         task=test.task.name,
         items=len(test),
         unit=context.unit,
-        metrics={name: measured.info for name, measured in found.items()},
+        metrics={metric.name: metric_info(metric, found[metric.name], test) for metric in metrics},
         systems=results,
-        comparisons=tuple(pair for measured in found.values() for pair in measured.comparisons),
+        comparisons=corrected_tests(found),
         counts={"folds": folds.count},
-        method=Method(config.confidence, 0, int(config.seed), "corrected-resampled-t", "holm"),
+        method=method_of(config, "corrected-resampled-t"),
         inputs=tuple(dict.fromkeys(inputs)),
         details={**_details(folds, systems), "test_uses": use.count if use else None},
         warnings=tuple(test.notices),

@@ -31,8 +31,9 @@ from goldline.formats.text_file import open_file
 from goldline.human.ratings.metric_correlation import MetaEvaluation
 from goldline.human.ratings.ranking import Ranker, Ranking, RatingMatrix, item_numbers
 from goldline.human.ratings.rater_agreement import rater_agreement
-from goldline.report import Input, Method, Notices, Report, System, Unit
+from goldline.report import Input, Notices, Report, System, Unit
 from goldline.stats.agreement import joint
+from goldline.stats.compare import method_of
 from goldline.stats.config import InferenceConfig
 
 #: The number of systems is limited because every pair of them is tested.
@@ -159,7 +160,7 @@ def ratings(
         comparisons=tuple(pair for entry in rankings for pair in entry.comparisons),
         counts=counts,
         warnings=tuple(notices),
-        method=Method(confidence, 0, int(seed), *(("t", "holm") if resamples != 0 else ())),
+        method=method_of(config, "t" if resamples != 0 else None),
         inputs=tuple(inputs),
         details=dict(details),
     )

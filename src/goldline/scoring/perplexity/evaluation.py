@@ -13,9 +13,10 @@ from goldline.formats.items import Items
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric, statistics_many, traits
 from goldline.models.predictions import UNKNOWN, Predictions
-from goldline.report import Json, Method, MetricInfo, Notices, Report, Score, System, Verdict, finite, to_json
+from goldline.report import Json, Notices, Report, Score, System, Verdict, finite, to_json
 from goldline.scoring.perplexity.metrics import BitsPerByte, Perplexity
 from goldline.scoring.perplexity.models import describe, likely_cause
+from goldline.scoring.results import corrected_tests, metric_info, resampling_method, scores_of, verdict_tests
 from goldline.scoring.slices import by_leak
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
 from goldline.stats.compare import MetricResults, can_be_significant, family_of
@@ -187,17 +188,15 @@ class PerplexityEvaluation:
 
     def report(self) -> Report:
         found = {metric.name: self._measure(metric) for metric in self.metrics}
-        resamples = max(entry.resamples for entry in found.values())
-        test = self.config.test if resamples else None
         return Report(
             kind="perplexity",
             items=len(self.test),
             unit=self.units.record,
-            metrics={metric.name: self._info(metric, found[metric.name]) for metric in self.metrics},
+            metrics={metric.name: metric_info(metric, found[metric.name]) for metric in self.metrics},
             systems=tuple(self._system(name, found) for name in self.rows),
-            comparisons=tuple(pair for entry in found.values() for pair in entry.family),
+            comparisons=corrected_tests(found),
             counts={"bytes": sum(len(line.encode()) for line in self.test.values)},
-            method=Method(self.config.confidence, resamples, int(self.config.seed), test, test and "holm"),
+            method=resampling_method(self.config, found),
             details=self._details(),
         )
 
@@ -227,8 +226,11 @@ class PerplexityEvaluation:
                 self.notices.add(notice.code, notice.message)
         for name in tables.keys() - resamplable.keys():
             found.scores[name] = Score(finite(float(metric.score(total(tables[name])))))
-        if not (len(self.comparability.sets) == 1 or (by_bytes and self.comparability.by_bytes)):
-            found.scores.update({name: replace(score, rank=None) for name, score in found.scores.items()})
+        if len(self.comparability.sets) == 1 or (by_bytes and self.comparability.by_bytes):
+            found = replace(found, detectable=_detectable_between_best(found))
+        else:
+            unranked = {name: replace(score, rank=None) for name, score in found.scores.items()}
+            found = replace(found, scores=unranked, detectable=None)
         self._warn_of_undefined(metric, found, [name for name in self.models if name not in resamplable])
         if self.by_leak is not None and metric is self.primary:
             self.by_leak.add(
@@ -249,20 +251,13 @@ class PerplexityEvaluation:
                 f"{traits(metric).title} is undefined for {listing(empty)}: every token is unknown.",
             )
 
-    def _info(self, metric: Metric, found: MetricResults) -> MetricInfo:
-        comparable = len(self.comparability.sets) == 1 or (
-            isinstance(metric, BitsPerByte) and self.comparability.by_bytes
-        )
-        gap = _detectable_between_best(found) if comparable else None
-        return MetricInfo(
-            metric.signature, False, traits(metric).title, interval=found.interval, detectable=gap
-        )
-
     def _system(self, name: str, found: Mapping[str, MetricResults]) -> System:
-        scores = {key: entry.scores[name] for key, entry in found.items()}
+        scores = scores_of(name, found)
         definition = self.rows[name].definition
         if name not in self.models:
-            for key in scores.keys() - {BitsPerByte().name}:  # The same on any text, but for rounding.
+            for key in scores.keys() - {
+                BitsPerByte().name
+            }:  # This is the vocabulary's size, but for rounding.
                 size = scores[key].value and float(round(scores[key].value or 0))
                 scores[key] = Score(size) if scores[key].low is None else Score(size, size, size)
             return System(name, "baseline", scores, definition=definition)
@@ -275,17 +270,14 @@ class PerplexityEvaluation:
             cause = f": it gives {plural(zeros, 'token')} of the test text probability zero" if zeros else ""
             return Verdict("below-baselines", f"Its perplexity is infinite, worse than any guess{cause}.")
         rows = [SystemEntry(name, "system"), *([SystemEntry(baseline, "baseline")] if baseline else [])]
-        values = {row.name: value for row in rows if (value := found.scores[row.name].value) is not None}
         context = VerdictContext(
             self.units.record,
             testable=can_be_significant(self.units.count, self.config.alpha),
             baseline_advice=_NO_BASELINE,
             likely_cause=lambda _name: likely_cause(self.models[name]),
         )
-        tests = [test for test in found.uncorrected if (test.a, test.b) == (name, baseline)]
-        return make_verdict(
-            name, Leaderboard(traits(self.primary).title, False, rows, values), tests, context
-        )
+        tests = verdict_tests(name, found, self.models, self.config.alpha)
+        return make_verdict(name, Leaderboard.of(self.primary, rows, found.scores), tests, context)
 
     def _details(self) -> Json:
         details: Json = {
