@@ -1,6 +1,7 @@
 """Where the disagreement lies, and the files that settle it."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -84,3 +85,16 @@ def test_the_demo_and_its_saved_report(cli):
     assert "model-written" in result.err and "'annotator-3' stands apart" in result.out
     report = goldline.Report.from_dict(cli("demo", "agreement", "--format", "json").json)
     assert str(report).split() == result.out.split()
+
+
+@pytest.mark.parametrize(
+    ("annotations", "size"),
+    [
+        ({"a": [["N", "V"], ["N"]], "b": [["N", "N"], ["N"]]}, "3 tokens"),
+        ({"a": ["N", "V", "N"], "b": ["N", "N", "N"]}, "3 items"),
+    ],
+)
+def test_tokens_are_told_from_items_whatever_the_task_is_called(annotations, size):
+    report = replace(goldline.agree(annotations), task="a-later-task")
+    assert f"2 annotators, {size}" in goldline.render(report, "text")
+    assert f"2 annotators on {size}" in " ".join(goldline.render(report, "html").split())
