@@ -145,6 +145,7 @@ def test_the_demo_puts_perplexity_beside_wer(cli):
     ("line", "said"),
     [
         ("metrics = 'werr'", "key score.metrics: There is no transcription metric 'werr'. Did you mean"),
+        ("against = 'god'", "key score.against: There is no system to test against named 'god'"),
         ("confidence = 95", "key score.confidence"),
         ("positive = 'yes'", "key score.positive"),
         ("groups = 'lost.txt'", "key score.groups"),

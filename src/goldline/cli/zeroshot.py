@@ -9,10 +9,8 @@ from goldline.cli import options, score_options
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options
 from goldline.errors import InputError, listing
-from goldline.experiments.zeroshot import Job, template_for, zero_shot_tasks, zeroshot
-from goldline.formats.text_file import ReadOptions
+from goldline.tasks import zero_shot_tasks
 from goldline.tasks.settings import task_options
-from goldline.threads import limited_to
 
 _READING = ("column", "text_column", "id_column", "input_format", "encoding")
 
@@ -60,6 +58,10 @@ def command(
         --into Swahili --endpoint http://127.0.0.1:8080/v1 --model NAME \\
         --write zeroshot.txt
     """
+
+    from goldline.experiments.zeroshot import Job, template_for, zeroshot
+    from goldline.formats.text_file import ReadOptions
+    from goldline.threads import limited_to
 
     own = {name: settings.pop(name) for name in task_options("zeroshot")}
     if show_prompt:

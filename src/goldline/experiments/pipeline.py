@@ -3,7 +3,7 @@
 import itertools
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -268,10 +268,12 @@ def run_pipeline(top: Section, work: Path, overrides: Mapping[str, Any], *, erro
     if work.is_file():
         raise InputError("This is a file.", "Give --work-dir a folder.", file=str(work))
     inherited = {key: last.values[key] for key in _INHERITED if key in last}
-    downstream = _Scorer(last, {}, overrides, errors=errors)
+    downstream = _Scorer(last, config.steps, {}, overrides, errors=errors)
     intrinsic = None
     if "intrinsic" in top:
-        intrinsic = _Scorer(top.section("intrinsic"), inherited, overrides, "perplexity", errors=errors)
+        intrinsic = _Scorer(
+            top.section("intrinsic"), config.steps, inherited, overrides, "perplexity", errors=errors
+        )
     with Runner() as runner:
         stages = _StageRunner(top.file.parent, work, runner)
         files = [Input("stage", str(path), stages.content_hash(path)) for path in config.files.values()]
@@ -311,6 +313,7 @@ class _Scorer:
     def __init__(
         self,
         section: Section,
+        variants: Iterable[str],
         defaults: Mapping[str, Any],
         overrides: Mapping[str, Any],
         *others: str,
@@ -329,7 +332,7 @@ class _Scorer:
             require(section, given, "gold")
         self._settings = {**defaults, **given, **overrides}
         if self._task != "perplexity":
-            validate_table(self._task, self._settings, [section])
+            validate_table(self._task, {**self._settings, "systems": dict.fromkeys(variants)}, [section])
 
     def report(self, stage: str, outputs: Mapping[str, Path]) -> Report:
         try:

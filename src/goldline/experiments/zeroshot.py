@@ -11,7 +11,7 @@ from typing import Any
 from goldline.data import STDIN
 from goldline.details import Excerpt, Label
 from goldline.details.zeroshot import ChatModel, UnparsedReply, ZeroshotDetails
-from goldline.errors import InputError, listing, plural, unknown_choice
+from goldline.errors import InputError, listing, plural
 from goldline.files import check_output, write_file
 from goldline.formats.reader import Reader
 from goldline.formats.text_file import ReadOptions, compression_for
@@ -23,8 +23,8 @@ from goldline.models.chat.local import LocalModel
 from goldline.models.chat.replies import Question, Reply, ask
 from goldline.overwrites import claim, guarded, protect
 from goldline.report import Input, Notices, Report
-from goldline.tasks import TASKS, get_task, reply_parsing
-from goldline.tasks.base import Task, TaskData, TestSet
+from goldline.tasks import get_prompt_format, get_task, reply_parsing
+from goldline.tasks.base import TaskData, TestSet
 from goldline.tasks.prompting import PromptFormat, Template
 from goldline.tasks.settings import does_not_apply
 
@@ -120,7 +120,7 @@ class Job:
 @guarded()
 def zeroshot(job: Job) -> Report:
     """Ask a model about every test item, and write its answers. Bad input is refused first."""
-    definition, prompt_format = _prompted(job.task)
+    definition, prompt_format = get_task(job.task), get_prompt_format(job.task)
     settings = definition.settings.from_keywords(job.settings, job.task, "zeroshot")
     template = template_for(job.task, job.prompt, job.settings)
     _check(job, prompt_format, template)
@@ -189,21 +189,10 @@ def zeroshot(job: Job) -> Report:
 
 def template_for(name: str, file: Path | None, given: Mapping[str, Any]) -> Template:
     """The user's template, or the default one of the task with this name and these settings."""
-    task, prompt_format = _prompted(name)
+    task, prompt_format = get_task(name), get_prompt_format(name)
     if file is not None:
         return prompt_format.read_template(file, name)
     return prompt_format.default_template(task.settings.from_keywords(given, name, "zeroshot"))
-
-
-def zero_shot_tasks() -> list[str]:
-    return [name for name in TASKS if get_task(name).prompt_format() is not None]
-
-
-def _prompted(name: str) -> tuple[Task[Any], type[PromptFormat]]:
-    task = get_task(name)
-    if (prompt_format := task.prompt_format()) is None:
-        raise unknown_choice("zero-shot task", name, zero_shot_tasks())
-    return task, prompt_format
 
 
 def _check(job: Job, prompt_format: type[PromptFormat], template: Template) -> None:

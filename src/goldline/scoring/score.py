@@ -10,7 +10,7 @@ from goldline.metrics.base import Metric
 from goldline.report import Report
 from goldline.scoring.evaluation import Evaluation, Setup
 from goldline.scoring.request import ItemScores, Outputs, ReferenceScore, Request
-from goldline.scoring.systems import record_in_ledger
+from goldline.scoring.systems import check_against, record_in_ledger
 from goldline.tasks.settings import takes_task_options
 from goldline.threads import limited_to
 
@@ -150,7 +150,10 @@ def score(
 
 
 def validate(task: str, gold: Data | References, **keywords: Any) -> None:
-    """Refuse what ``score`` would refuse before it reads an output: bad settings, gold data or groups."""
+    """Refuse what ``score`` would refuse before it reads an output: bad settings, gold data or groups.
+
+    Of ``systems`` only the names are used.
+    """
     named = {name: keywords.pop(name, default) for name, default in (score.__kwdefaults__ or {}).items()}
     given = {
         "task": task,
@@ -159,4 +162,6 @@ def validate(task: str, gold: Data | References, **keywords: Any) -> None:
         **named,
         "settings": keywords,
     }
-    Setup.of(Request.from_arguments(given))
+    request = Request.from_arguments(given)
+    setup = Setup.of(request)
+    check_against(setup.test, request, setup.metrics[0])

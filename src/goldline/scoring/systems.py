@@ -11,7 +11,7 @@ import numpy as np
 from goldline.counts import Counts, Floats, Indices, by_label, dense, over_all_labels, ratio
 from goldline.data import Data, Runs, as_path
 from goldline.datasets.ledger import OutputHashes, Use, record_use
-from goldline.errors import InputError, quoted
+from goldline.errors import InputError, quoted, unknown_choice
 from goldline.metrics.base import Metric, score_items, traits
 from goldline.report import Role
 from goldline.scoring.request import Outputs, ReferenceScore, Request
@@ -85,6 +85,19 @@ def built_systems(
             entries[at] = replace(entry, name=f"{entries[at].name}-agreement")
         names.add(entries[at].name)
     return entries
+
+
+def check_against(test: TestSet[Any], request: Request, primary: Metric) -> None:
+    """Refuse a name to test against that no system of the run will have, before any output is read."""
+    names = [*request.systems, *request.baselines]
+    for role, given in (("previous-best", request.previous_best), ("human", request.human)):
+        names += given if isinstance(given, Mapping) else [role] * (given is not None)
+    names += ["human", "human-agreement"] * bool(request.annotations)
+    names += ["oracle"] * bool(request.candidates) + ["best-of-systems"] * request.best_of_systems
+    if request.against not in (None, *names):
+        names += [entry.name for entry in test.task.baselines(test, primary)]
+        if request.against not in names:
+            raise unknown_choice("system to test against named", str(request.against), names)
 
 
 def _best_pick(

@@ -16,7 +16,7 @@ _TIE = 1e-9
 
 @frozen
 class Leaderboard:
-    """The scale on the primary metric. ``values`` holds the rows whose score is defined."""
+    """All systems, baselines and ceilings on the primary metric. ``values`` holds the defined scores."""
 
     title: str
     higher_is_better: bool
@@ -34,7 +34,7 @@ class Leaderboard:
         return (gap if self.higher_is_better else -gap) > _TIE * max(1.0, abs(self.values[b]))
 
     def ranked(self, role: Role) -> list[SystemEntry]:
-        """The rows of one role, best first."""
+        """The entries with one role, best first."""
         rows = [row for row in self.rows if row.role == role and row.name in self.values]
         return sorted(rows, key=lambda row: self.values[row.name], reverse=self.higher_is_better)
 
@@ -47,15 +47,15 @@ class Leaderboard:
 
     @cached_property
     def ceiling(self) -> str | None:
-        """The n-best or lexicon oracle if there is one, else the people."""
+        """The name of the n-best or lexicon oracle if there is one, and else of the human score."""
         return "oracle" if "oracle" in self.values else self.best("human")
 
     def show(self, name: str) -> str:
-        """A row with its score: 'unigram (78.4)'."""
+        """A name with its score: 'unigram (78.4)'."""
         return f"{name} ({self.number(self.values[name])})"
 
     def number(self, value: float) -> str:
-        """With the decimals of the scale, and more if it would otherwise read as 0 or 100."""
+        """A score with the usual decimals, or with more if it would otherwise read as 0 or 100."""
         digits = 3 if max(map(abs, [value, *self.values.values()])) <= 1 else 1
         if 0 < (margin := round(min(abs(value), abs(100 - value)), 9)) < 10**-digits:
             digits = min(6, -math.floor(math.log10(margin)))

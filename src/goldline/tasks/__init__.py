@@ -2,9 +2,11 @@
 
 A task's ``__init__.py`` declares its ``Settings``, and imports almost nothing, since every run loads all of
 them to build the command line. Its ``task.py`` defines ``TASK``, which is loaded only when it is used.
+If it has a ``prompt.py`` that defines ``PROMPT``, ``zeroshot`` can do it too.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from goldline.errors import unknown_choice
@@ -12,6 +14,7 @@ from goldline.errors import unknown_choice
 if TYPE_CHECKING:
     from goldline.formats.items import ItemKind
     from goldline.tasks.base import Task
+    from goldline.tasks.prompting import PromptFormat
 
 #: Each task's name and package. A line here registers a task with every command.
 TASKS = {
@@ -29,6 +32,18 @@ def get_task(name: str) -> "Task[Any]":
         raise unknown_choice("task", str(name), names)
     task: Task[Any] = import_module(f"{TASKS[name]}.task").TASK
     return task
+
+
+def zero_shot_tasks() -> list[str]:
+    return [name for name, package in TASKS.items() if find_spec(f"{package}.prompt")]
+
+
+def get_prompt_format(name: str) -> "type[PromptFormat]":
+    """How a language model is asked to do the task with this name. A task without a prompt is refused."""
+    if name not in (names := zero_shot_tasks()):
+        raise unknown_choice("zero-shot task", str(name), names)
+    prompt_format: type[PromptFormat] = import_module(f"{TASKS[name]}.prompt").PROMPT
+    return prompt_format
 
 
 def item_kind(name: str | None) -> "ItemKind | None":

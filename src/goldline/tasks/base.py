@@ -18,7 +18,6 @@ from goldline.tasks.settings import TaskSettings, does_not_apply
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
-    from goldline.tasks.prompting import PromptFormat
 
 Output = TypeVar("Output")
 Test = TypeVar("Test", bound="TestSet[Any]")
@@ -217,7 +216,7 @@ class TestSet(ABC, Generic[Output]):
 
 
 class Task(ABC, Generic[Test]):
-    """The definition of a task: its settings, metrics, baselines, error analysis and prompt.
+    """The definition of a task: its settings, metrics, baselines and error analysis.
 
     It holds no state. Everything about one run is in the ``TestSet`` that its methods are given.
     """
@@ -266,8 +265,4 @@ class Task(ABC, Generic[Test]):
 
     def error_analyzer(self, test: Test) -> "ErrorAnalyzer[Any] | None":
         """What ``--errors`` needs to know of the items; None if the task has no error analysis."""
-        return None
-
-    def prompt_format(self) -> "type[PromptFormat] | None":
-        """How ``zeroshot`` asks a language model; None if it can't do this task."""
         return None

@@ -1,6 +1,5 @@
-"""The toy task's test set, metric, baseline, error analysis and prompt."""
+"""The toy task's test set, metric, baseline and error analysis."""
 
-import re
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -10,10 +9,8 @@ from goldline import Metric
 from goldline.errors import unknown_choice
 from goldline.formats.items import pair
 from goldline.formats.texts.segments import read_segments
-from goldline.metrics.base import full
 from goldline.tasks.analysis import ErrorAnalyzer, Matches
 from goldline.tasks.base import LeakSide, SystemEntry, Task, TestSet
-from goldline.tasks.prompting import PromptFormat
 from tests.tasks.estimation import Settings
 
 
@@ -68,21 +65,6 @@ class Analyzer(ErrorAnalyzer):
         }
 
 
-class Prompt(PromptFormat):
-    template = "Answer with a number: {text}"
-    field_names = ("text",)
-    unreadable = "They count as 0."
-
-    def parse(self, at, reply):
-        return next(iter(re.findall(r"\d+", reply)), None)
-
-    def blank(self, at):
-        return "0"
-
-    def sample(self, at):
-        return "1"
-
-
 class Estimation(Task):
     name = "estimation"
     noun = "question"
@@ -97,7 +79,7 @@ class Estimation(Task):
     def metric(self, test, name):
         if name != "close":
             raise unknown_choice("estimation metric", name, ["close"])
-        return full(Close(test.settings.tolerance))
+        return Close(test.settings.tolerance)
 
     def baselines(self, test, primary):
         if test.train is not None:
@@ -115,9 +97,6 @@ class Estimation(Task):
 
     def error_analyzer(self, test):
         return Analyzer(test)
-
-    def prompt_format(self):
-        return Prompt
 
 
 TASK = Estimation()

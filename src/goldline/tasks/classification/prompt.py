@@ -53,3 +53,6 @@ class LabelPrompt(PromptFormat):
     def sample(self, at: int) -> Any:
         labels = list(self.shown)
         return labels[: at % 3] if self._several else labels[at % len(labels)]
+
+
+PROMPT = LabelPrompt

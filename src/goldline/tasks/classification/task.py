@@ -32,7 +32,6 @@ from goldline.text.labels import (
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
-    from goldline.tasks.prompting import PromptFormat
 
 _MISSING_CURE = "Give every gold id a line, or pass --missing empty to count those as wrong."
 
@@ -321,11 +320,6 @@ class Classification(Task[LabelTestSet]):
 
     def error_analyzer(self, test: LabelTestSet) -> "ErrorAnalyzer[Any]":
         return analysis.LabelAnalyzer(test)
-
-    def prompt_format(self) -> "type[PromptFormat]":
-        from goldline.tasks.classification.prompt import LabelPrompt
-
-        return LabelPrompt
 
 
 TASK = Classification()

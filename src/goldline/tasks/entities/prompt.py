@@ -46,3 +46,6 @@ class EntityPrompt(TokenPrompt):
                 marks[-1] = "E" if end - start > 1 else "S"
             tags[start:end] = [f"{mark}-{label}" for mark in marks]
         return tags
+
+
+PROMPT = EntityPrompt

@@ -27,7 +27,6 @@ from goldline.text.spans import Chunks, Spans, read_chunks
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
-    from goldline.tasks.prompting import PromptFormat
 
 
 class EntityTestSet(TokenTestSet[Chunks]):
@@ -154,11 +153,6 @@ class Entities(Task[EntityTestSet]):
 
     def error_analyzer(self, test: EntityTestSet) -> "ErrorAnalyzer[Any]":
         return analysis.EntityAnalyzer(test)
-
-    def prompt_format(self) -> "type[PromptFormat]":
-        from goldline.tasks.entities.prompt import EntityPrompt
-
-        return EntityPrompt
 
 
 TASK = Entities()

@@ -37,3 +37,6 @@ class TagPrompt(TokenPrompt):
 
     def sample(self, at: int) -> Any:
         return [next(iter(self.shown))] * len(self.words[at])
+
+
+PROMPT = TagPrompt

@@ -23,7 +23,6 @@ from goldline.text.spans import OUTSIDE, entity_types
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
-    from goldline.tasks.prompting import PromptFormat
 
 _METRICS = {metric.name: metric for metric in (TagAccuracy(), TagMacroF1(), SentenceAccuracy())}
 
@@ -137,11 +136,6 @@ class Tagging(Task[TaggingTestSet]):
 
     def error_analyzer(self, test: TaggingTestSet) -> "ErrorAnalyzer[Any]":
         return analysis.TagAnalyzer(test)
-
-    def prompt_format(self) -> "type[PromptFormat]":
-        from goldline.tasks.tagging.prompt import TagPrompt
-
-        return TagPrompt
 
 
 TASK = Tagging()

@@ -25,3 +25,6 @@ class TranslationPrompt(PromptFormat):
 
     def sample(self, at: int) -> Any:
         return "Some words."
+
+
+PROMPT = TranslationPrompt

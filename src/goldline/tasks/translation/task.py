@@ -17,7 +17,6 @@ from goldline.text.tokenizers import check_tokenizer, default_tokenizer
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
-    from goldline.tasks.prompting import PromptFormat
 
 
 class TranslationTestSet(TextTestSet):
@@ -117,11 +116,6 @@ class Translation(TextTask[TranslationTestSet]):
         from goldline.tasks.common.text_analysis import TextAnalyzer
 
         return TextAnalyzer(test)
-
-    def prompt_format(self) -> "type[PromptFormat]":
-        from goldline.tasks.translation.prompt import TranslationPrompt
-
-        return TranslationPrompt
 
 
 TASK = Translation()
