@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from goldline.counts import total
 from goldline.data import References
 from goldline.errors import InputError
-from goldline.metrics import batches
+from goldline.metrics import texts as text_metrics
 from goldline.metrics.base import score_details, score_items, statistics_many
 from goldline.metrics.bleu import BLEU
 from goldline.metrics.chrf import ChrF
@@ -144,7 +144,7 @@ def test_batches_threads_and_company_change_nothing(metric, monkeypatch):
     )
     gold = References(first, second)
     alone = [statistics_many(metric, gold, [output])[0] for output in outputs]
-    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 200)
+    monkeypatch.setattr(text_metrics, "_BATCH_CHARACTERS", 200)
     with limited_to(4):
         assert np.array_equal(statistics_many(metric, gold, outputs), alone)
 
@@ -179,7 +179,7 @@ def test_texts_past_the_limits_are_refused_by_item():
     ):
         TER()(["a" * 200_000, "a", "a"], ["a", "a", "a " * (MAX_WORDS + 1)])
     with pytest.raises(InputError, match="A reference for item 2 has 2,000,001 characters, and chrF takes"):
-        ChrF()(["a", "a" * (batches.MAX_CHARACTERS + 1)], ["a", "a"])
+        ChrF()(["a", "a" * (text_metrics.MAX_CHARACTERS + 1)], ["a", "a"])
 
 
 def test_each_setting_has_its_own_signature():

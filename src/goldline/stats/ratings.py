@@ -2,7 +2,7 @@
 
 The variance is clustered both ways (Cameron, Gelbach and Miller 2011). It is V_unit + V_rater - V_cell,
 where a cell is one rater's ratings of one unit, and it is at least each of the first two. Each
-cluster's sum is corrected for its leverage. The degrees of df are Satterthwaite's, so that few
+cluster's sum is corrected for its leverage. The degrees of freedom are Satterthwaite's, so that few
 raters or few units widen the interval.
 """
 
@@ -42,7 +42,7 @@ class RatingEstimate:
 
 @frozen
 class StandardError:
-    """A standard error with its degrees of df. An error of 0 means no variation was seen."""
+    """A standard error with its degrees of freedom. An error of 0 means no variation was seen."""
 
     error: float
     df: float
@@ -111,7 +111,7 @@ class Crossed:
         variance = _combined(by_unit, by_rater, by_cell)
         if variance == 0:
             return StandardError(0.0, unit_df)
-        # A few raters who happen to agree would otherwise earn the degrees of df of many.
+        # A few raters who happen to agree would otherwise earn the degrees of freedom of many.
         inflated = by_rater * _understatement(rater_df)
         parts = ((by_unit, unit_df), (inflated, rater_df), (by_cell, cell_df))
         whole = _combined(by_unit, inflated, by_cell)
