@@ -227,6 +227,12 @@ def test_own_rules_apply_and_sign(write):
     assert first.signature != second.signature
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_rule_file_may_have_a_byte_order_mark(write, encoding):
+    rules = write("a.toml", RULES.replace("\n", "\r\n").encode(encoding))
+    assert normalizer([], None, [rules])(["Fuß"]) == ["Fuss"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -1,4 +1,4 @@
-"""JSON Lines and JSON arrays, as records that keep their line."""
+"""Reads JSON Lines and JSON arrays with the ``json`` module, a record at a time, keeping each one's line."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from typing import Any
 from goldline.errors import InputError, quoted
 from goldline.formats.text_file import TextFile
 
-#: Levels of arrays and objects in one record. Real formats have fewer than ten.
+#: The most levels of arrays and objects in one record. Real formats have fewer than ten.
 MAX_DEPTH = 100
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 
@@ -17,52 +17,52 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def read_records(source: TextFile) -> list[tuple[int, Any]]:
+def read_records(file: TextFile) -> list[tuple[int, Any]]:
     """Each record with its line: the values of JSON Lines, or the entries of a JSON array.
 
     Whole numbers stay exact. Blank lines are skipped.
     """
-    return [(first, value) for first, _, value in scan_records(source)]
+    return [(first, value) for first, _, value in scan_records(file)]
 
 
-def scan_records(source: TextFile, *, as_text: bool = False) -> Iterator[tuple[int, int, Any]]:
-    """Each record's first line, last line and value. ``as_text`` leaves numbers as written."""
-    scanner = _Scanner(source, as_text)
+def scan_records(file: TextFile, *, as_text: bool = False) -> Iterator[tuple[int, int, Any]]:
+    """Each record's first line, last line and value. With ``as_text``, numbers stay as they were written."""
+    scanner = _Scanner(file, as_text)
     empty = True
-    for record in scanner.entries() if holds_one_array(source) else scanner.values():
+    for record in scanner.entries() if holds_one_array(file) else scanner.values():
         empty = False
         yield record
     if empty:
-        raise source.error("The file has no records.", "Check that whatever wrote it has finished.")
+        raise file.error("The file has no records.", "Check that whatever wrote it has finished.")
 
 
-def array_spans(source: TextFile) -> list[tuple[int, int]]:
+def array_spans(file: TextFile) -> list[tuple[int, int]]:
     """Where each entry of a file that is one JSON array starts and ends in the file's text."""
-    scanner = _Scanner(source, as_text=True)
+    scanner = _Scanner(file, as_text=True)
     return [scanner.span for _ in scanner.entries()]
 
 
-def holds_one_array(source: TextFile) -> bool:
-    """Whether the records are the entries of an array, and not a line each."""
-    text = source.text.strip()
+def holds_one_array(file: TextFile) -> bool:
+    """Whether the records are the entries of an array, as opposed to one on each line."""
+    text = file.text.strip()
     if not text.startswith("["):
         return False
-    first, _, more = text.partition(source.newline)
+    first, _, more = text.partition(file.newline)
     if not more:
-        return source.suffix not in LINES_SUFFIXES
+        return file.suffix not in LINES_SUFFIXES
     return not (first.rstrip().endswith("]") and more.lstrip().startswith("["))
 
 
-def looks_like_records(source: TextFile) -> bool:
-    """Whether a file opens with a JSON object, alone or in an array."""
-    return re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', source.text) is not None
+def looks_like_records(file: TextFile) -> bool:
+    """Whether a file starts with a JSON object, alone or in an array."""
+    return re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', file.text) is not None
 
 
 class _RepeatedKeyError(Exception):
     pass
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
@@ -82,15 +82,15 @@ def _too_deep(value: Any) -> bool:
 
 
 class _Scanner:
-    """Walks through the text a value at a time, counting lines."""
+    """Decodes the text one JSON value at a time, counting lines and refusing repeated keys."""
 
-    def __init__(self, source: TextFile, as_text: bool) -> None:
-        self._source = source
+    def __init__(self, file: TextFile, as_text: bool) -> None:
+        self._file = file
         # A JSON array is often one line, so the limit on line length doesn't apply.
-        self._text = source.text.replace(source.newline, "\n")
+        self._text = file.text.replace(file.newline, "\n")
         number = str if as_text else None
         self._decode = json.JSONDecoder(
-            object_pairs_hook=_object, parse_int=number, parse_float=number
+            object_pairs_hook=_object_with_unique_keys, parse_int=number, parse_float=number
         ).raw_decode
         self._has_surrogates = _SURROGATE.search(self._text) is not None
         self._at = 0
@@ -106,7 +106,7 @@ class _Scanner:
         text = self._text
         while text.startswith("{", self._at) or self._peek():
             yield self._value()
-            if text.startswith("\n", self._at):  # The usual gap, stepped over without a search.
+            if text.startswith("\n", self._at):  # The usual gap is skipped without a search.
                 self._at += 1
                 self._line += 1
 
@@ -122,7 +122,7 @@ class _Scanner:
             raise self._invalid("more follows the end of the array", self._line)
 
     def _peek(self) -> str:
-        """The next character after white space; '' at the end."""
+        """The next character after any white space, or '' at the end."""
         if (space := _SPACE.match(self._text, self._at)) is not None:
             self._line += space[0].count("\n")
             self._at = space.end()
@@ -144,15 +144,13 @@ class _Scanner:
             begun = f" in the record that starts on line {first}" if error.lineno > first else ""
             raise self._invalid(error.msg.removesuffix(" at").lower() + begun, error.lineno) from None
         except _RepeatedKeyError as error:
-            raise self._source.error(
+            raise self._file.error(
                 f"The field {quoted(error.args[0])} appears twice in one object.", "Keep one of them.", first
             ) from None
         except RecursionError:
             raise self._nested(first) from None
         except ValueError:
-            raise self._source.error(
-                "A number has thousands of digits.", "Put it in quotes.", first
-            ) from None
+            raise self._file.error("A number has thousands of digits.", "Put it in quotes.", first) from None
         if self._at - start > 2 * MAX_DEPTH and self._brackets(start) > MAX_DEPTH and _too_deep(value):
             raise self._nested(first)
         if self._has_surrogates and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
@@ -164,14 +162,14 @@ class _Scanner:
         return self._text.count("[", start, self._at) + self._text.count("{", start, self._at)
 
     def _invalid(self, reason: str, line: int) -> InputError:
-        return self._source.error(
+        return self._file.error(
             f"This isn't valid JSON: {reason}.",
             "Correct it, or name another format with --input-format.",
             line,
         )
 
     def _nested(self, line: int) -> InputError:
-        return self._source.error(
+        return self._file.error(
             f"The record is nested more than {MAX_DEPTH} levels deep, which is the limit.",
             "Flatten it.",
             line,

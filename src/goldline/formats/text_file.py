@@ -21,8 +21,8 @@ MAX_LINE = 20_000_000
 #: The most bytes in a file that is read whole, after decompression.
 MAX_BYTES = 2 * 1024**3
 
-#: Bytes asked of a decompressor in one call. If the call meets damage, they are lost.
-_STEP = 1 << 17
+#: Bytes asked of a decompressor in one call. Damage loses the call's output, and larger calls are slower.
+_STEP = 1 << 15
 
 
 class Compression(NamedTuple):
