@@ -15,7 +15,7 @@ from goldline.errors import InputError
 from goldline.formats import columns
 from goldline.formats.columns import Role
 from goldline.formats.items import Items, pair
-from goldline.formats.tables.table import table_of
+from goldline.formats.tables.records import table_of
 from goldline.report import Notices
 from goldline.text.labels import Coded
 

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldline import InputError
+from goldline.formats.datafile import of_sentences
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.tokens.sentences import read_sentences, sentences_of
 
@@ -18,6 +19,12 @@ from goldline.formats.tokens.sentences import read_sentences, sentences_of
 def read(text, name="file.txt", gold=None, **options):
     data = text.encode() if isinstance(text, str) else text
     return sentences_of(TextFile(name, data), ReadOptions(**options), gold)
+
+
+def blanked(text, name, kind):
+    file = of_sentences(read(text, name), TextFile(name, text.encode()), kind)
+    rows, _ = file.without_answers(file, ReadOptions(), kind)
+    return rows.select(range(len(file.items))).decode()
 
 
 def pairs(sentences):
@@ -126,8 +133,8 @@ def test_extents_copy_a_sentence_and_answers_can_be_removed(name):
     found, lines = read(text, name), text.splitlines(keepends=True)
     (top, _), (first, last) = found.extents[:2]
     assert pairs(read("".join(lines[: top - 1] + lines[first - 1 : last]), name)) == sentences[1:2]
-    assert "LOC" not in found.without_answers()
-    assert "Thiès" in found.without_answers()
+    assert "LOC" not in blanked(text, name, "spans")
+    assert "Thiès" in blanked(text, name, "spans")
 
 
 CONLLU = """# newdoc id = one
@@ -158,7 +165,7 @@ def test_conllu():
     assert found.token_place(1) == "file.txt, line 6"
     assert list(read(CONLLU, column="xpos").values) == list(read(CONLLU, column="5").values)
     assert read(CONLLU, column="xpos").values[0] == ["APPR", "CARD"]
-    assert not {"ADP", "APPR", "case", "AUX"} & set(found.without_answers().split())
+    assert not {"ADP", "APPR", "case", "AUX"} & set(blanked(CONLLU, "a.conllu", "tags").split())
 
 
 def test_conllu_plus():

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from goldline.errors import InputError
 from goldline.formats import text_file as sources
 from goldline.formats.tables.delimited import written_rows
-from goldline.formats.tables.table import is_table, read_table, table_of
+from goldline.formats.tables.records import table_of
+from goldline.formats.tables.table import is_table, read_table
 from goldline.formats.text_file import TextFile
 
 KNOWN = {"id", "text", "label"}

@@ -14,8 +14,8 @@ from goldline.details.zeroshot import ChatModel, UnparsedReply, ZeroshotDetails
 from goldline.errors import InputError, listing, plural
 from goldline.files import check_output, write_file
 from goldline.formats.reader import Reader
+from goldline.formats.registry import output_texts
 from goldline.formats.text_file import ReadOptions, compression_for
-from goldline.formats.writers import layouts
 from goldline.frozen import frozen
 from goldline.models.chat.addresses import checked_address
 from goldline.models.chat.endpoint import Endpoint
@@ -69,12 +69,12 @@ def check_target(output: Path) -> None:
 
 
 def content_for(test: TestSet[Any], answers: Sequence[Any], output: Path) -> bytes:
-    """The bytes of the first layout that the task reads as these answers, if possible without a warning."""
+    """The bytes of the first format that the task reads as these answers, if possible without a warning."""
     reading, doubtful = test.reader.options, None
     with tempfile.TemporaryDirectory() as folder:
-        for number, layout in enumerate(layouts(test.items, answers, reading, output.suffix.lower())):
+        for number, text in enumerate(output_texts(test.items, answers, reading, output.suffix.lower())):
             # A byte order mark outranks the --encoding that the gold data needs.
-            content = layout().encode("utf-8" if reading.encoding is None else "utf-8-sig")
+            content = text.encode("utf-8" if reading.encoding is None else "utf-8-sig")
             trial = Path(folder, f"{number}{output.suffix}")
             trial.write_bytes(content)
             earlier = set(test.notices)

@@ -1,5 +1,6 @@
 """What a split needs to know of a file in any task's format: its items, texts and labels."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,21 +12,27 @@ from typing import Any
 from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.formats import detect_task
-from goldline.formats.detect import known_headers
-from goldline.formats.items import ItemKind, Items, pair
+from goldline.formats.base import FileRows, Format, Request
+from goldline.formats.columns import LABEL_WORDS, REFERENCE_WORDS, SOURCE_WORDS, folded
+from goldline.formats.items import ItemKind, Items, Side, pair
 from goldline.formats.label_columns import assign_roles
 from goldline.formats.labels import LabelReader
-from goldline.formats.rows import FileRows, rows_of
-from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
+from goldline.formats.lines import are_labels
+from goldline.formats.registry import detect, format_named
+from goldline.formats.tables.cells import determines
+from goldline.formats.tables.table import Table, TableFormat, known_headers, read_table
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.formats.texts.segments import segments_of
-from goldline.formats.texts.tables import Side
 from goldline.formats.tokens.sentences import sentences_of
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
 from goldline.report import Notices
 from goldline.text.labels import members
+from goldline.text.match_keys import duplicate_key
 from goldline.text.spans import entity_types, split_tag
+
+#: A column that says the same as the answers in this share of rows is a copy of them.
+_COPY = 0.8
 
 
 @frozen
@@ -49,7 +56,26 @@ class DataFile:
         assert self.source is not None
         extents = self.items.extents if isinstance(self.items, Sentences) else None
         starts = (self.items.lines or ()) if extents is None else extents[:, 0].tolist()
-        return rows_of(self.source, starts, records=self.format in ("json", "jsonl"))
+        return self._format.rows(self.source, starts)
+
+    @property
+    def _format(self) -> Format:
+        return format_named("token-table" if self.format == "table" else self.format)
+
+    def without_answers(
+        self, answers: "DataFile", options: ReadOptions, kind: ItemKind
+    ) -> tuple[FileRows, list[str]]:
+        """The rows for a system to work on, and the names of the columns that were emptied.
+
+        This file is the one with the ``answers``, or their source, whose table may hold them too.
+        """
+        format, table = self._format, self.table
+        if table is None:
+            return format.blank(self.items, self.rows, options, kind) if self is answers else (self.rows, [])
+        assert isinstance(format, TableFormat)
+        hidden = _telling_columns(self, table, answers, kind == "labels")
+        names = [table.headers[at] if table.headers else str(at + 1) for at in hidden]
+        return format.blank_columns(table, self.rows, hidden), names
 
 
 @frozen
@@ -141,19 +167,21 @@ def _beside(source: TextFile, reading: Reading, first: DataFile, notices: Notice
 
 
 def _guessed(source: TextFile, options: ReadOptions, first: DataFile | None, notices: Notices) -> DataFile:
-    kind = detect_task.kind_of(source, options)
-    if kind == "sentences":
-        named = options.input_format != "token-table"
-        return of_sentences(
-            _gold_sentences(source, options if named else replace(options, input_format=None)), source, None
-        )
-    if kind in ("table", "tsv"):
-        format = options.input_format or ("tsv" if kind == "tsv" else None)
-        table = read_table(source, input_format=format, known=known_headers(options))
+    request = Request(source, "any", options, known=known_headers(options))
+    format = detect(request)
+    content, by_suffix = format.guess_content(request), source.suffix in format.suffixes
+    if content == "sentences":
+        return of_sentences(_gold_sentences(source, options), source, None)
+    if content == "labels":
+        return _of_labels(source, LabelReader(options, notices))
+    if content == "table":
+        # Lines that are all cut by tabs are TSV, whatever other marks they hold.
+        name = options.input_format or ("tsv" if format.name == "tsv" and not by_suffix else None)
+        table = read_table(source, input_format=name, known=request.known)
         detect_task.doubt_first_row(table, notices)
         return _of_table(source, table, options)
-    format = options.input_format or ("trn" if source.suffix == ".trn" else None)
-    file = _of_texts(source, replace(options, input_format=format), "source", first)
+    name = options.input_format or (format.name if by_suffix else None)
+    file = _of_texts(source, replace(options, input_format=name), "source", first)
     if file.format == "lines" and file.strata is not None:  # This reader knows a header line.
         wanted = len(first.items) if first else 0
         labels = LabelReader(ReadOptions(input_format="lines"), notices).of_source(source, "gold", wanted)
@@ -171,7 +199,7 @@ def _of_texts(source: TextFile, options: ReadOptions, side: Side, first: DataFil
             same, key=lambda at: (table.headers[at] if table.headers else str(at + 1)) in items.columns
         )
         return DataFile(items, [items.values], None, source, table.format, table, scored)
-    if detect_task.are_labels(items.values):
+    if are_labels(items.values):
         return DataFile(items, (), [value.strip() for value in items.values], source, items.format)
     return DataFile(items, [items.values], None, source, items.format)
 
@@ -180,7 +208,7 @@ def _of_labels(source: TextFile, reader: LabelReader) -> DataFile:
     labels, table = reader.of_source(source, "gold"), reader.table(source)
     strata = rarest(list(map(members, labels.values))) if reader.separator else list(labels.values)
     if table is None:
-        return DataFile(labels, (), strata, source, "lines")
+        return DataFile(labels, [labels.texts] if labels.texts else (), strata, source, labels.format)
     roles = assign_roles(table, reader.options, "gold")
     texts = detect_task.input_text(table, roles.text, {roles.label, roles.id})
     return DataFile(labels, texts, strata, source, table.format, table, roles.label)
@@ -203,10 +231,54 @@ def _of_table(source: TextFile, table: Table, options: ReadOptions) -> DataFile:
 
 def _table(source: TextFile, options: ReadOptions, items: int) -> Table:
     """The table behind texts that were read from one."""
-    format = options.input_format if options.input_format in TABLE_FORMATS else None
+    format = options.input_format
     table = read_table(source, input_format=format, known=known_headers(options))
     if len(table) != items:
         table = read_table(source, input_format=format, header=len(table) > items)
     if len(table) != items:
         raise source.error("It isn't clear which row is the header.", "Remove the rows above it.")
     return table
+
+
+def _telling_columns(file: DataFile, table: Table, answers: DataFile, labels: bool) -> list[int]:
+    truth = [""] * len(table)
+    for item, row in enumerate(in_order(answers, file)):
+        value = answers.items.values[item]
+        truth[row] = value if isinstance(value, str) else " ".join(value)
+    scored = file.scored if file is answers else None
+    kept = [file.items.ids, file.items.texts if file is answers else file.items.values]
+    name = (
+        ""
+        if answers.table is None or not answers.table.headers
+        else answers.table.headers[answers.scored or 0]
+    )
+    return [
+        at
+        for at, cells in enumerate(table.columns)
+        if at == scored
+        or (
+            not any(column is not None and list(column) == list(cells) for column in kept)
+            and _tells(table.headers[at] if table.headers else "", cells, folded(name), truth, labels)
+        )
+    ]
+
+
+def _tells(header: str, cells: Sequence[str], scored: str, answers: Sequence[str], labels: bool) -> bool:
+    words = folded(header).replace(".", "_").split("_")
+    same = sum(
+        duplicate_key(cell) == duplicate_key(answer) for cell, answer in zip(cells, answers, strict=True)
+    )
+    if same >= _COPY * len(cells):
+        return True
+    named = bool(scored) and scored in (word.rstrip("0123456789") for word in words)
+    stems = [re.sub(r"\d+$", "", word) for word in words]
+    if labels:
+        return named or not LABEL_WORDS.isdisjoint(stems) or determines(cells, answers)
+    # 'target_language' recurs, and a second reference doesn't.
+    filled = list(filter(None, cells))
+    is_input = not SOURCE_WORDS.isdisjoint(words)
+    return (
+        (named or not REFERENCE_WORDS.isdisjoint(stems))
+        and not is_input
+        and 2 * len(set(filled)) > len(filled)
+    )

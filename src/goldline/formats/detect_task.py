@@ -1,7 +1,6 @@
 """What a file holds when no task was named. The report says what was decided, and ``--task`` overrules it."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
@@ -11,61 +10,21 @@ from goldline.formats.columns import (
     ANY_TEXT_NAMES,
     ID_NAMES,
     LABEL_NAMES,
-    SENTENCE_NAMES,
-    SPAN_NAMES,
     SURE_LABEL_NAMES,
     SURE_TEXT_NAMES,
-    TAG_NAMES,
-    WORD_NAMES,
     is_named,
 )
-from goldline.formats.detect import TAGGED_FORMATS, check_format, format_of
 from goldline.formats.documents import is_prose
-from goldline.formats.json_records import looks_like_records, scan_records
 from goldline.formats.label_columns import assign_roles
+from goldline.formats.lines import are_labels
 from goldline.formats.numerals import is_number
 from goldline.formats.tables.records import gather
-from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
-from goldline.formats.text_file import ReadOptions, TextFile
+from goldline.formats.tables.table import Table
+from goldline.formats.text_file import ReadOptions
 from goldline.report import Notices
 from goldline.text.labels import canonical_label
-from goldline.text.spans import entity_types
 
 _SAMPLE = 500
-_BRACKETED = re.compile(r"\[[A-Z][A-Z_-]+ [^\[\]]+\]")
-
-
-def kind_of(source: TextFile, options: ReadOptions) -> str:
-    """'sentences', 'table', 'tsv' for lines that are all cut by tabs, or 'lines'."""
-    if options.input_format == "tags":
-        return "sentences"
-    check_format(options.input_format)
-    format = format_of(source, options)
-    if format in TAGGED_FORMATS or (format in (*TABLE_FORMATS, "table") and _holds_tokens(source)):
-        return "sentences"
-    if options.input_format is not None or source.is_workbook:
-        return "table" if format in TABLE_FORMATS else "lines"
-    lines = [line.strip(" ") for line in source.unix_text[:200_000].split("\n")[:-1][:_SAMPLE]]
-    filled = list(filter(str.strip, lines))
-    if source.suffix != ".csv" and _are_token_blocks(lines):
-        return "sentences"
-    if format in (*TABLE_FORMATS, "table"):
-        return "table"
-    if 5 * sum(map(bool, map(_BRACKETED.search, filled))) > len(filled):
-        return "sentences"
-    tabs = {line.count("\t") for line in filled}
-    return "tsv" if len(tabs) == 1 and 0 not in tabs and len(filled) > 1 else "lines"
-
-
-def are_labels(values: Sequence[str]) -> bool:
-    """A few short values that recur. Keeping those together as duplicates would part the classes."""
-    kinds = set(map(str.strip, values)) - {""}
-    if all(map(str.isdecimal, kinds)):
-        return 0 < len(kinds) < len(values)
-    # In a script without spaces, a sentence is one word too.
-    short = [kind for kind in kinds if len(kind) <= (40 if kind.isascii() else 12) and kind.count(" ") < 2]
-    words = [kind for kind in short if " " not in kind or (len(kinds) <= 12 and not re.search(r"\d", kind))]
-    return 3 * len(kinds) <= len(values) and 2 * len(words) > len(kinds) and 4 * len(short) >= 3 * len(kinds)
 
 
 def table_roles(table: Table, options: ReadOptions) -> tuple[int | None, int | None, list[Sequence[str]]]:
@@ -167,37 +126,3 @@ def _text_columns(table: Table, taken: Collection[int | None]) -> list[int]:
         at for at in found if any(" " in cell or not cell.isascii() for cell in table.columns[at][:_SAMPLE])
     ]
     return prose or found
-
-
-def _holds_tokens(source: TextFile) -> bool:
-    """Whether records have a list of tokens, or a workbook a token a row."""
-    if source.is_workbook:
-        table = read_table(source, known=WORD_NAMES | TAG_NAMES | ANY_TEXT_NAMES)
-        parted = table.find(SENTENCE_NAMES) or table.lines[-1] - table.lines[0] >= len(table)
-        return bool(table.find(WORD_NAMES) and table.find(TAG_NAMES) and parted)
-    if not looks_like_records(source):
-        return False
-    record = next(scan_records(source))[2]
-    lists = {key.casefold() for key, value in record.items() if isinstance(value, list)}
-    return bool(lists & SPAN_NAMES or (lists & WORD_NAMES and lists & TAG_NAMES))
-
-
-def _are_token_blocks(lines: Sequence[str]) -> bool:
-    """Whether blank lines part runs of rows that all have one width, and a column that repeats itself."""
-    rows = [
-        line.split("\t") if "\t" in line else line.split()
-        for line in lines
-        if line.strip() and not line.startswith(("# ", "-DOCSTART-"))
-    ]
-    breaks = sum(
-        bool(a.strip()) and not b.strip() and bool(c.strip())
-        for a, b, c in zip(lines, lines[1:], lines[2:], strict=False)
-    )
-    if not breaks or len(rows) > 100 * breaks or len(set(map(len, rows))) > 1:
-        return False
-    if any(2 * sum(" " in cell.strip() for cell in column) > len(rows) for column in zip(*rows, strict=True)):
-        return False
-    last = [row[-1] for row in rows]
-    if len(rows[0]) == 1:
-        return bool(entity_types(sorted(set(last)))) or (breaks > 2 and are_labels(last))
-    return 2 * len(set(last)) <= len(last)

@@ -3,17 +3,22 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 
 from goldline.errors import InputError
+from goldline.formats.base import SAMPLE_LINES, Request
 from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
-from goldline.formats.detect import SAMPLE_LINES, TAGGED_FORMATS, known_headers
 from goldline.formats.items import Extent, Items, on_one_line
-from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
+from goldline.formats.labels import LabelReader
+from goldline.formats.registry import binary_format, detect, format_named
+from goldline.formats.tables.table import Table, known_headers, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.texts import keyed
 from goldline.formats.texts.segments import segments_of
 from goldline.formats.tokens.sentences import sentences_of
 from goldline.frozen import frozen
+from goldline.report import Notices
 from goldline.text.labels import canonical_label
 
 _DOCUMENT_MARKS = ("-DOCSTART-", "# newdoc")
@@ -35,22 +40,44 @@ class Documents:
     header: int = 0
 
 
+def corpus_format(source: TextFile, reading: ReadOptions) -> str:
+    """The name of a file's format, or "table" for a table in text whose separator is yet to be found."""
+    format = detect(Request(source, "corpus", reading, known=known_headers(reading)))
+    if reading.input_format is not None:
+        return reading.input_format
+    return "table" if "table" in format.holds and binary_format(source) is None else format.name
+
+
 def read_documents(
     source: TextFile, format: str, reading: ReadOptions, *, corpus: bool, header: bool | None = None
 ) -> Documents:
     """A test item is one text. A corpus row is all its texts, in the form of ``overlap.blocks``."""
-    if format == "table" or format in TABLE_FORMATS:
+    holds = "table" if format == "table" else format_named(format).holds[0]
+    if holds == "table":
         named = None if format == "table" else format
         table = read_table(source, input_format=named, header=header, known=known_headers(reading))
         return table_documents(table, reading, corpus=corpus)
-    if format in TAGGED_FORMATS:
+    if holds == "sentences":
         return _tagged_documents(source, format)
-    items = segments_of(source, ReadOptions(input_format=format))
-    return Documents(items, [(line, line) for line in items.lines or ()])
+    options, labels = ReadOptions(input_format=format), None
+    if holds == "texts":
+        items: Items[str] = segments_of(source, options)
+    else:
+        found = LabelReader(options, Notices()).of_source(source, "gold")
+        if found.texts is None:
+            raise source.error("The file has labels but no texts.", "Give the file with the text.")
+        items, labels = Items(found.name, found.texts, found.lines, sha256=found.sha256), found.values
+    if corpus:
+        items = replace(items, values=list(map(on_one_line, items.values)))
+    starts = items.lines or ()
+    if format_named(format).cut_after == "line":
+        return Documents(items, [(line, line) for line in starts], labels)
+    extents = [(first, after - 1) for first, after in pairwise([*starts, len(source.lines()) + 1])]
+    return Documents(items, extents if all(first <= last for first, last in extents) else None, labels)
 
 
 def _tagged_documents(source: TextFile, format: str) -> Documents:
-    sentences = sentences_of(source, ReadOptions(input_format=None if format == "token-table" else format))
+    sentences = sentences_of(source, ReadOptions(input_format=format))
     if sentences.texts is None or sentences.extents is None:
         raise source.error("The file has tags but no words.", "Give the file with the text.")
     # A sentence takes along the blank lines after it, but leaves the mark that opens its document.

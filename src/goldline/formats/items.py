@@ -16,6 +16,8 @@ Other = TypeVar("Other", bound="Items[Any]")
 
 #: What an item's answer is: a label, a tag for each token, spans of tokens, or a text.
 ItemKind: TypeAlias = Literal["labels", "tags", "spans", "texts"]
+#: A file's part in a comparison.
+Side: TypeAlias = Literal["gold", "output", "source", "train"]
 #: The first and the last line that an item fills in its file.
 Extent: TypeAlias = tuple[int, int]
 
@@ -37,6 +39,8 @@ class Items(Generic[T_co]):
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     groups: Sequence[str] | None = None
     sha256: str | None = None
+    #: The name of the file's format, "table" for any table, or "memory".
+    format: str = "memory"
 
     def __len__(self) -> int:
         return len(self.values)
@@ -50,6 +54,16 @@ class Items(Generic[T_co]):
         if self.lines is None:
             return InputError(cause, cure, file=self.place(index))
         return InputError(cause, cure, file=self.name, line=int(self.lines[index]))
+
+
+@frozen
+class Segments(Items[str]):
+    """Items that are texts, such as translations or transcripts."""
+
+    #: Warnings about how the file was read.
+    doubts: Sequence[str] = ()
+    #: In a table without ids, the items that follow an empty row.
+    gaps: Sequence[int] = ()
 
 
 def on_one_line(text: str) -> str:

@@ -1,7 +1,6 @@
 """Which columns of a table hold the class label, the id and the input text."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
 
 from goldline.formats.columns import (
     GOLD_LABEL_NAMES,
@@ -15,12 +14,11 @@ from goldline.formats.columns import (
     folded,
     is_named,
 )
+from goldline.formats.items import Side
 from goldline.formats.numerals import is_number
 from goldline.formats.tables.table import Table
 from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
-
-Side: TypeAlias = Literal["gold", "train", "output"]
 
 #: How many rows the rules about a column's contents look at.
 _SAMPLE = 1000

@@ -9,12 +9,16 @@ from typing import Any
 import numpy as np
 
 from goldline.data import Data, as_list, as_path
-from goldline.errors import InputError, quoted, unknown_choice
+from goldline.errors import InputError, quoted
+from goldline.formats.base import Request
 from goldline.formats.columns import LABEL_HEADING_NAMES, LABEL_NAMES, PREDICTION_NAMES, is_named
-from goldline.formats.items import Items
-from goldline.formats.label_columns import Side, assign_roles, known_names
+from goldline.formats.items import Items, Side
+from goldline.formats.label_columns import assign_roles, known_names
 from goldline.formats.numerals import is_number
-from goldline.formats.tables.table import TABLE_FORMATS, Table, is_table, read_table, table_of
+from goldline.formats.registry import detect
+from goldline.formats.tables.delimited import has_bare_rows
+from goldline.formats.tables.records import table_of
+from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.frozen import frozen
 from goldline.report import Notices
@@ -30,9 +34,7 @@ from goldline.text.labels import (
 
 # Class labels: a label a line, a column of any table, or values in memory.
 
-__all__ = ["FORMATS", "LabelReader", "Labels", "canonical_label"]
 
-FORMATS = ("lines", *TABLE_FORMATS)
 _TITLE_ROWS = 10
 _QUOTED_ENTRY = r"""\s*(?:'[^'\\]*'|"[^"\\]*")\s*"""
 _PYTHON_LIST = re.compile(rf"\[{_QUOTED_ENTRY}(?:,{_QUOTED_ENTRY})*\]")
@@ -61,7 +63,7 @@ class LabelReader:
         if (path := as_path(data)) is not None:
             return self.of_source(open_file(path, self.options.encoding), side, items)
         if isinstance(data, Mapping) or hasattr(data, "columns"):
-            return self.of_table(table_of(name, data), side)
+            return self._named(self.of_column(table_of(name, data), side))
         values = coded_labels(data, name)
         if not len(values):
             raise InputError(f"{name} has no items.", "Pass at least one label.")
@@ -75,8 +77,24 @@ class LabelReader:
         return self._named(Labels(name, values))
 
     def of_source(self, source: TextFile, side: Side, items: int = 0) -> Labels:
-        if (table := self.table(source)) is not None:
-            return self.of_table(table, side)
+        request = self._request(source, side, items)
+        format = detect(request)
+        found = format.read_labels(request)
+        if not isinstance(found, Labels):
+            found = Labels(
+                found.name,
+                Coded.of(found.values),
+                found.lines,
+                found.ids,
+                found.texts,
+                found.columns,
+                found.groups,
+            )
+        name = "table" if "table" in format.holds else format.name
+        return self._named(replace(found, format=name, sha256=source.sha256))
+
+    def of_lines(self, source: TextFile, side: Side, items: int) -> Labels:
+        """The labels, as written, of a file that has one on each line."""
         lines = Coded.of_lines(source.unix_text)
         filled = np.array([bool(name.strip()) for name in lines.names])[lines.codes]
         start = self._first_item(lines)
@@ -88,20 +106,33 @@ class LabelReader:
         values = lines.part(slice(start, end))
         if not start and self.options.input_format is None:
             self._doubt_first_row(source.name, values, side)
-        return self._named(Labels(source.name, values, range(start + 1, end + 1), sha256=source.sha256))
+        return Labels(source.name, values, range(start + 1, end + 1))
 
     def table(self, source: TextFile) -> Table | None:
-        """The file as a table, or None if it has a label a line."""
+        """The file as a table, or None if it is in another format."""
+        return self.read_table(source) if "table" in detect(self._request(source)).holds else None
+
+    def _request(self, source: TextFile, side: Side = "gold", items: int = 0) -> Request:
+        known = known_names(self.options)
+        return Request(
+            source,
+            "labels",
+            self.options,
+            self.notices,
+            side,
+            known=known,
+            separator=self.separator,
+            size=items,
+        )
+
+    def read_table(self, source: TextFile) -> Table:
+        """A table of labels, whose header is told from a first row of labels."""
         format, known = self.options.input_format, known_names(self.options)
-        if format is not None and format not in FORMATS:
-            raise unknown_choice("input format for labels", format, FORMATS)
-        if not is_table(source, input_format=format, known=known) and (format or not self._has_cells(source)):
-            return None
         table = read_table(source, input_format=format, known=known)
         if table.format in ("json", "jsonl"):
             return table
         if table.headers is None and len(table.columns) == 1 and format is None:
-            if source.suffix == ".tsv" and self._has_cells(source):
+            if source.suffix == ".tsv" and has_bare_rows(source, self.options, self.separator):
                 table = read_table(source, input_format="csv")
             elif start := self._first_item(Coded.of(table.columns[0])):
                 return table.below(start - 1)
@@ -113,14 +144,15 @@ class LabelReader:
             return read_table(source, input_format=format, header=False)
         return table
 
-    def of_table(self, table: Table, side: Side) -> Labels:
+    def of_column(self, table: Table, side: Side) -> Labels:
+        """The labels, as written, in a table's label column."""
         roles = assign_roles(table, self.options, side)
         values = Coded.of(table.columns[roles.label])
         self._check_table(table, roles.label, values, side)
         headers = table.column_names
         columns = dict(zip(headers, table.columns, strict=True))
         columns[headers[roles.label]] = values
-        labels = Labels(
+        return Labels(
             table.name,
             values,
             None if table.format == "memory" else table.lines,
@@ -129,7 +161,6 @@ class LabelReader:
             columns,
             sha256=table.sha256,
         )
-        return self._named(labels)
 
     def _first_item(self, lines: Coded) -> int:
         """Where a single column starts, below any header and title. Neither comes again as a label."""
@@ -141,17 +172,6 @@ class LabelReader:
             if is_named(line, asked | (LABEL_HEADING_NAMES if at else LABEL_NAMES)) and not line.isdecimal():
                 return at + 1
         return 0
-
-    def _has_cells(self, source: TextFile) -> bool:
-        """Whether lines without a header are rows: all cut by tabs, or all different and cut by commas."""
-        lines = [line.strip() for line in source.unix_text[:20_000].split("\n")[:200]]
-        lines = list(filter(None, lines[:-1] or lines))
-        if any((name or "").isdecimal() for name in (self.options.column, self.options.id_column)):
-            return any(re.search("[\t,;]", line) for line in lines)
-        if lines and self.separator != "\t" and 2 * sum("\t" in line for line in lines) > len(lines):
-            return True
-        distinct = self.separator is None and len(set(lines)) == len(lines) > 1
-        return distinct and all(re.search("[,;]", line) and line[0] != "[" for line in lines)
 
     def _check_table(self, table: Table, label: int, values: Coded, side: Side) -> None:
         if table.headers is None:

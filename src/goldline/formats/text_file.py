@@ -20,6 +20,8 @@ from goldline.overwrites import protect
 MAX_LINE = 20_000_000
 #: The most bytes in a file that is read whole, after decompression.
 MAX_BYTES = 2 * 1024**3
+#: The first bytes of xlsx and ods files, which are zip archives, and of xls files.
+WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 
 #: Bytes asked of a decompressor in one call. Damage loses the call's output, and larger calls are slower.
 _STEP = 1 << 15
@@ -183,8 +185,8 @@ class TextFile:
 
     @property
     def is_workbook(self) -> bool:
-        """Whether the file starts like a spreadsheet: xlsx and ods, which are zip archives, or xls."""
-        return self.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"))
+        """Whether the file starts like a spreadsheet."""
+        return self.data.startswith(WORKBOOK_MAGIC)
 
     @cached_property
     def sha256(self) -> str:

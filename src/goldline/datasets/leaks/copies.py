@@ -17,7 +17,6 @@ from goldline.files import all_or_none, atomic, check_output
 from goldline.formats.items import Extent
 from goldline.formats.streams import Transcoder, read_pieces, whole_lines
 from goldline.formats.text_file import ReadOptions, compress, compression_for
-from goldline.formats.texts import keyed
 from goldline.overwrites import claim
 from goldline.threads import thread_map
 
@@ -30,7 +29,7 @@ def _check_new(path: Path) -> None:
 
 def _not_by_line(name: str) -> InputError:
     return InputError(
-        "The rows of a spreadsheet or a JSON array can't be copied unchanged.",
+        "The items of this format don't have lines of their own, so they can't be copied unchanged.",
         "Save it as CSV or JSON Lines first.",
         file=name,
     )
@@ -129,11 +128,11 @@ def check_train_copy(files: Sequence[CorpusFile], folder: Path, parallel: Sequen
             "Name the folder that holds them all as the corpus.",
         )
     for file in files:
-        if file.format in ("xlsx", "json"):
+        if file.cut_after is None:
             raise _not_by_line(file.name)
         _check_new(folder / file.inner)
     if parallel:
-        if len(files) > 1 or files[0].format not in ("lines", "jsonl", *keyed.SPLITS):
+        if len(files) > 1 or files[0].cut_after != "line":
             raise InputError(
                 "--parallel needs a corpus of one file, with a line an item.",
                 "Name the side to search as the corpus, and the other sides with --parallel.",

@@ -13,10 +13,11 @@ from goldline import progress
 from goldline.data import STDIN, Data, as_path
 from goldline.datasets.leaks import parquet
 from goldline.errors import InputError
-from goldline.formats.detect import SAMPLE_LINES, format_of
-from goldline.formats.documents import Documents, read_documents
+from goldline.formats.base import SAMPLE_LINES
+from goldline.formats.documents import Documents, corpus_format, read_documents
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, looks_like_records
+from goldline.formats.registry import binary_format, format_named
 from goldline.formats.streams import Transcoder, read_pieces
 from goldline.formats.text_file import (
     Codec,
@@ -65,6 +66,11 @@ class CorpusFile:
     transcoder: Transcoder = field(default_factory=lambda: Transcoder(Codec()))
     reading: ReadOptions = field(default_factory=ReadOptions)
     problem: Problem | None = None
+
+    @property
+    def cut_after(self) -> str | None:
+        """Where the file can be cut into pieces that are read one by one, as ``Format.cut_after`` says."""
+        return "row" if self.format in ("table", "parquet") else format_named(self.format).cut_after
 
     @property
     def is_seekable(self) -> bool:
@@ -172,8 +178,8 @@ def inspect(file: CorpusFile, reading: ReadOptions) -> CorpusFile:
 
 def _format(file: CorpusFile, head: bytes) -> str:
     source = TextFile(uncompressed_name(file.name), head)
-    if source.is_workbook:
-        return "xlsx"
+    if binary := binary_format(source):
+        return binary.name
     text = next(file.transcoder.to_utf8([head]), b"")
     is_binary = text.count(b"\0") > _STRAY_NULS
     if is_binary or (not file.size and source.name != file.name) or source.suffix == ".parquet":
@@ -187,7 +193,7 @@ def _format(file: CorpusFile, head: bytes) -> str:
     if not sample.strip():
         return "lines"
     source = TextFile(source.name, sample.decode("utf-8", "ignore").encode())
-    format = format_of(source, file.reading)
+    format = corpus_format(source, file.reading)
     return (
         "json" if format == "table" and (source.suffix == ".json" or looks_like_records(source)) else format
     )
@@ -243,6 +249,6 @@ def read_held_out(data: Data, reading: ReadOptions) -> HeldOut:
     source = open_file(path, reading.encoding)
     if source.data.startswith(parquet.MAGIC) and path != STDIN:
         return HeldOut(parquet.read_test(path, reading), "parquet", path)
-    format = format_of(source, reading)
+    format = corpus_format(source, reading)
     documents = read_documents(source, format, reading, corpus=False)
     return HeldOut(documents, format, path, source)

@@ -18,8 +18,8 @@ from goldline.details.leaks import CleanTrainCopy, CorpusSummary, LeaksDetails, 
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.files import cleanup_guard
 from goldline.formats.columns import folded
-from goldline.formats.detect import check_format
 from goldline.formats.items import Items
+from goldline.formats.registry import format_named
 from goldline.formats.text_file import ReadOptions, check_encoding
 from goldline.formats.texts.segments import texts_in_memory
 from goldline.overwrites import guarded
@@ -55,7 +55,8 @@ def leaks(
     ``scheduler`` is a Dask address, or 'local'.
     """
     _check_options(threshold, scheduler, write_test=write_test, write_train=write_train, state=state)
-    check_format(input_format)
+    if input_format is not None:
+        format_named(input_format)
     check_encoding(encoding)
     threshold, notices = float(threshold), Notices()
     columns = [None if name is None else str(name) for name in (column, text_column)]

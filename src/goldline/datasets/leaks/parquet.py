@@ -12,13 +12,13 @@ import numpy as np
 
 from goldline.datasets.leaks.blocks import Block, blocks_of_texts
 from goldline.errors import InputError, import_extra
+from goldline.formats.base import SAMPLE_LINES
 from goldline.formats.columns import TOKEN_LIST_NAMES
-from goldline.formats.detect import SAMPLE_LINES
 from goldline.formats.documents import Documents, choose_columns, strings_of, table_documents
 from goldline.formats.items import Extent
 from goldline.formats.streams import BLOCK
-from goldline.formats.tables.records import field_text
-from goldline.formats.tables.table import Table, table_of
+from goldline.formats.tables.records import field_text, table_of
+from goldline.formats.tables.table import Table
 from goldline.formats.text_file import ReadOptions
 from goldline.text.labels import canonical_label
 

@@ -10,7 +10,6 @@ from goldline.datasets.leaks.blocks import Block, blocks_of_texts
 from goldline.datasets.leaks.corpus import Problem, Shard
 from goldline.errors import InputError, plural, quoted
 from goldline.formats.columns import CLASS_NAMES, TOKEN_LIST_NAMES
-from goldline.formats.detect import TAGGED_FORMATS
 from goldline.formats.documents import Documents, read_documents
 from goldline.formats.streams import BLOCK, lines_between, read_pieces, whole_lines
 from goldline.formats.tables.records import field_text
@@ -22,7 +21,7 @@ from goldline.text.labels import canonical_label
 ALL_STRINGS = "*"
 #: Bytes of a table or a tagged file that are parsed at a time.
 PORTION = 4 * BLOCK
-#: Spreadsheets and JSON arrays can only be parsed whole.
+#: The most bytes of a file that can only be parsed whole, such as a spreadsheet or a JSON array.
 MAX_WHOLE = 256 << 20
 
 
@@ -60,7 +59,7 @@ class ShardReader:
 
     def _of_stream(self, stream: BinaryIO) -> Iterator[Block]:
         file, shard = self.file, self.shard
-        if file.format in ("xlsx", "json"):
+        if file.cut_after is None:
             return self._whole(stream)
         field = self._json_field(stream) if file.format == "jsonl" else None
         if file.is_seekable:
@@ -118,7 +117,7 @@ class ShardReader:
         self.position = self.shard.size
         if len(data) > MAX_WHOLE:
             raise InputError(
-                f"A spreadsheet or a JSON array is read whole, up to {MAX_WHOLE >> 20} MiB.",
+                f"A file in this format is read whole, up to {MAX_WHOLE >> 20} MiB.",
                 "Convert it to JSON Lines.",
             )
         source = TextFile(uncompressed_name(self.file.name), data, self.file.reading.encoding)
@@ -129,7 +128,7 @@ class ShardReader:
     def _portions(self, pieces: Iterable[bytes]) -> Iterator[Block]:
         """Parse a portion at a time, each under the file's header, with the readers that ``score`` uses."""
         file, header, before = self.file, None, 0
-        for portion in _portions_of(pieces, by_sentence=file.format in TAGGED_FORMATS):
+        for portion in _portions_of(pieces, by_sentence=file.cut_after == "sentence"):
             source = TextFile(uncompressed_name(file.name), (header or b"") + portion)
             shift = before - (header or b"").count(b"\n")
             try:

@@ -52,7 +52,7 @@ def contents(files: Sequence[DataFile], parts: Ints, *, folds: bool) -> Iterator
     for number in range(int(parts.max()) + 1):
         sides = [parts != number, parts == number] if folds else [parts == number]
         yield [
-            file.rows.cut(np.sort(order[side]).tolist())
+            file.rows.select(np.sort(order[side]).tolist())
             for side in sides
             for file, order in zip(files, orders, strict=True)
         ]

@@ -12,14 +12,12 @@ from goldline.datasets.splits.diagnostics import check_labels, check_sizes
 from goldline.datasets.splits.grouping import bonds_of
 from goldline.datasets.splits.stratify import assign_parts, fold_names
 from goldline.errors import InputError
-from goldline.formats.blanking import without_answers, without_tags
+from goldline.formats.base import FileRows
 from goldline.formats.datafile import DataFile, Reading, in_order, of_sentences, rarest, read_files
-from goldline.formats.items import Items
+from goldline.formats.items import Items, Segments
 from goldline.formats.reader import Reader
-from goldline.formats.rows import FileRows
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import uncompressed_name
-from goldline.formats.texts.segments import Segments
 from goldline.formats.tokens.tagged import Sentences
 from goldline.report import Notices
 from goldline.tasks.base import Task, TaskData, TestSet
@@ -86,26 +84,23 @@ class Folds:
     @cached_property
     def unanswered(self) -> tuple[FileRows, list[str]]:
         """The rows of the file that systems answer, and the names of the columns that were emptied."""
-        first, kind = self.files[0], self.task.kind
-        if len(self.files) == 1 and isinstance(first.items, Sentences):
-            return without_tags(first.items, first.rows, self.test.reader.options, entities=kind == "spans")
-        return without_answers(self.files[-1], first, labels=kind == "labels")
+        return self.files[-1].without_answers(self.files[0], self.test.reader.options, self.task.kind)
 
     def fold_files(self, fold: int) -> dict[str, tuple[str, bytes]]:
         """For each placeholder that is an input, its file's name and content."""
         first, last, train = self.files[0], self.files[-1], self.trained(fold)
         order = in_order(first, last)
         files = {
-            "train": ("train" + _suffix(first), first.rows.cut(train, ended=True)),
+            "train": ("train" + _suffix(first), first.rows.select(train, end_last_line=True)),
             "test": (
                 "test" + _suffix(last),
-                self.unanswered[0].cut(pick(order, self.tested(fold)), ended=True),
+                self.unanswered[0].select(pick(order, self.tested(fold)), end_last_line=True),
             ),
         }
         if last is not first:
             files["train_source"] = (
                 "train-source" + _suffix(last),
-                last.rows.cut(pick(order, train), ended=True),
+                last.rows.select(pick(order, train), end_last_line=True),
             )
         return files
 

@@ -8,7 +8,8 @@ from goldline.data import Data, as_path
 from goldline.errors import InputError, quoted
 from goldline.formats.columns import COST_GOLD_NAMES, COST_NAMES, PREDICTION_NAMES, folded, is_named
 from goldline.formats.numerals import is_number
-from goldline.formats.tables.table import Table, read_table, table_of
+from goldline.formats.tables.records import table_of
+from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import TextFile, open_file
 from goldline.frozen import frozen
 from goldline.text.labels import canonical_label

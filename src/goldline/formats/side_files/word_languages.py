@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from goldline.data import Data, as_list, as_path
 from goldline.errors import plural
-from goldline.formats.items import Items, pair
+from goldline.formats.items import Items, Segments, pair
 from goldline.formats.text_file import ReadOptions
-from goldline.formats.texts.segments import Segments, read_segments
+from goldline.formats.texts.segments import read_segments
 from goldline.report import Notices
 
 

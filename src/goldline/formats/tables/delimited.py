@@ -10,14 +10,17 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from goldline.formats.base import Content, Match, Request, inner_lines, sample_lines
 from goldline.formats.columns import count_named
 from goldline.formats.tables.grid import HEAD, WRITTEN_BLANK, Grid
-from goldline.formats.text_file import TextFile
+from goldline.formats.tables.table import Table, TableFormat, table_of_grid
+from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.frozen import frozen
 
 _SEPARATORS = "\t;,"
@@ -226,3 +229,82 @@ def _choose_separator(file: TextFile, known: Collection[str], tabs: bool) -> str
             1,
         )
     return best
+
+
+class Csv(TableFormat):
+    """Delimited text whose separator is detected."""
+
+    cut_after = "row"
+    separator = ","
+
+    def trusts_suffix(self, request: Request) -> bool:
+        return request.wanted in ("sentences", "annotations")
+
+    def detect(self, request: Request) -> Match:
+        if request.wanted == "texts":
+            from goldline.formats.texts.tables import is_delimited
+
+            found = is_delimited(request.file, request.options, request.side)
+        else:
+            found = request.wanted not in ("sentences", "annotations") and (
+                request.file.suffix in self.suffixes or _has_cells(request)
+            )
+        return "yes" if found else "no"
+
+    def guess_content(self, request: Request) -> Content:
+        return super().guess_content(request) if request.wanted == "annotations" else "table"
+
+    def read_table(self, request: Request) -> Table:
+        grid = read_delimited(request.file, request.known, tabs=False, detect=True)
+        return table_of_grid(request, grid, self.name)
+
+    def write_table(self, columns: Mapping[str, Sequence[Any]]) -> str | None:
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=self.separator, lineterminator="\n")
+        writer.writerows([list(columns), *zip(*columns.values(), strict=True)])
+        return text.getvalue()
+
+
+class Tsv(Csv):
+    """Tab-separated text. Spreadsheets also save other separators under this suffix."""
+
+    separator = "\t"
+
+    def trusts_suffix(self, request: Request) -> bool:
+        return False
+
+    def detect(self, request: Request) -> Match:
+        if request.file.suffix in self.suffixes:
+            return super().detect(request)
+        if request.wanted != "any":
+            return "no"
+        tabs = [line.count("\t") for line in request.once(inner_lines) if line.strip()]
+        return "maybe" if len(tabs) > 1 and min(tabs) == max(tabs) > 0 else "no"
+
+    def read_table(self, request: Request) -> Table:
+        named = request.options.input_format is not None
+        return table_of_grid(
+            request, read_delimited(request.file, request.known, tabs=True, detect=not named), self.name
+        )
+
+
+def _has_cells(request: Request) -> bool:
+    """Whether a file without a table's suffix is cut into cells."""
+    numbered = request.wanted in ("any", "corpus") and (request.options.text_column or "").isdecimal()
+    if numbered and all("\t" in line for line in request.once(sample_lines) if line.strip()):
+        return True
+    return has_header_row(request.file, request.known) or (
+        request.wanted == "labels" and has_bare_rows(request.file, request.options, request.separator)
+    )
+
+
+def has_bare_rows(source: TextFile, options: ReadOptions, label_separator: str | None) -> bool:
+    """Whether labels without a header are rows: cut by tabs, or all different and cut by commas."""
+    lines = [line.strip() for line in source.unix_text[:20_000].split("\n")[:200]]
+    lines = list(filter(None, lines[:-1] or lines))
+    if any((name or "").isdecimal() for name in (options.column, options.id_column)):
+        return any(re.search("[\t,;]", line) for line in lines)
+    if lines and label_separator != "\t" and 2 * sum("\t" in line for line in lines) > len(lines):
+        return True
+    distinct = label_separator is None and len(set(lines)) == len(lines) > 1
+    return distinct and all(re.search("[,;]", line) and line[0] != "[" for line in lines)

@@ -1,15 +1,34 @@
 """Records with named fields, from JSON or from memory, turned into columns of text."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from goldline.data import as_list
+from goldline.errors import InputError
+from goldline.formats.base import Content, FileRows, Match, Request, cannot_copy, check_reversible, join_lines
 from goldline.formats.columns import count_named
-from goldline.formats.json_records import LINES_SUFFIXES, holds_one_array, scan_records
+from goldline.formats.items import ItemKind, Items
+from goldline.formats.json_records import (
+    LINES_SUFFIXES,
+    array_spans,
+    holds_one_array,
+    looks_like_records,
+    scan_records,
+)
 from goldline.formats.tables.grid import WRITTEN_BLANK, Grid, cell_text
-from goldline.formats.text_file import TextFile
+from goldline.formats.tables.table import Table, TableFormat, answer_columns, table_of_grid
+from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.frozen import frozen
+
+if TYPE_CHECKING:
+    from goldline.formats.tokens.tagged import Sentences
+
+_OPENS_LIST = r'\s*\[\s*"'
+_OPENS_TAG_LISTS = r'\s*\[\s*(\[\s*)?"[^"\n]*"\s*[,\]]'
 
 #: A record's first line, its last line and its value.
 Record: TypeAlias = tuple[int, int, Any]
@@ -100,3 +119,139 @@ def _unpacked(source: TextFile, whole: dict[str, Any], known: Collection[str]) -
     raise source.error(
         "The object doesn't hold one list of records.", "Save an array with an object an item."
     )
+
+
+def table_of(name: str, data: Any) -> Table:
+    """A table from a DataFrame, a mapping of names to columns, or a list of mappings."""
+    if isinstance(data, Mapping) or hasattr(data, "columns"):
+        pairs = data.items() if hasattr(data, "items") else ((key, data[key]) for key in data.columns)
+        named = [(key, list(map(field_text, as_list(cells, f"{name}[{key!r}]")))) for key, cells in pairs]
+    else:
+        rows = as_list(data, name)
+        if not all(isinstance(row, Mapping) for row in rows):
+            raise InputError(
+                f"{name} isn't a table.", "Pass a DataFrame, or a dict with a list for each column."
+            )
+        named = list(gather((0, 0, row) for row in rows).columns.items())
+    sizes = {len(cells) for _, cells in named}
+    if len(sizes) > 1:
+        raise InputError(
+            f"The columns of {name} have from {min(sizes):,} to {max(sizes):,} entries.",
+            "Give each one an entry for every row, with None where it has no value.",
+        )
+    if not any(sizes):
+        raise InputError(f"{name} has no rows.", "Pass at least one.")
+    headers = [str(key).strip() for key, _ in named]
+    return Table(name, headers, [cells for _, cells in named], range(max(sizes)), None, "memory")
+
+
+class Json(TableFormat):
+    """Records in JSON. This reads JSON Lines too, since the content tells the two apart."""
+
+    def detect(self, request: Request) -> Match:
+        file, wanted = request.file, request.wanted
+        if wanted == "annotations":
+            return "yes" if re.match(r"\s*[{\[]", file.text) else "no"
+        found = (
+            looks_like_records(file)
+            or (wanted == "texts" and is_list_of_strings(file.text))
+            or (wanted == "sentences" and re.match(_OPENS_TAG_LISTS, file.text))
+        )
+        return "yes" if found else "no"
+
+    def guess_content(self, request: Request) -> Content:
+        from goldline.formats.tokens.records import holds_sentences
+
+        return "sentences" if holds_sentences(request) else "table"
+
+    def read_table(self, request: Request) -> Table:
+        file = request.file
+        content, by_line = read_json(file, request.known)
+        format = "jsonl" if by_line else "json"
+        if isinstance(content, Grid):
+            return table_of_grid(request, content, format)
+        if not content.columns:
+            raise file.error("The records have no fields.", "Check that they were saved with their data.")
+        headers, columns = [key.strip() for key in content.columns], list(content.columns.values())
+        return Table(file.name, headers, columns, content.firsts, file.sha256, format, content.lasts)
+
+    def read_sentences(self, request: Request) -> "Sentences":
+        from goldline.formats.tokens.records import is_one_token, read_token_records
+
+        if request.options.input_format is None and is_one_token(next(scan_records(request.file))[2]):
+            return super().read_sentences(request)
+        return read_token_records(request)
+
+    def rows(self, file: TextFile, starts: Sequence[int]) -> FileRows:
+        if not holds_one_array(file):
+            return super().rows(file, starts)
+        check_reversible(file)
+        text, spans = file.text, array_spans(file)
+        if len(spans) < len(starts):
+            raise cannot_copy(file)
+        joint = text[spans[-2][1] : spans[-1][0]] if len(spans) > 1 else ","
+        spans = spans[len(spans) - len(starts) :]  # An array of arrays may open with a header.
+        chunks = [text[start:end] for start, end in spans]
+        return FileRows(text[: spans[0][0]], chunks, "array", joint, text[spans[-1][1] :], file.codec)
+
+    def blank(
+        self, items: "Sentences", rows: FileRows, options: ReadOptions, kind: ItemKind
+    ) -> tuple[FileRows, list[str]]:
+        from goldline.formats.tokens.records import blank_records
+
+        return blank_records(items, rows, options, entities=kind == "spans")
+
+    def blank_columns(self, table: Table, rows: FileRows, columns: Sequence[int]) -> FileRows:
+        names = [table.headers[at] if table.headers else str(at + 1) for at in columns]
+
+        def without(record: Any) -> Any:
+            if isinstance(record, dict):
+                return {key: value for key, value in record.items() if key.strip() not in names}
+            if isinstance(record, list):
+                return [None if at in columns else value for at, value in enumerate(record)]
+            return None
+
+        return edit_records(rows, without)
+
+    def write(self, test: Items[Any], answers: Sequence[Any], options: ReadOptions) -> str | None:
+        from goldline.formats.tokens.records import record_fields
+        from goldline.formats.tokens.tagged import Sentences
+
+        if isinstance(test, Sentences):
+            return self.write_table(record_fields(test, answers, options))
+        return self.write_table(answer_columns(test, answers, options))
+
+    def write_table(self, columns: Mapping[str, Sequence[Any]]) -> str | None:
+        return "[\n" + ",\n".join(_objects(columns)) + "\n]\n"
+
+
+class JsonLines(Json):
+    cut_after = "line"
+
+    def detect(self, request: Request) -> Match:
+        return "no"
+
+    def write_table(self, columns: Mapping[str, Sequence[Any]]) -> str | None:
+        return join_lines(_objects(columns))
+
+
+def _objects(columns: Mapping[str, Sequence[Any]]) -> list[str]:
+    rows = zip(*columns.values(), strict=True)
+    return [json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) for row in rows]
+
+
+def edit_records(rows: FileRows, change: Callable[[Any], Any]) -> FileRows:
+    """The rows with ``change`` applied to each record."""
+    end = "" if rows.form == "array" else rows.newline
+    plain = not rows.codec[1].lower().startswith("utf")
+    records = (change(json.loads(chunk.strip("\ufeff \t\r\n"))) for chunk in rows.chunks)
+    return replace(rows, chunks=[json.dumps(record, ensure_ascii=plain) + end for record in records])
+
+
+def is_list_of_strings(text: str) -> bool:
+    if not re.match(_OPENS_LIST, text):
+        return False
+    try:
+        return all(isinstance(entry, str) for entry in json.loads(text))
+    except (ValueError, RecursionError):
+        return False

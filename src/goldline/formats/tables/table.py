@@ -3,23 +3,27 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from goldline.counts import Ints
-from goldline.data import as_list
-from goldline.errors import InputError, quoted, unknown_choice
+from goldline.errors import InputError, quoted
+from goldline.formats.base import Content, FileRows, Format, Request
 from goldline.formats.column_chooser import ColumnChooser
-from goldline.formats.json_records import looks_like_records
+from goldline.formats.columns import ANY_TEXT_NAMES, ID_NAMES, LABEL_NAMES, folded
+from goldline.formats.items import Items, Segments
+from goldline.formats.lines import as_cell
 from goldline.formats.numerals import parse_numbers
-from goldline.formats.tables.delimited import has_header_row, read_delimited
+from goldline.formats.registry import detect, evident_format, format_named
 from goldline.formats.tables.grid import Grid, data_rows, find_start
-from goldline.formats.tables.records import Fields, field_text, gather, read_json
-from goldline.formats.tables.workbooks import read_workbook
-from goldline.formats.text_file import TextFile
+from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.frozen import frozen
 
-TABLE_FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl")
-_SUFFIXES = {f".{name}": name for name in TABLE_FORMATS} | {".tab": "tsv", ".ndjson": "jsonl"}
+if TYPE_CHECKING:
+    from goldline.formats.tokens.tagged import Sentences
+
+#: Columns to write: for each its usual name, the option that gives it another name or place, and its cells.
+NewColumns: TypeAlias = Sequence[tuple[str, str | None, Sequence[Any]]]
+
 _ROUNDED_ID = re.compile(r"^\d[.,]\d+[eE]\+\d\d$", re.MULTILINE)
 
 
@@ -27,7 +31,7 @@ _ROUNDED_ID = re.compile(r"^\d[.,]\d+[eE]\+\d\d$", re.MULTILINE)
 class Table(ColumnChooser):
     """A table as columns of text. ``lines`` gives the line on which each row starts.
 
-    ``format`` is one of ``TABLE_FORMATS``, or 'memory', where ``lines`` count rows from 0. In CSV,
+    ``format`` is the name of its format, or 'memory', where ``lines`` count rows from 0. In CSV,
     TSV and JSON Lines, ``span`` and ``header_span`` number the entries of ``TextFile.saved_lines``
     from 1. The header's span includes whatever stands above it.
     """
@@ -92,13 +96,66 @@ class Table(ColumnChooser):
         return InputError(cause, cure, file=self.name, line=self.lines[row])
 
 
+class TableFormat(Format):
+    """A format of tables. Given ``read_table``, it yields texts, labels and tagged sentences."""
+
+    def read_table(self, request: Request) -> Table:
+        raise NotImplementedError
+
+    def guess_content(self, request: Request) -> Content:
+        from goldline.formats.tokens.tables import is_token_sheet
+
+        return "sentences" if is_token_sheet(request) else "table"
+
+    def read_texts(self, request: Request) -> Segments:
+        from goldline.formats.texts.tables import table_segments
+
+        return table_segments(request.file, request.options, request.side)
+
+    def read_labels(self, request: Request) -> Items[str]:
+        from goldline.formats.labels import LabelReader
+
+        reader = LabelReader(request.options, request.notices, request.separator)
+        return reader.of_column(reader.read_table(request.file), request.side)
+
+    def read_sentences(self, request: Request) -> "Sentences":
+        from goldline.formats.tokens.tables import read_token_table
+
+        return read_token_table(request.file, request.options)
+
+    def blank_columns(self, table: Table, rows: FileRows, columns: Sequence[int]) -> FileRows:
+        """The table's rows with these columns emptied."""
+        from goldline.formats.tables.cells import dialect_of
+
+        def fits(found: Sequence[Sequence[str]]) -> bool:
+            return len(found) >= len(table.columns) and all(
+                list(map(str.split, ours)) == list(map(str.split, theirs))
+                for ours, theirs in zip(found, table.columns, strict=False)
+            )
+
+        return dialect_of(table.name, rows, fits).emptied(rows, dict.fromkeys(columns, ""))
+
+    def write(self, test: Items[Any], answers: Sequence[Any], options: ReadOptions) -> str | None:
+        if not hasattr(test, "words"):
+            return self.write_table(answer_columns(test, list(map(as_cell, answers)), options))
+        words = list(test.words or ())
+        tokens: NewColumns = [
+            ("sentence", options.id_column, [at for at, sentence in enumerate(words, 1) for _ in sentence]),
+            ("token", options.text_column, [word for sentence in words for word in sentence]),
+            ("tag", options.column, [tag for sentence in answers for tag in sentence]),
+        ]
+        return self.write_table(place_columns(tokens))
+
+    def write_table(self, columns: Mapping[str, Sequence[Any]]) -> str | None:
+        """The text of a table with these columns, or None if the format isn't written."""
+        return None
+
+
 def is_table(source: TextFile, *, input_format: str | None = None, known: Collection[str] = ()) -> bool:
-    """For readers that also take plain lines: whether the option, name or content says 'table'."""
+    """Whether the option, the suffix or the content shows a table, for readers that also take plain lines."""
     if input_format is not None:
-        return input_format in TABLE_FORMATS
-    if source.is_workbook or source.suffix in _SUFFIXES:
-        return True
-    return looks_like_records(source) or has_header_row(source, known)
+        return "table" in format_named(input_format).holds
+    return evident_format(Request(source, "table", known=known)) is not None
 
 
 def read_table(
@@ -112,52 +169,22 @@ def read_table(
 
     JSON objects always give headers, and their nested values come as JSON text.
     """
-    if input_format is not None and input_format not in TABLE_FORMATS:
-        raise unknown_choice("table format", input_format, TABLE_FORMATS, file=source.name)
-    format = input_format or _SUFFIXES.get(source.suffix)
-    content: Grid | Fields
-    if source.is_workbook or format == "xlsx":
-        format, content = "xlsx", read_workbook(source, known)
-    elif format in ("json", "jsonl") or (input_format is None and looks_like_records(source)):
-        content, by_line = read_json(source, known)
-        format = "jsonl" if by_line else "json"
-    else:
-        content = read_delimited(source, known, tabs=format == "tsv", detect=input_format != "tsv")
-        format = format or "csv"
-    if isinstance(content, Grid):
-        return _of_grid(source, content, format, header, known)
-    if not content.columns:
-        raise source.error("The records have no fields.", "Check that they were saved with their data.")
-    headers, columns = [key.strip() for key in content.columns], list(content.columns.values())
-    return Table(source.name, headers, columns, content.firsts, source.sha256, format, content.lasts)
+    request = Request(source, "table", ReadOptions(input_format=input_format), known=known, header=header)
+    format = detect(request)
+    assert isinstance(format, TableFormat)
+    return format.read_table(request)
 
 
-def table_of(name: str, data: Any) -> Table:
-    """A table from a DataFrame, a mapping of names to columns, or a list of mappings."""
-    if isinstance(data, Mapping) or hasattr(data, "columns"):
-        pairs = data.items() if hasattr(data, "items") else ((key, data[key]) for key in data.columns)
-        named = [(key, list(map(field_text, as_list(cells, f"{name}[{key!r}]")))) for key, cells in pairs]
-    else:
-        rows = as_list(data, name)
-        if not all(isinstance(row, Mapping) for row in rows):
-            raise InputError(
-                f"{name} isn't a table.", "Pass a DataFrame, or a dict with a list for each column."
-            )
-        named = list(gather((0, 0, row) for row in rows).columns.items())
-    sizes = {len(cells) for _, cells in named}
-    if len(sizes) > 1:
-        raise InputError(
-            f"The columns of {name} have from {min(sizes):,} to {max(sizes):,} entries.",
-            "Give each one an entry for every row, with None where it has no value.",
-        )
-    if not any(sizes):
-        raise InputError(f"{name} has no rows.", "Pass at least one.")
-    headers = [str(key).strip() for key, _ in named]
-    return Table(name, headers, [cells for _, cells in named], range(max(sizes)), None, "memory")
+def known_headers(reading: ReadOptions) -> frozenset[str]:
+    """The column names that mark a header row when a table's task is unknown."""
+    given = {folded(name) for name in (reading.text_column, reading.column) if name and not name.isdecimal()}
+    return ANY_TEXT_NAMES | ID_NAMES | LABEL_NAMES | given
 
 
-def _of_grid(source: TextFile, grid: Grid, format: str, header: bool | None, known: Collection[str]) -> Table:
-    start, headed = find_start(source, grid, header, known)
+def table_of_grid(request: Request, grid: Grid, format: str) -> Table:
+    """The table in a grid of cells, below any title and header."""
+    source = request.file
+    start, headed = find_start(source, grid, request.header, request.known)
     columns, rows = data_rows(source, grid, start, headed)
     if not len(rows):
         raise source.error("The table has a header but no rows.", "Check that it was saved with its data.")
@@ -178,3 +205,27 @@ def _numbers(lines: Ints) -> Sequence[int]:
     """Line numbers as a range where they form one, which saves a million objects."""
     run = range(int(lines[0]), int(lines[-1]) + 1)
     return run if len(run) == len(lines) and (lines[1:] > lines[:-1]).all() else lines.tolist()
+
+
+def answer_columns(
+    test: Items[Any], answers: Sequence[Any], options: ReadOptions
+) -> dict[str, Sequence[Any]]:
+    """The columns of an output: the items' ids, and the answers."""
+    # Without ids, row numbers keep a row with a blank answer from being an empty row, which is no item.
+    name, keys = ("row", range(1, len(answers) + 1)) if test.ids is None else ("id", test.ids)
+    return place_columns([(name, options.id_column, keys), ("prediction", options.column, answers)])
+
+
+def place_columns(columns: NewColumns) -> dict[str, Sequence[Any]]:
+    """The columns by name and in order, with filler columns before those whose option is a number."""
+    numbered, rest = {}, []
+    for name, option, cells in columns:
+        if option is not None and option.isdecimal():
+            numbered[int(option) - 1] = (name, cells)
+        else:
+            rest.append((option or name, cells))
+    filler = ["_"] * len(columns[0][2])
+    return dict(
+        numbered.get(at) or (rest.pop(0) if rest else (f"unused{at + 1}", filler))
+        for at in range(max(len(columns), max(numbered, default=0) + 1))
+    )

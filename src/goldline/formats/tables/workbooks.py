@@ -1,13 +1,16 @@
 """Spreadsheets: xlsx, and also xls and ods."""
 
 import io
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from goldline.errors import listing, quoted
-from goldline.formats.columns import count_named
+from goldline.formats.base import FileRows, Request, cut_lines
+from goldline.formats.columns import TAG_NAMES, WORD_NAMES, count_named
 from goldline.formats.tables.grid import HEAD, Grid, cell_text
-from goldline.formats.text_file import TextFile
+from goldline.formats.tables.table import Table, TableFormat, known_headers, table_of_grid
+from goldline.formats.text_file import ReadOptions, TextFile
 
 #: Spreadsheets keep 15 digits of a number.
 _ROUNDED = 1e15
@@ -58,3 +61,23 @@ def _sheets(source: TextFile) -> dict[str, tuple[int, list[list[Any]]]]:
             "Save it again as xlsx or CSV, without a password.",
         ) from None
     return sheets
+
+
+class Workbook(TableFormat):
+    def read_table(self, request: Request) -> Table:
+        return table_of_grid(request, read_workbook(request.file, request.known), self.name)
+
+    def rows(self, file: TextFile, starts: Sequence[int]) -> FileRows:
+        grid = read_workbook(file, known_headers(ReadOptions()) | WORD_NAMES | TAG_NAMES)
+        above = ["[]\n"] * (int(grid.firsts[0]) - 1)
+        lines = above + [json.dumps(grid.row(at)) + "\n" for at in range(len(grid))]
+        return _SheetRows(*cut_lines(lines, starts), "sheet")
+
+
+class _SheetRows(FileRows):
+    """A workbook's rows, held as one JSON array a line and saved as xlsx."""
+
+    def encode(self, text: str) -> bytes:
+        from goldline.formats.tables.xlsx_writer import workbook
+
+        return workbook(map(json.loads, text.split("\n")[:-1]))

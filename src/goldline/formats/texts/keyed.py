@@ -6,7 +6,16 @@ counts as keyed only when its would-be ids are unlike anything that starts or en
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from goldline.errors import quoted
+from goldline.formats.base import FileRows, Format, Match, Request, join_lines, sample_lines
+from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES
+from goldline.formats.items import ItemKind, Items, Segments
+from goldline.formats.lines import all_lines, as_cell
+from goldline.formats.registry import format_named
+from goldline.formats.text_file import ReadOptions, TextFile
 
 #: A line's id and text, or None if it has no id.
 Split: TypeAlias = Callable[[str], tuple[str, str] | None]
@@ -46,6 +55,7 @@ _DIGITS = re.compile(r"\d+")
 #: Stems that make ids of as few as two lines. 'v1' is a verse or a version, and 'q1' a quarter.
 _USUAL_STEM = re.compile(r"([a-pr-uw-z]|sentence|line|item|ex|example|sample|clip|audio|rec|file|doc)-?\d+")
 _LONGEST_ID = 1_000
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _TRN = re.compile(r"\(([^\s()]+)\)\s*$")
 
 
@@ -73,6 +83,42 @@ def _trn(line: str) -> tuple[str, str] | None:
 SPLITS: dict[str, Split] = {"tab": _delimited("\t"), "bar": _delimited("|"), "trn": _trn, "kaldi": _kaldi}
 MARKS = {"tab": "\t", "bar": "|"}
 LAYOUTS = {"tab": "id<TAB>text", "bar": "id|text", "trn": "text (id)", "kaldi": "id text"}
+#: A line of each format, from an id and a text, and a line with only the id.
+_TEMPLATES = {"tab": "{0}\t{1}", "bar": "{0}|{1}", "trn": "{1} ({0})", "kaldi": "{0} {1}"}
+_ID_ALONE = {"tab": "{}\t", "bar": "{}|", "trn": "({})", "kaldi": "{}"}
+
+
+class Keyed(Format):
+    """The four formats with an id on each line. They compete for the same lines, so one test decides."""
+
+    cut_after = "line"
+
+    def trusts_suffix(self, request: Request) -> bool:
+        return request.wanted == "corpus"
+
+    def detect(self, request: Request) -> Match:
+        if request.wanted == "annotations":
+            return "no"
+        found = request.once(_by_suffix) or request.once(
+            _of_texts if request.wanted == "texts" else _of_sample
+        )
+        return "maybe" if found == self.name else "no"
+
+    def read_texts(self, request: Request) -> Segments:
+        return _keyed_segments(
+            request.file, request.once(_unmarked_lines), self.name, request.options, request.gold
+        )
+
+    def blank(
+        self, items: Segments, rows: FileRows, options: ReadOptions, kind: ItemKind
+    ) -> tuple[FileRows, list[str]]:
+        lines = map(_ID_ALONE[self.name].format, items.ids or ())
+        return replace(rows, chunks=[line + rows.newline for line in lines]), []
+
+    def write(self, test: Items[Any], answers: Sequence[Any], options: ReadOptions) -> str | None:
+        if test.ids is None:
+            return None
+        return join_lines(map(_TEMPLATES[self.name].format, test.ids, map(as_cell, answers)))
 
 
 def holds_item(line: str, format: str) -> bool:
@@ -242,3 +288,101 @@ def stray_id(gold: Sequence[str], output: Sequence[str]) -> str | None:
         if named and ours == list(names(output, at)) and are_ids(ours, "kaldi"):
             return ours[0]
     return None
+
+
+def _unmarked_lines(request: Request) -> list[str]:
+    """The lines without byte order marks, which remain in files that were joined and are no part of an id."""
+    lines = request.once(all_lines)
+    return [line.lstrip("\ufeff") for line in lines] if "\ufeff" in request.file.text else lines
+
+
+def _by_suffix(request: Request) -> str | None:
+    return next((name for name in SPLITS if request.file.suffix in format_named(name).suffixes), None)
+
+
+def _of_sample(request: Request) -> str | None:
+    return evident_format(request.once(sample_lines))
+
+
+def _of_texts(request: Request) -> str | None:
+    """The keyed format that the gold data's ids reveal, or that the lines show with or without a header."""
+    lines, gold = request.once(_unmarked_lines), request.gold
+    by_gold = format_with_ids(lines, gold.ids) if gold is not None and gold.ids else None
+    if found := by_gold or evident_format(lines[_has_header(lines) :]):
+        return found
+    below = evident_format(lines[1:]) if len(lines) > 3 else None
+    return below if below in MARKS and heads_ids(keys_of(lines, below)) else None
+
+
+def _has_header(lines: Sequence[str]) -> bool:
+    """Whether the first line is like 'id|text'."""
+    cells = lines[0].casefold().replace("|", " ").split(None, 2)
+    return len(cells) == 2 and cells[0] in ANY_SEGMENT_ID_NAMES and cells[1] in SEGMENT_NAMES
+
+
+def _keyed_segments(
+    source: TextFile, lines: Sequence[str], format: str, options: ReadOptions, gold: Items[str] | None
+) -> Segments:
+    split = SPLITS[format]
+    ids, texts, numbers = [], [], []
+    start = int(_has_header(lines))
+    for number, line in enumerate(lines[start:], start + 1):
+        if not holds_item(line, format):
+            continue
+        if (parts := split(line)) is None:
+            raise source.error(
+                f"The line {quoted(line)} doesn't have the form '{LAYOUTS[format]}'.",
+                "Give it its id, or pass --input-format lines if the file has no ids.",
+                number,
+            )
+        ids.append(parts[0])
+        texts.append(parts[1])
+        numbers.append(number)
+    if not ids:
+        raise source.error("No line has an id.", "Check that whatever wrote the file has finished.")
+    doubts = []
+    detected = options.input_format is None and format != "trn"
+    if detected and not start and heads_ids(ids) and ids[0] not in ((gold and gold.ids) or ()):
+        doubts = [header_doubt(source.name, numbers[0], ids[0])]
+        del ids[0], texts[0], numbers[0]
+    if format in MARKS and detected:
+        texts = _one_field(source, texts, format, options.column)
+        texts = _unquoted(texts) if format == "tab" else texts
+    return Segments(source.name, texts, numbers, ids, doubts=doubts)
+
+
+def doubles_quotes(texts: Sequence[str]) -> bool:
+    """Spreadsheets and pandas wrap each cell that has a quote, and double the quote. No writer does."""
+    wrapped = all(_QUOTED_CELL.fullmatch(text) for text in texts if '"' in text)
+    return wrapped and any('""' in text[1:-1] for text in texts)
+
+
+def _unquoted(texts: list[str]) -> list[str]:
+    # Excel also wraps every cell with a comma.
+    marked = [text.strip() for text in texts if '"' in text or "," in text]
+    by_commas = len(marked) > 1 and all("," in text and _QUOTED_CELL.fullmatch(text) for text in marked)
+    if not (by_commas or doubles_quotes(marked)):
+        return texts
+    return [text.strip()[1:-1].replace('""', '"') if '"' in text else text for text in texts]
+
+
+def _one_field(source: TextFile, texts: list[str], format: str, column: str | None) -> list[str]:
+    """The texts, unless the mark comes again on every line: then the file has more columns."""
+    mark = MARKS[format]
+    if len(texts) < 2 or not all(mark in text.rstrip("\t") for text in texts):
+        return texts
+    rows = [text.split(mark) for text in texts]
+    if column is not None and column.isdecimal() and 2 <= int(column) <= min(map(len, rows)) + 1:
+        return [row[int(column) - 2] for row in rows]
+    raise source.error(
+        f"Every line has an id and at least {min(map(len, rows))} more columns.",
+        f"Name the text's column by its number, such as --column 2, or pass --input-format {format} "
+        "if all that follows the id is text.",
+    )
+
+
+def header_doubt(name: str, line: int, key: str) -> str:
+    return (
+        f"Line {line} of {name} was taken for a header, since {quoted(key)} is the only id without a digit. "
+        "If it is an item, add a header above it, such as 'id' and 'text'."
+    )

@@ -1,37 +1,18 @@
 """Texts, one an item: plain lines, lines with ids, tables, or a list in memory."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from goldline.data import Data, as_list, as_path, is_missing
-from goldline.errors import InputError, quoted, unknown_choice
-from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES
-from goldline.formats.items import Items, check_same_length, pair, positions, with_shared_ids
-from goldline.formats.tables.table import TABLE_FORMATS
+from goldline.errors import InputError, quoted
+from goldline.formats.base import Request
+from goldline.formats.columns import SEGMENT_NAMES
+from goldline.formats.items import Items, Segments, Side, check_same_length, pair, positions, with_shared_ids
+from goldline.formats.registry import detect
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.formats.texts import keyed
-from goldline.formats.texts.tables import (
-    Segments,
-    Side,
-    header_doubt,
-    is_table,
-    table_segments,
-)
 from goldline.frozen import frozen
 from goldline.report import Notices
-
-__all__ = [
-    "FORMATS",
-    "Segments",
-    "check_columns",
-    "check_formats",
-    "read_segments",
-    "segments_of",
-    "texts_in_memory",
-]
-
-FORMATS = ("lines", *keyed.SPLITS, *TABLE_FORMATS)
-_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def read_segments(
@@ -57,18 +38,10 @@ def read_segments(
 def segments_of(
     source: TextFile, options: ReadOptions, *, side: Side = "gold", gold: Items[str] | None = None
 ) -> Segments:
-    format = options.input_format
-    if format is not None and format not in FORMATS:
-        raise unknown_choice("input format for texts", format, FORMATS)
-    if format in TABLE_FORMATS or (format is None and is_table(source, options, side)):
-        return table_segments(source, options, side)
-    lines = source.lines()
-    # Files that were joined keep their byte order marks, which are no part of an id.
-    unmarked = [line.lstrip("\ufeff") for line in lines] if "\ufeff" in source.text else lines
-    format = format or _detect(source, unmarked, gold)
-    if format == "lines":
-        return Segments(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256, format=format)
-    return _keyed_segments(source, unmarked, format, options, gold)
+    request = Request(source, "texts", options, side=side, gold=gold)
+    format = detect(request)
+    name = "table" if "table" in format.holds else format.name
+    return replace(format.read_texts(request), format=name, sha256=source.sha256)
 
 
 def texts_in_memory(data: object, name: str, *, allow_missing: bool = False) -> list[str]:
@@ -152,90 +125,13 @@ def check_columns(segments: Segments, notices: Notices) -> None:
         cure = "name the text's column with --column"
     elif lines[0].strip().casefold() in SEGMENT_NAMES and " " in lines[1]:
         sign, cure = f"{segments.name} opens with {quoted(lines[0])}", "pass --input-format tsv"
-    elif _doubles_quotes(lines):
+    elif keyed.doubles_quotes(lines):
         sign, cure = f"{segments.name} has its quotes doubled", "pass --input-format tsv"
     else:
         return
     notices.add(
         "ambiguous-format",
         f"{sign}, and whole lines were scored. If it is a table, {cure}; if not, pass --input-format lines.",
-    )
-
-
-def _detect(source: TextFile, lines: Sequence[str], gold: Items[str] | None) -> str:
-    if source.suffix == ".trn":
-        return "trn"
-    by_gold = keyed.format_with_ids(lines, gold.ids) if gold is not None and gold.ids else None
-    if found := by_gold or keyed.evident_format(lines[_has_header(lines) :]):
-        return found
-    below = keyed.evident_format(lines[1:]) if len(lines) > 3 else None
-    return below if below in keyed.MARKS and keyed.heads_ids(keyed.keys_of(lines, below)) else "lines"
-
-
-def _has_header(lines: Sequence[str]) -> bool:
-    """Whether the first line is like 'id|text'."""
-    cells = lines[0].casefold().replace("|", " ").split(None, 2)
-    return len(cells) == 2 and cells[0] in ANY_SEGMENT_ID_NAMES and cells[1] in SEGMENT_NAMES
-
-
-def _keyed_segments(
-    source: TextFile, lines: Sequence[str], format: str, options: ReadOptions, gold: Items[str] | None
-) -> Segments:
-    split = keyed.SPLITS[format]
-    ids, texts, numbers = [], [], []
-    start = int(_has_header(lines))
-    for number, line in enumerate(lines[start:], start + 1):
-        if not keyed.holds_item(line, format):
-            continue
-        if (parts := split(line)) is None:
-            raise source.error(
-                f"The line {quoted(line)} doesn't have the form '{keyed.LAYOUTS[format]}'.",
-                "Give it its id, or pass --input-format lines if the file has no ids.",
-                number,
-            )
-        ids.append(parts[0])
-        texts.append(parts[1])
-        numbers.append(number)
-    if not ids:
-        raise source.error("No line has an id.", "Check that whatever wrote the file has finished.")
-    doubts = []
-    detected = options.input_format is None and format != "trn"
-    if detected and not start and keyed.heads_ids(ids) and ids[0] not in ((gold and gold.ids) or ()):
-        doubts = [header_doubt(source.name, numbers[0], ids[0])]
-        del ids[0], texts[0], numbers[0]
-    if format in keyed.MARKS and detected:
-        texts = _one_field(source, texts, format, options.column)
-        texts = _unquoted(texts) if format == "tab" else texts
-    return Segments(source.name, texts, numbers, ids, sha256=source.sha256, format=format, doubts=doubts)
-
-
-def _doubles_quotes(texts: Sequence[str]) -> bool:
-    """Spreadsheets and pandas wrap each cell that has a quote, and double the quote. No writer does."""
-    wrapped = all(_QUOTED_CELL.fullmatch(text) for text in texts if '"' in text)
-    return wrapped and any('""' in text[1:-1] for text in texts)
-
-
-def _unquoted(texts: list[str]) -> list[str]:
-    # Excel also wraps every cell with a comma.
-    marked = [text.strip() for text in texts if '"' in text or "," in text]
-    by_commas = len(marked) > 1 and all("," in text and _QUOTED_CELL.fullmatch(text) for text in marked)
-    if not (by_commas or _doubles_quotes(marked)):
-        return texts
-    return [text.strip()[1:-1].replace('""', '"') if '"' in text else text for text in texts]
-
-
-def _one_field(source: TextFile, texts: list[str], format: str, column: str | None) -> list[str]:
-    """The texts, unless the mark comes again on every line: then the file has more columns."""
-    mark = keyed.MARKS[format]
-    if len(texts) < 2 or not all(mark in text.rstrip("\t") for text in texts):
-        return texts
-    rows = [text.split(mark) for text in texts]
-    if column is not None and column.isdecimal() and 2 <= int(column) <= min(map(len, rows)) + 1:
-        return [row[int(column) - 2] for row in rows]
-    raise source.error(
-        f"Every line has an id and at least {min(map(len, rows))} more columns.",
-        f"Name the text's column by its number, such as --column 2, or pass --input-format {format} "
-        "if all that follows the id is text.",
     )
 
 

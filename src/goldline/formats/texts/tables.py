@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from statistics import median
-from typing import Literal, TypeAlias
 
 from goldline.errors import listing, quoted
 from goldline.formats.columns import (
@@ -20,12 +19,11 @@ from goldline.formats.columns import (
     Role,
     folded,
 )
-from goldline.formats.items import Items
-from goldline.formats.json_records import looks_like_records
-from goldline.formats.tables.table import TABLE_FORMATS, Table, read_table
+from goldline.formats.items import Items, Segments, Side
+from goldline.formats.tables.records import is_list_of_strings
+from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.texts.keyed import are_ids, evident_format, heads_ids
-from goldline.frozen import frozen
+from goldline.formats.texts.keyed import are_ids, evident_format, header_doubt, heads_ids
 
 # What may be wrong with texts that were taken from a table without ids, or by a vague header.
 
@@ -96,9 +94,7 @@ def _keys(items: Items[str]) -> dict[str, Sequence[str]]:
 
 # Texts in a table: whether a file is one, and which of its columns to take.
 
-Side: TypeAlias = Literal["gold", "output", "source"]
 
-_SUFFIXES = (".csv", ".xlsx", ".json", ".jsonl", ".ndjson")
 #: A title and a few notes may stand above the header.
 _HEADER_LINES = 6
 
@@ -106,33 +102,19 @@ _ROLES: dict[Side, Role] = {"gold": REFERENCE_NAMES, "output": HYPOTHESIS_NAMES,
 #: An id and the mark after it, as a spreadsheet saves a table without a header.
 _FIRST_CELL = re.compile(r'"([^"\s]+)"[\t,;]|([^"\s,;]+)[,;](?! )')
 _JSON = ("json", "jsonl")
-_OPENS_LIST = re.compile(r'\s*\[\s*"')
 
 
-@frozen
-class Segments(Items[str]):
-    """``format`` is 'lines', 'kaldi', 'tab', 'bar', 'trn', 'table' or 'memory'.
+def is_delimited(source: TextFile, options: ReadOptions, side: Side) -> bool:
+    """Whether texts are in CSV or TSV.
 
-    ``doubts`` are warnings about how the file was read. ``gaps`` are the items of a table without
-    ids that follow an empty row.
-    """
-
-    format: str = "memory"
-    doubts: Sequence[str] = ()
-    gaps: Sequence[int] = ()
-
-
-def is_table(source: TextFile, options: ReadOptions, side: Side) -> bool:
-    """Stricter than for labels, since running text is full of commas and of words like 'text'.
+    The test is stricter than for labels, since running text is full of commas and of words like 'text'.
 
     Without a header, 'id<TAB>text' is no table either: its quotes and padding are text.
     """
-    if source.is_workbook or looks_like_records(source) or _is_json_list(source.text):
-        return True
     head = [line for line in source.text[:20_000].split(source.newline) if line.strip()][:_HEADER_LINES]
-    if source.suffix in _SUFFIXES:
+    if source.suffix == ".csv":
         # Speech corpora keep 'id|text' in a file named metadata.csv.
-        barred = source.suffix == ".csv" and head and all("|" in line for line in head)
+        barred = head and all("|" in line for line in head)
         return not (barred and evident_format(head[1:] or head) == "bar")
     column = _named_column(options, side)
     if column is not None and column.isdecimal() and head and all("\t" in line for line in head):
@@ -157,10 +139,10 @@ def is_table(source: TextFile, options: ReadOptions, side: Side) -> bool:
 
 def table_segments(source: TextFile, options: ReadOptions, side: Side) -> Segments:
     """The text column of a table, with its ids, its source column and all other columns."""
-    format = options.input_format if options.input_format in TABLE_FORMATS else None
+    format = options.input_format
     if format is None and source.suffix == ".tsv" and not source.is_workbook and _saved_as_csv(source):
         format = "csv"
-    if format is None and not source.is_workbook and _is_json_list(source.text):
+    if format is None and not source.is_workbook and is_list_of_strings(source.text):
         format = "json"
     table = read_table(source, input_format=format, known=_known(options))
     doubts = []
@@ -191,16 +173,8 @@ def table_segments(source: TextFile, options: ReadOptions, side: Side) -> Segmen
         texts=None if source_at in (None, text_at) else table.columns[source_at or 0],
         columns={header: table.columns[at] for at, header in enumerate(headers) if at != text_at},
         sha256=table.sha256,
-        format="table",
         doubts=doubts,
         gaps=() if table.format in _JSON else empty_rows(table),
-    )
-
-
-def header_doubt(name: str, line: int, key: str) -> str:
-    return (
-        f"Line {line} of {name} was taken for a header, since {quoted(key)} is the only id without a digit. "
-        "If it is an item, add a header above it, such as 'id' and 'text'."
     )
 
 
@@ -208,15 +182,6 @@ def _has_unknown_header(table: Table) -> bool:
     keys = table.columns[0]
     wide = table.headers is None and len(table.columns) > 1 and table.format not in _JSON
     return wide and heads_ids(keys) and are_ids(keys[1:], "tab")
-
-
-def _is_json_list(text: str) -> bool:
-    if not _OPENS_LIST.match(text):
-        return False
-    try:
-        return all(isinstance(entry, str) for entry in json.loads(text))
-    except (ValueError, RecursionError):
-        return False
 
 
 def _saved_as_csv(source: TextFile) -> bool:

@@ -9,7 +9,7 @@ from goldline.formats.columns import GOLD_TAG_NAMES, OUTPUT_TAG_NAMES, SENTENCE_
 from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
 from goldline.text.sequences import Sequences, ranges
-from goldline.text.spans import OUTSIDE, entity_types
+from goldline.text.spans import entity_types
 
 
 @frozen
@@ -20,11 +20,6 @@ class Choice:
     tags: Sequences
     columns: Sequence[int]
     layers: dict[str, Sequences]
-
-    @property
-    def placeholder(self) -> str:
-        """What stands for a tag in a copy without answers."""
-        return OUTSIDE if entity_types(self.tags.names) else "_"
 
 
 @frozen

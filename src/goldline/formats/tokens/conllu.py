@@ -1,23 +1,100 @@
 """CoNLL-U and CoNLL-U Plus. Multiword ranges and empty nodes aren't words; trees are ignored."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from goldline.counts import Ints
 from goldline.errors import quoted
+from goldline.formats.base import FileRows, Match, Request, join_lines
+from goldline.formats.items import ItemKind, Items
 from goldline.formats.text_file import ReadOptions
 from goldline.formats.tokens.columns import TokenColumns
-from goldline.formats.tokens.lines import Blocks, ByteLines
-from goldline.formats.tokens.tagged import Sentences
+from goldline.formats.tokens.lines import (
+    DECLARATION,
+    KEPT_COMMENT,
+    BlockFormat,
+    Blocks,
+    ByteLines,
+    Shape,
+    byte_lines,
+    edit_cells,
+    edit_lines,
+    sample_rows,
+)
+from goldline.formats.tokens.tagged import BLANK, Sentences, blank_tag, with_answers
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]+)?")
-DECLARATION = "# global.columns"
+_ROW = r"\d+(?:[-.]\d+)?(?:\t[^\t]*){9}"
+#: The entries of MISC that stay in a file without answers.
+_KEPT_MISC = ("SpaceAfter=", "SpacesAfter=", "SpacesBefore=", "Translit=")
 
 
-def read_conllu(lines: ByteLines, reading: ReadOptions) -> Sentences:
+class Conllu(BlockFormat):
+    def trusts_suffix(self, request: Request) -> bool:
+        return request.wanted != "sentences"
+
+    def detect(self, request: Request) -> Match:
+        if request.wanted != "sentences":
+            return "yes" if request.wanted != "annotations" and has_only_conllu_rows(request) else "no"
+        shape = request.once(Shape)
+        rows = shape.rows
+        wide = len(COLUMNS) in (len(shape.body[0].split("\t")), len(rows[0]))
+        numbered = 2 * sum(bool(row and ID.fullmatch(row[0])) for row in rows) > len(rows)
+        found = numbered and (wide or (request.file.suffix == self.suffixes[0] and len(rows[0]) > 3))
+        return "yes" if found or shape.sample[0].startswith(DECLARATION) else "no"
+
+    def read_sentences(self, request: Request) -> Sentences:
+        return _read(request.once(byte_lines), request.options)
+
+    def blank(
+        self, items: Sentences, rows: FileRows, options: ReadOptions, kind: ItemKind
+    ) -> tuple[FileRows, list[str]]:
+        """Only the numbers and the words stay, since lemmas, features and relations give tags away."""
+        declared = rows.head.startswith(DECLARATION)
+        names = rows.head.splitlines()[0].partition("=")[2].split() if declared else list(COLUMNS)
+        word, folded = (options.text_column or "FORM").casefold(), [name.casefold() for name in names]
+        kept = {0, folded.index(word) if word in folded else int(word) - 1}
+        scored = names.index(next(iter(items.layers)))
+
+        def cell(at: int, text: str) -> str:
+            if at in kept:
+                return text
+            if at == scored:
+                return blank_tag(entities=kind == "spans")
+            return "|".join(entry for entry in text.split("|") if entry.startswith(_KEPT_MISC)) or BLANK
+
+        def line(_number: int, text: str) -> str | None:
+            if text.startswith("#"):
+                return text if re.match(KEPT_COMMENT, text) else None
+            return edit_cells(text, cell)
+
+        return edit_lines(rows, line), [name for at, name in enumerate(names) if at not in kept]
+
+    def write(self, test: Items[Any], answers: Sequence[Any], options: ReadOptions) -> str | None:
+        def place(option: str) -> int:
+            return int(option) - 1 if option.isdecimal() else [*COLUMNS, option.upper()].index(option.upper())
+
+        word_at, tag_at, lines = place(options.text_column or "FORM"), place(options.column or "UPOS"), []
+        for words, tags in with_answers(test, answers):
+            for number, (word, tag) in enumerate(zip(words, tags, strict=True), 1):
+                cells = {0: str(number), word_at: word, tag_at: tag}
+                lines.append("\t".join(cells.get(at, BLANK) for at in range(len(COLUMNS))))
+            lines.append("")
+        return join_lines(lines)
+
+
+def has_only_conllu_rows(request: Request) -> bool:
+    """Whether each of the first rows has a word's number and nine more cells."""
+    rows = request.once(sample_rows)
+    return bool(rows) and all(re.fullmatch(_ROW, row) for row in rows)
+
+
+def _read(lines: ByteLines, reading: ReadOptions) -> Sentences:
     names = _column_names(lines)
     comments = lines.starting(b"#")
     is_row = lines.by_blanks > 0
@@ -29,19 +106,12 @@ def read_conllu(lines: ByteLines, reading: ReadOptions) -> Sentences:
     tabs, width = lines.separator(blocks.rows)
     columns = TokenColumns(lines.source.name, names[:width], partial(blocks.column, tabs=tabs))
     scored, words = columns.index(reading.column or "UPOS"), columns.index(reading.text_column or "FORM")
-    # Lemmas, features and relations give tags away too.
-    hidden = [
-        at
-        for at, name in enumerate(columns.headers)
-        if at == scored or (at not in (0, words) and name != "MISC")
-    ]
     tags = columns.cells(scored)
     return blocks.sentences(
         tags,
         comments,
         words=columns.cells(words),
         layers={columns.headers[scored]: tags},
-        without_answers=partial(lines.with_cells, rows, tabs, dict.fromkeys(hidden, "_")),
     )
 
 

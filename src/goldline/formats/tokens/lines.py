@@ -1,7 +1,8 @@
 """A file's lines as offsets into its UTF-8 bytes, and its sentences as blocks of lines."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +11,21 @@ from numpy.typing import NDArray
 
 from goldline.counts import Indices, Ints
 from goldline.errors import InputError, plural
+from goldline.formats.base import FileRows, Format, Request, sample_lines
 from goldline.formats.text_file import TextFile
 from goldline.formats.tokens.tagged import Sentences
 from goldline.kernels import cells
 from goldline.text.sequences import Codes, Mask, Sequences, offsets_of
+from goldline.text.spans import entity_types
 
-# A file's lines as offsets into its UTF-8 bytes, for formats with a token a line or cell.
+#: The first line of CoNLL-U Plus, which names the columns.
+DECLARATION = "# global.columns"
+#: The comments that stay in a file without answers. Others may hold glosses, tags or trees.
+KEPT_COMMENT = r"#\s*(sent_id|text|newdoc|newpar|newdoc[ _]id|newpar[ _]id)\s*(=|$)"
+#: The most comment keys that become columns. Free text with an equals sign would make one of every comment.
+_MOST_KEYS = 64
+_SAMPLE_LINES, _SAMPLE_CHARACTERS, _SAMPLE_CELLS = 500, 2000, 300
+_TAG = r"O|[BIESLU]-[\w-]+|[A-Z][A-Z$]{1,5}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,15 +105,6 @@ class ByteLines:
         codes, names = cells.number_cells(self.data, int(offsets[-1]))
         return Sequences(names, codes, offsets)
 
-    def with_cells(self, rows: Ints, tabs: bool, values: dict[int, str]) -> str:
-        """The file's text with a fixed value in some columns of these rows."""
-        lines = list(self.texts(np.arange(len(self))))
-        joint = "\t" if tabs else " "
-        for row in rows.tolist():
-            parts = lines[row].split("\t") if tabs else split_blanks(lines[row])
-            lines[row] = joint.join(values.get(at, part) for at, part in enumerate(parts))
-        return "\n".join(lines) + "\n"
-
     def error(self, line: int | np.integer, cause: str, cure: str) -> InputError:
         return self.source.error(cause, cure, int(line) + 1)
 
@@ -111,9 +112,6 @@ class ByteLines:
 def split_blanks(text: str) -> list[str]:
     """Split as the kernel does: a no-break space, for one, stays inside its word."""
     return list(filter(None, text.replace("\t", " ").replace("\r", " ").split(" ")))
-
-
-# Sentences as blocks of lines between blank ones, with their comments and documents.
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,10 +172,6 @@ class Blocks:
         return columns
 
 
-#: Free text with an equals sign would otherwise make a column of every comment.
-_MOST_KEYS = 64
-
-
 def _commonest(columns: dict[str, dict[int, str]]) -> list[tuple[str, dict[int, str]]]:
     return sorted(columns.items(), key=lambda column: -len(column[1]))[:_MOST_KEYS]
 
@@ -189,3 +183,106 @@ def _documents(opened: dict[int, str], sentences: int) -> list[str] | None:
     if len(set(names)) < 2:
         return None
     return list(np.repeat(np.array(names, dtype=object), np.diff([*starts, sentences])))
+
+
+def byte_lines(request: Request) -> ByteLines:
+    return ByteLines.of(request.file)
+
+
+class Shape:
+    """What the first lines of a file of tagged sentences look like. The line-based formats test this."""
+
+    def __init__(self, request: Request) -> None:
+        gold = request.gold if isinstance(request.gold, Sentences) else None
+        lines = request.once(byte_lines)
+        filled = lines.filled
+        self.sample = [text[:_SAMPLE_CHARACTERS] for text in lines.texts(filled[:_SAMPLE_LINES])]
+        #: The sample without its comments, then cut into rows of cells, and all those cells.
+        self.body = [text for text in self.sample if not text.startswith("#")] or self.sample
+        self.rows = [split_blanks(text) for text in self.body]
+        self.cells = [cell for row in self.rows for cell in row]
+        self.tabbed = 2 * sum("\t" in text for text in self.body) > len(self.body)
+        #: Whether no blank line stands between the others.
+        self.unbroken = bool(filled[-1] - filled[0] + 1 == len(filled))
+        self.line_a_sentence = gold is not None and len(gold) == len(filled) < len(gold.values.codes)
+        self.one_column = len(self.cells) == len(self.rows) > 1 and not self.line_a_sentence
+        self._gold_has_brackets = gold is not None and gold.format == "brackets"
+
+    @cached_property
+    def only_entity_tags(self) -> bool:
+        return entity_types(self.cells) is not None
+
+    @cached_property
+    def follows_brackets(self) -> bool:
+        """Whether this is an output with a sentence a line, for gold data that has entities in brackets."""
+        if not self._gold_has_brackets:
+            return False
+        ends_in_tags = entity_types([row[-1] for row in self.rows if row]) is not None
+        return self.line_a_sentence or not (self.tabbed or ends_in_tags)
+
+    @cached_property
+    def joint(self) -> str:
+        """The mark, if any, that joins a tag to something as varied as words in every cell."""
+        for mark in "" if self.follows_brackets else "_|/,;":
+            parts = [cell.rpartition(mark) for cell in self.cells[:_SAMPLE_CELLS] if cell != mark]
+            heads, tails = {head for head, _, _ in parts}, {tail for _, _, tail in parts}
+            if "" not in heads and len(heads) >= max(3, len(tails), len(parts) / 3):
+                return "" if self.only_entity_tags else mark
+        return ""
+
+
+def sample_rows(request: Request) -> list[str]:
+    """The first lines of a file of unknown content, without blank lines, comments and document marks."""
+    lines = request.once(sample_lines)
+    return [line for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
+
+
+def has_breaks(request: Request) -> bool:
+    """Whether an empty row stands among the first lines, as it does between sentences."""
+    return any(not line.strip(" \t,;") for line in request.once(sample_lines)[1:-1])
+
+
+def are_tags(cells: Sequence[str]) -> bool:
+    """Whether the cells look like tags, or at least repeat as tags do."""
+    return 2 * sum(bool(re.fullmatch(_TAG, cell)) for cell in cells) > len(cells) or (
+        len(cells) >= 40 and 1 < len(set(cells)) <= len(cells) // 4
+    )
+
+
+class BlockFormat(Format):
+    """A format with a token on each line, and blank lines between sentences."""
+
+    cut_after = "sentence"
+
+    def rows(self, file: TextFile, starts: Sequence[int]) -> FileRows:
+        # CoNLL-U Plus declares its columns once, and every copy needs that line.
+        first = max(starts[0], 2) if file.text.startswith(DECLARATION) else starts[0]
+        return super().rows(file, [first, *starts[1:]])
+
+
+def cut_cells(text: str, tabs: bool) -> list[str]:
+    """A line's cells, alternating with the separators between them."""
+    return re.split("(\t)", text) if tabs else re.split("([ \t]+)", text.strip(" \t"))
+
+
+def edit_cells(text: str, cell: Callable[[int, str], str], tabs: bool | None = None) -> str:
+    """A line with ``cell(column, text)`` in place of each cell."""
+    if not text.strip():
+        return text
+    pieces = cut_cells(text, "\t" in text.strip() if tabs is None else tabs)
+    pieces[::2] = [cell(at, piece) for at, piece in enumerate(pieces[::2])]
+    return "".join(pieces)
+
+
+def edit_lines(rows: FileRows, change: Callable[[int, str], str | None]) -> FileRows:
+    """The rows with ``change(number, text)`` in place of each line. None removes the line."""
+    mark = rows.newline[-1]
+    number, chunks = rows.head.count(mark), []
+    for chunk in rows.chunks:
+        lines = []
+        for line in chunk.removesuffix(mark).split(mark):
+            number += 1
+            if (text := change(number, line.removesuffix("\r"))) is not None:
+                lines.append(text + rows.newline)
+        chunks.append("".join(lines))
+    return replace(rows, chunks=chunks)

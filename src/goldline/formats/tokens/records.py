@@ -1,6 +1,6 @@
 """JSON Lines, or a JSON array, with a sentence a record: tokens with tags, or with spans."""
 
-import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -10,18 +10,22 @@ from typing import Any
 import numpy as np
 
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.formats.base import FileRows, Request
 from goldline.formats.columns import (
     CANDIDATE_NAMES,
+    ONE_WORD_NAMES,
     RECORD_ID_NAMES,
     SPAN_NAMES,
     SPAN_TYPE_NAMES,
     TAG_NAMES,
+    TAGGED_RECORD_NAMES,
     WORD_NAMES,
 )
-from goldline.formats.json_records import scan_records
+from goldline.formats.json_records import looks_like_records, scan_records
+from goldline.formats.tables.records import edit_records
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.tokens.columns import TokenColumns
-from goldline.formats.tokens.tagged import Sentences
+from goldline.formats.tokens.tagged import Sentences, blank_tag, span_records
 from goldline.frozen import frozen
 from goldline.text.sequences import Sequences, as_text, offsets_of
 from goldline.text.spans import OUTSIDE
@@ -31,6 +35,10 @@ from goldline.text.spans import OUTSIDE
 #: Makes the refusal for the record at hand, from the cause and the cure.
 Refusal = Callable[[str, str], InputError]
 
+_KEPT_TOKEN_FIELDS = ("text", "id", "start", "end", "ws")
+_ENTITY_FIELD = re.compile(
+    r"(^|_)(ner|ne|labels?|ents?|entit(y|ies)|spans?|relations?|gold|preds?)(_|$)|^tags?$"
+)
 _FORM = 'Write each as {"start": 0, "end": 2, "label": "LOC"} or [0, 2, "LOC"].'
 
 
@@ -161,12 +169,10 @@ class Records:
     def error(self, at: int, cause: str, cure: str) -> InputError:
         return self.source.error(cause, cure, self.extents[at][0])
 
-    def without(self, keys: Sequence[str]) -> str:
-        kept = ({key: value for key, value in fields.items() if key not in keys} for fields in self.fields)
-        return "".join(json.dumps(fields, ensure_ascii=False) + "\n" for fields in kept)
 
-
-def read_token_records(source: TextFile, reading: ReadOptions, gold: Sentences | None) -> Sentences:
+def read_token_records(request: Request) -> Sentences:
+    source, reading = request.file, request.options
+    gold = request.gold if isinstance(request.gold, Sentences) else None
     records = Records.of(source)
     word_key = records.key(reading.text_column, WORD_NAMES)
     has_words = word_key is not None and not isinstance(records.fields[0][word_key], str)
@@ -194,7 +200,7 @@ def read_token_records(source: TextFile, reading: ReadOptions, gold: Sentences |
         words=words,
         layers=layers,
         extents=np.array(records.extents, dtype=np.int64),
-        without_answers=partial(records.without, [*keys, *_answer_fields(records)]),
+        format="jsonl",
         from_spans=from_spans,
         by_character=by_character,
     )
@@ -331,3 +337,80 @@ def _columns(records: Records) -> dict[str, list[str]]:
         key: list(map(str if set(map(type, values)) == {int} else as_text, values))
         for key, values in columns.items()
     }
+
+
+def holds_sentences(request: Request) -> bool:
+    """Whether records of unknown content are tagged sentences."""
+    if request.wanted == "annotations":
+        sample = request.file.unix_text[:20_000].strip()
+        named = any(f'"{name}"' in sample[:1000] for name in TAGGED_RECORD_NAMES)
+        return sample.startswith(("{", "[")) and named and '"label"' not in sample.partition("[")[0]
+    if not looks_like_records(request.file):
+        return False
+    record = next(scan_records(request.file))[2]
+    lists = {key.casefold() for key, value in record.items() if isinstance(value, list)}
+    return bool(lists & SPAN_NAMES or (lists & WORD_NAMES and lists & TAG_NAMES))
+
+
+def is_one_token(record: object) -> bool:
+    """Whether a record is one row of a table of tokens, and not a sentence."""
+    if not isinstance(record, dict) or any(isinstance(value, list | dict) for value in record.values()):
+        return False
+    names = {key.casefold() for key in record}
+    return bool(names & ONE_WORD_NAMES and names & TAG_NAMES)
+
+
+def blank_records(
+    sentences: Sentences, rows: FileRows, reading: ReadOptions, *, entities: bool
+) -> tuple[FileRows, list[str]]:
+    """The records without their tags or spans, and the names of the removed fields."""
+    inputs = WORD_NAMES | {(reading.text_column or "").casefold()}
+    answers = SPAN_NAMES | CANDIDATE_NAMES | {name.casefold() for name in sentences.layers}
+    removed: dict[str, None] = {}
+
+    def is_answer(key: str, value: Any) -> bool:
+        if key.casefold() in inputs:
+            return False
+        if not entities:
+            return isinstance(value, list | dict)
+        return key.casefold() in answers or (
+            isinstance(value, list | dict) and bool(_ENTITY_FIELD.search(key.lower()))
+        )
+
+    def bare(token: Any) -> Any:
+        return (
+            {key: token[key] for key in _KEPT_TOKEN_FIELDS if key in token}
+            if isinstance(token, dict)
+            else token
+        )
+
+    def change(record: Any) -> Any:
+        if not isinstance(record, dict):
+            return [blank_tag(entities=entities)] * len(record)
+        removed.update((key, None) for key, value in record.items() if is_answer(key, value))
+        return {
+            key: list(map(bare, value)) if isinstance(value, list) else value
+            for key, value in record.items()
+            if not is_answer(key, value)
+        }
+
+    return edit_records(rows, change), list(removed)
+
+
+def record_fields(
+    test: Sentences, tags: Sequence[list[str]], options: ReadOptions
+) -> dict[str, Sequence[Any]]:
+    """The fields of an output's records: tokens with tags, or a text with spans, as in the gold data."""
+    words = list(test.words or ())
+    fields: dict[str, Sequence[Any]] = {
+        options.text_column or "tokens": words,
+        options.column or "tags": tags,
+    }
+    if test.by_character:
+        fields = {
+            options.text_column or "text": list(map("".join, words)),
+            options.column or "spans": list(map(span_records, tags)),
+        }
+    if options.id_column is None:
+        return fields
+    return {options.id_column: list(test.ids or range(1, len(words) + 1)), **fields}

@@ -1,6 +1,6 @@
 """What every reader of tagged sentences returns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
@@ -11,6 +11,10 @@ from goldline.errors import InputError, place
 from goldline.formats.items import Items
 from goldline.formats.text_file import TextFile
 from goldline.text.sequences import Sequences
+from goldline.text.spans import OUTSIDE, entity_types
+
+#: An empty cell in a file of tokens.
+BLANK = "_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,17 +24,15 @@ class Sentences(Items[list[str]]):
     ``layers`` holds the file's tag columns that stand side by side, by name: gold and predicted
     tags, or one column an annotator. ``values`` is one of them. Sentence i, with its comments and
     any document mark before it, fills the lines ``extents[i, 0]`` to ``extents[i, 1]``, counted
-    from 1 with both included. ``without_answers()`` is the file's text with the tags taken out.
+    from 1 with both included.
     """
 
     values: Sequences
     words: Sequences | None = None
     layers: Mapping[str, Sequences] = field(default_factory=dict)
-    format: str = "memory"
     #: The line of every token, where sentences span several.
     token_lines: Indices | None = None
     extents: Ints | None = None
-    without_answers: Callable[[], str] | None = None
     #: Whether the file marks whole entities, which the reader turned into IOB2 tags.
     from_spans: bool = False
     #: Whether the tokens are characters, as for entities given by character offsets.
@@ -82,3 +84,30 @@ def one_a_line(source: TextFile, lines: Sequence[int] | Indices, tags: Sequences
     return Sentences(
         source.name, tags, numbers.tolist(), extents=np.stack([numbers, numbers], axis=1), **fields
     )
+
+
+def span_records(tags: Sequence[str]) -> list[dict[str, Any]]:
+    """The entities that one sentence's tags mark, each with its start, end and label."""
+    spans: list[dict[str, Any]] = []
+    for at, tag in enumerate(tags):
+        if tag.startswith(("B-", "S-")):
+            spans.append({"start": at, "end": at + 1, "label": tag[2:]})
+        elif tag.startswith(("I-", "E-")) and spans:
+            spans[-1]["end"] = at + 1
+    return spans
+
+
+def blank_tag(*, entities: bool) -> str:
+    """What stands for a tag in a file without answers."""
+    return OUTSIDE if entities else BLANK
+
+
+def has_entities(tags: list[str]) -> bool:
+    """Whether these are entity tags, at least one of which has a prefix and a type."""
+    return bool(entity_types(list(set(tags)))) and any(tag[1:2] in ("-", "_") for tag in tags)
+
+
+def with_answers(test: Items[Any], answers: Sequence[list[str]]) -> Iterator[tuple[list[str], list[str]]]:
+    """Each test sentence's words, with the tags that a system gave them."""
+    assert isinstance(test, Sentences)
+    return zip(test.words or (), answers, strict=True)

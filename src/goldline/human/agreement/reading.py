@@ -10,26 +10,25 @@ import numpy as np
 
 from goldline.data import as_list, as_path
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
-from goldline.formats.columns import TAGGED_RECORD_NAMES, WORD_NAMES, is_named
+from goldline.formats.base import Request
+from goldline.formats.columns import is_named
 from goldline.formats.items import ItemKind, Items, check_same_length
 from goldline.formats.labels import LabelReader
-from goldline.formats.tables.table import Table, is_table, read_table, table_of
+from goldline.formats.registry import detect
+from goldline.formats.tables.records import table_of
+from goldline.formats.tables.table import Table, is_table
 from goldline.formats.text_file import TextFile, open_file, uncompressed_name
 from goldline.formats.tokens.pairing import paired
 from goldline.formats.tokens.sentences import read_sentences, sentences_of
-from goldline.formats.tokens.tagged import Sentences
+from goldline.formats.tokens.tagged import Sentences, has_entities
 from goldline.human.agreement.annotations import Annotations, Column, Layout, OneAnnotatorError, by_one
 from goldline.human.agreement.tables import KNOWN, is_long, read_long, read_sheet, read_sheet_table
 from goldline.report import Input, Notices
 from goldline.text.labels import Coded, canonical_label
 from goldline.text.sequences import Sequences, all_names
-from goldline.text.spans import Chunks, entity_types, read_chunks
+from goldline.text.spans import Chunks, read_chunks
 
 # Annotators' tags: a file for each, or their columns side by side. An item is a token.
-
-_FORMATS = ("conll", "conllu", "word-tag", "brackets", "tags")
-_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bioes", ".ner", ".pos")
-_SAMPLE = 20_000
 
 
 def is_nested(entries: list[Any]) -> bool:
@@ -42,51 +41,13 @@ def applies(first: Any, layout: Layout) -> bool:
         return layout.kind in ("tags", "spans")
     if not isinstance(first, TextFile):
         return isinstance(first, list) and is_nested(first)
-    if layout.reading.input_format is not None:
-        return layout.reading.input_format in _FORMATS
-    if first.suffix in _SUFFIXES:
-        return True
-    if first.is_workbook or first.suffix == ".csv":
-        return _is_sheet_of_entities(first)
-    sample = first.unix_text[:_SAMPLE].strip()
-    if sample.startswith(("{", "[")):
-        return (
-            any(f'"{name}"' in sample[:1000] for name in TAGGED_RECORD_NAMES)
-            and '"label"' not in sample.partition("[")[0]
-        )
-    rows = [line.split() for line in sample.split("\n")[:-1] or [sample]]
-    filled = [row for row in rows if row and row[0] != "#"]
-    if not filled or min(map(len, filled)) < 2:
-        return False
-    # Labels of several words may have blank lines too, but then their first words recur as well.
-    has_breaks = [] in rows and len({row[0] for row in filled}) > len({row[-1] for row in filled})
-    has_ids = len({row[0] for row in filled[1:]}) == len(filled) - 1 and filled[-1][0][-1].isdecimal()
-    return (has_breaks and not has_ids) or _has_entities([row[-1] for row in filled[1:]])
-
-
-def _is_sheet_of_entities(source: TextFile) -> bool:
-    """A row a token: a column of words, and last two or more with an entity tag for every word."""
-    try:
-        table = read_table(source, known=WORD_NAMES)
-    except InputError:
-        return False
-    if not (words := table.find(WORD_NAMES)) or len(table.columns) < 3:
-        return False
-    tags = [
-        tag
-        for tags in table.columns[-2:]
-        for word, tag in zip(table.columns[words[0]], tags, strict=True)
-        if word
-    ]
-    return all(tags) and _has_entities(tags)
-
-
-def _has_entities(tags: list[str]) -> bool:
-    return bool(entity_types(list(set(tags)))) and any(tag[1:2] in ("-", "_") for tag in tags)
+    request = Request(first, "annotations", layout.reading)
+    format = detect(request)
+    return (format.holds[0] if layout.reading.input_format else format.guess_content(request)) == "sentences"
 
 
 def marks_entities(sentences: Sentences, kind: ItemKind | None) -> bool:
-    return kind == "spans" or (kind is None and _has_entities(all_names(sentences.layers.values())))
+    return kind == "spans" or (kind is None and has_entities(all_names(sentences.layers.values())))
 
 
 def read_tagged(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:

@@ -16,11 +16,10 @@ from goldline import overwrites
 from goldline.data import Data, Runs, as_path
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.files import all_or_none
-from goldline.formats.items import pair, positions
+from goldline.formats.items import Segments, Side, pair, positions
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.formats.text_file import ReadOptions
-from goldline.formats.texts.segments import Segments, check_columns, check_formats, read_segments
-from goldline.formats.texts.tables import Side
+from goldline.formats.texts.segments import check_columns, check_formats, read_segments
 from goldline.frozen import frozen
 from goldline.human.campaigns import store, wording
 from goldline.human.campaigns.design import CampaignDesign, assign

@@ -26,7 +26,8 @@ from goldline.formats.ratings import (
     read_ratings,
 )
 from goldline.formats.reports import read_report
-from goldline.formats.tables.table import Table, read_table, table_of
+from goldline.formats.tables.records import table_of
+from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import open_file
 from goldline.human.ratings.metric_correlation import MetaEvaluation
 from goldline.human.ratings.ranking import Ranker, Ranking, RatingMatrix, item_numbers

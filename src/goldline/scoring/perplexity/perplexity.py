@@ -15,11 +15,11 @@ from goldline.datasets.leaks.training import TrainingCheck, check_training
 from goldline.datasets.ledger import record_use
 from goldline.errors import InputError, plural, quoted
 from goldline.files import all_or_none, check_output
-from goldline.formats.items import Items
+from goldline.formats.items import Items, Segments
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.formats.text_file import ReadOptions, open_file
 from goldline.formats.texts import keyed
-from goldline.formats.texts.segments import Segments, check_columns, read_segments, segments_of
+from goldline.formats.texts.segments import check_columns, read_segments, segments_of
 from goldline.formats.tokens.sentences import sentences_of
 from goldline.models.causal import WindowConfig
 from goldline.models.logprobs import write_logprobs

@@ -10,8 +10,7 @@ import numpy as np
 from goldline.counts import Indices, Ints
 from goldline.data import Data, pick
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
-from goldline.formats.items import Items, pair, with_shared_ids
-from goldline.formats.label_columns import Side
+from goldline.formats.items import Items, Side, pair, with_shared_ids
 from goldline.formats.labels import LabelReader, Labels
 from goldline.formats.reader import Reader
 from goldline.metrics.base import Metric

@@ -7,16 +7,9 @@ from typing import Any, ClassVar, TypeVar
 
 from goldline.data import Data, References
 from goldline.errors import plural
-from goldline.formats.items import Items, check_same_length, pair, with_shared_ids
+from goldline.formats.items import Items, Segments, Side, check_same_length, pair, with_shared_ids
 from goldline.formats.reader import Reader
-from goldline.formats.texts.segments import (
-    Segments,
-    check_columns,
-    check_formats,
-    merge_references,
-    read_segments,
-)
-from goldline.formats.texts.tables import Side
+from goldline.formats.texts.segments import check_columns, check_formats, merge_references, read_segments
 from goldline.metrics.base import Metric
 from goldline.tasks.base import LeakSide, Scored, Task, TaskData, TestSet
 from goldline.tasks.settings import TextSettings

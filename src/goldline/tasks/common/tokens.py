@@ -120,8 +120,7 @@ class TokenTestSet(TestSet[Output]):
         if words is not None:
             sentences, file = read_words(words, words_role, reading, sentences)
             self.record(words_role.replace("_", "-"), file)
-        # The function would keep the file's bytes in memory.
-        return replace(sentences, without_answers=None)
+        return sentences
 
     def _check_words(self, train: Sentences) -> None:
         for sentences, option in ((self.items, "--source"), (train, "--train-source")):

@@ -1,0 +1,142 @@
+"""The list of file formats, and the choice of one for a file.
+
+A new format is one module with a subclass of ``Format``, and one line at the top of ``FORMATS``.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from goldline.errors import unknown_choice
+from goldline.formats.base import Content, Format, Request, Wanted
+from goldline.formats.items import Items
+from goldline.formats.text_file import WORKBOOK_MAGIC, ReadOptions, TextFile
+
+
+class Entry(NamedTuple):
+    """What is known of a format without importing its module."""
+
+    #: What ``--input-format`` and reports call the format.
+    name: str
+    #: The class as "module:Class". A module that starts with a dot is in this package.
+    target: str
+    #: What the format can be read as, the most usual first.
+    holds: tuple[Content, ...]
+    #: Lower-case suffixes, the usual one first.
+    suffixes: tuple[str, ...] = ()
+    #: The first bytes of a binary format, which is recognized by them and not by its ``detect``.
+    magic: tuple[bytes, ...] = ()
+
+
+TEXTS: tuple[Content, ...] = ("texts",)
+SENTENCES: tuple[Content, ...] = ("sentences",)
+TABLE: tuple[Content, ...] = ("table", "texts", "labels", "sentences")
+
+#: In order of precedence: a format with a looser test stands below those with stricter ones.
+FORMATS = [
+    Entry("xlsx", ".tables.workbooks:Workbook", TABLE, (".xlsx",), WORKBOOK_MAGIC),
+    Entry("json", ".tables.records:Json", TABLE, (".json",)),
+    Entry("jsonl", ".tables.records:JsonLines", TABLE, (".jsonl", ".ndjson")),
+    Entry("token-table", ".tokens.tables:TokenTable", SENTENCES),
+    Entry("conllu", ".tokens.conllu:Conllu", SENTENCES, (".conllu", ".conllup")),
+    Entry("brackets", ".tokens.brackets:Brackets", SENTENCES),
+    Entry("tags", ".tokens.slash_tagged:TagLines", SENTENCES),
+    Entry(
+        "conll",
+        ".tokens.conll:Conll",
+        SENTENCES,
+        (".conll", ".bio", ".iob", ".iob2", ".bioes", ".ner", ".pos"),
+    ),
+    Entry("word-tag", ".tokens.slash_tagged:WordTag", SENTENCES),
+    Entry("tsv", ".tables.delimited:Tsv", TABLE, (".tsv", ".tab")),
+    Entry("csv", ".tables.delimited:Csv", TABLE, (".csv",)),
+    Entry("tab", ".texts.keyed:Keyed", TEXTS),
+    Entry("bar", ".texts.keyed:Keyed", TEXTS),
+    Entry("trn", ".texts.keyed:Keyed", TEXTS, (".trn",)),
+    Entry("kaldi", ".texts.keyed:Keyed", TEXTS),
+    Entry("lines", ".lines:Lines", ("texts", "labels")),
+]
+
+#: What messages call a format for each content. The other wants take any format.
+_NOUNS: dict[Wanted, str] = {
+    "texts": "input format for texts",
+    "labels": "input format for labels",
+    "sentences": "format of tagged sentences",
+    "table": "table format",
+}
+
+
+def detect(request: Request) -> Format:
+    """The format of a file, among those that hold what is wanted. A table with no other sign is CSV."""
+    return evident_format(request) or format_named("csv")
+
+
+def evident_format(request: Request) -> Format | None:
+    """The format that ``--input-format``, the first bytes, the suffix or the content shows, in that order."""
+    file, name, entries = request.file, request.options.input_format, _entries(request.wanted)
+    binary = binary_format(file, request.wanted)
+    if name is not None:
+        named = format_named(name, request.wanted)
+        # One option describes all of a command's files, so a workbook may stand beside CSV files.
+        return binary if binary is not None and "table" in named.holds else named
+    if binary is not None:
+        return binary
+    for entry in entries:
+        if file.suffix in entry.suffixes and _load(entry).trusts_suffix(request):
+            return _load(entry)
+    possible = None
+    for format in (_load(entry) for entry in entries if not entry.magic):
+        match = format.detect(request)
+        if match == "yes":
+            return format
+        if match == "maybe" and possible is None:
+            possible = format
+    return possible
+
+
+def binary_format(file: TextFile, wanted: Wanted = "any") -> Format | None:
+    """The binary format that the file's first bytes show, if any."""
+    return next((_load(entry) for entry in _entries(wanted) if file.data.startswith(entry.magic)), None)
+
+
+def format_named(name: str, wanted: Wanted = "any") -> Format:
+    """The format of this name. It is refused unless it holds what is wanted."""
+    entries = {entry.name: entry for entry in _entries(wanted)}
+    if name not in entries:
+        raise unknown_choice(_NOUNS.get(wanted, "input format"), str(name), sorted(entries))
+    return _load(entries[name])
+
+
+def format_with_suffix(suffix: str) -> Format | None:
+    """The format whose usual suffix this is, if any."""
+    return next((_load(entry) for entry in FORMATS if entry.suffixes[:1] == (suffix,)), None)
+
+
+def output_texts(
+    test: Items[Any], answers: Sequence[Any], options: ReadOptions, suffix: str
+) -> Iterator[str]:
+    """The answers as an output file in each format that is worth trying, the most fitting first."""
+    wanted: Wanted = "any"
+    if hasattr(test, "by_character"):
+        wanted, usual = "sentences", "jsonl" if test.by_character else "conll"
+    elif test.ids is None:
+        usual = "lines"
+    else:
+        usual = "tsv" if test.format in ("table", "memory") else test.format
+    entries = {entry.name: entry for entry in _entries(wanted) if wanted != "any" or entry.holds != SENTENCES}
+    by_suffix = [name for name, entry in entries.items() if suffix in (f".{name}", *entry.suffixes[:1])]
+    for name in dict.fromkeys([options.input_format, *by_suffix, usual, "jsonl", "tsv"]):
+        if name in entries and (text := _load(entries[name]).write(test, answers, options)) is not None:
+            yield text
+
+
+def _entries(wanted: Wanted) -> list[Entry]:
+    return [entry for entry in FORMATS if wanted in entry.holds or wanted not in _NOUNS]
+
+
+@cache
+def _load(entry: Entry) -> Format:
+    module, _, name = entry.target.partition(":")
+    kind: type[Format] = getattr(import_module(module, __package__), name)
+    return kind(entry.name, entry.holds, entry.suffixes)
