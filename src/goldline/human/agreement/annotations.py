@@ -47,7 +47,7 @@ class Layout:
 
 
 @frozen
-class Column:
+class RatingColumn:
     """A column of labels, in which ``raters[i]`` gave ``labels[i]`` to the item ``items[i]``.
 
     A blank label is a missing rating. ``error`` makes an error that points to an entry's file and line.
@@ -68,7 +68,7 @@ class Annotations:
     ``ignored`` names a table's columns that weren't taken for annotators, ids or texts.
     """
 
-    columns: Sequence[Column]
+    columns: Sequence[RatingColumn]
     size: int
     ids: Sequence[str] | None = None
     texts: Sequence[str] | None = None
@@ -107,7 +107,7 @@ class Study:
     repeats: int
 
 
-def by_one(name: str, size: int) -> Coded:
+def single_rater(name: str, size: int) -> Coded:
     """The raters of a column that one annotator filled."""
     return Coded([name], np.zeros(size, dtype=np.int32))
 

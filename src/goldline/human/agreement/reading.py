@@ -1,4 +1,4 @@
-"""From whatever a caller gave to ``Annotations``: one table, or a file for each annotator."""
+"""Reads annotations of labels, tags or texts, from one table or from a file for each annotator."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,36 +21,126 @@ from goldline.formats.text_file import TextFile, open_file, uncompressed_name
 from goldline.formats.tokens.pairing import paired
 from goldline.formats.tokens.sentences import read_sentences, sentences_of
 from goldline.formats.tokens.tagged import Sentences, has_entities
-from goldline.human.agreement.annotations import Annotations, Column, Layout, OneAnnotatorError, by_one
-from goldline.human.agreement.tables import KNOWN, is_long, read_long, read_sheet, read_sheet_table
+from goldline.human.agreement.annotations import (
+    Annotations,
+    Layout,
+    OneAnnotatorError,
+    RatingColumn,
+    single_rater,
+)
+from goldline.human.agreement.tables import (
+    KNOWN_HEADERS,
+    annotations_in_table,
+    is_long,
+    parse_table,
+    read_long,
+)
 from goldline.report import Input, Notices
 from goldline.text.labels import Coded, canonical_label
 from goldline.text.sequences import Sequences, all_names
 from goldline.text.spans import Chunks, read_chunks
 
-# Annotators' tags: a file for each, or their columns side by side. An item is a token.
+
+def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations:
+    """Read annotations in any of the forms that ``goldline.agree`` takes."""
+    if isinstance(data, Iterator):
+        data = list(data)
+    elif isinstance(data, Mapping):
+        _check_indexes(data)
+        data = {
+            str(name): _as_list_if_sequence(entry, f"annotations[{name!r}]") for name, entry in data.items()
+        }
+    given = _by_annotator(data, layout)
+    if given is None:
+        table = table_of("annotations", data)
+        if isinstance(data, Mapping) and not any(
+            is_named(name, KNOWN_HEADERS) for name in table.headers or ()
+        ):
+            layout = replace(layout, annotators=layout.annotators or table.headers or ())
+        return annotations_in_table(table, layout, notices)
+    if layout.kind == "texts":
+        return _read_texts(given, layout, notices)
+    loaded = {
+        name: entry if (path := as_path(entry)) is None else open_file(path, layout.reading.encoding)
+        for name, entry in given.items()
+    }
+    files = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
+    if _holds_tags(next(iter(loaded.values())), layout):
+        annotations = _read_tags(loaded, layout, notices)
+    else:
+        annotations = _read_labels(loaded, layout, notices)
+    return replace(annotations, inputs=[Input("annotations", file.name, file.sha256) for file in files])
 
 
-def is_nested(entries: list[Any]) -> bool:
+def _by_annotator(data: Any, layout: Layout) -> dict[str, Any] | None:
+    """Each file or each annotator's data by name, or None if the data is one table in memory."""
+    if as_path(data) is not None:
+        data = [data]
+    if hasattr(data, "columns"):
+        return None
+    if isinstance(data, Mapping):
+        if not data:
+            raise InputError("There are no annotators.", "Pass a dict from each one's name to their labels.")
+        flat = all(isinstance(entry, list) and not _is_nested(entry) for entry in data.values())
+        return None if flat and layout.kind in (None, "labels") else dict(data)
+    entries = as_list(data, "annotations")
+    if entries and all(isinstance(entry, Mapping) for entry in entries):
+        return None
+    paths = [path for entry in entries if (path := as_path(entry)) is not None]
+    if not paths or len(paths) < len(entries):
+        raise InputError(
+            "annotations is a list, but not of pathlib.Path: its entries could be items or annotators.",
+            "Pass paths, a DataFrame, or a dict from each annotator's name to their labels.",
+        )
+    return dict(zip(_annotator_names(paths), paths, strict=True))
+
+
+def _check_indexes(data: Mapping[Any, Any]) -> None:
+    """Refuse Series whose indexes differ in order: pandas pairs them by index, but goldline by position."""
+    positions: dict[Any, int] = {}
+    for name, entry in data.items():
+        indexed = hasattr(entry, "iloc") and not hasattr(entry, "columns") and entry.index.is_unique
+        if indexed and any(positions.setdefault(key, at) != at for at, key in enumerate(entry.index)):
+            raise InputError(
+                f"The index of annotations[{name!r}] is in another order than those before it.",
+                "Pass each one's .to_dict() to pair by index, or .tolist() to pair by position.",
+            )
+
+
+def _as_list_if_sequence(entry: Any, name: str) -> Any:
+    keep_as_is = as_path(entry) is not None or isinstance(entry, Mapping) or hasattr(entry, "columns")
+    return entry if keep_as_is else as_list(entry, name)
+
+
+def _annotator_names(paths: Sequence[Path]) -> list[str]:
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
+        raise InputError("A file is given twice, and would agree with itself.", "Give each file once.")
+    stems = [Path(uncompressed_name(path.name)).stem for path in paths]
+    return stems if len(set(stems)) == len(stems) else [path.as_posix() for path in paths]
+
+
+def _is_nested(entries: list[Any]) -> bool:
     return any(isinstance(entry, Iterable) and not isinstance(entry, str | bytes) for entry in entries[:100])
 
 
-def applies(first: Any, layout: Layout) -> bool:
-    """Whether the first file or sequence holds tagged sentences, if no task says."""
+def _holds_tags(first: Any, layout: Layout) -> bool:
+    """Whether the annotations are tagged sentences. Without a task, the first file or list decides."""
     if layout.kind is not None:
         return layout.kind in ("tags", "spans")
     if not isinstance(first, TextFile):
-        return isinstance(first, list) and is_nested(first)
+        return isinstance(first, list) and _is_nested(first)
     request = Request(first, "annotations", layout.reading)
     format = detect(request)
     return (format.holds[0] if layout.reading.input_format else format.guess_content(request)) == "sentences"
 
 
 def marks_entities(sentences: Sentences, kind: ItemKind | None) -> bool:
+    """Whether the tags mark entities. Without a task, the tags' prefixes decide."""
     return kind == "spans" or (kind is None and has_entities(all_names(sentences.layers.values())))
 
 
-def read_tagged(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+def _read_tags(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+    """Read tags from a file for each annotator, or from columns side by side. Each token is an item."""
     files: list[Sentences] = []
     for name, entry in loaded.items():
         first = files[0] if files else None
@@ -60,34 +150,42 @@ def read_tagged(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> 
             file = read_sentences(entry, name, layout.reading, first)
         files.append(file if first is None else paired(first, file, notices))
     if len(files) > 1:
-        owned = {name: (file, file.values) for name, file in zip(loaded, files, strict=True)}
+        by_annotator = {name: (file, file.values) for name, file in zip(loaded, files, strict=True)}
     else:
-        layers = _columns(next(iter(loaded.values())), files[0], layout, notices)
-        owned = {name: (files[0], tags) for name, tags in layers.items()}
-    if len(owned) < 2:
+        layers = _tag_columns(next(iter(loaded.values())), files[0], layout, notices)
+        by_annotator = {name: (files[0], tags) for name, tags in layers.items()}
+    if len(by_annotator) < 2:
         raise OneAnnotatorError(
             "This holds one column of tags.",
             "Give a file for each annotator, or their columns side by side.",
             file=files[0].name,
         )
-    if unknown := [name for name in layout.annotators if name not in owned]:
-        raise unknown_choice("annotator", unknown[0], list(owned))
+    if unknown := [name for name in layout.annotators if name not in by_annotator]:
+        raise unknown_choice("annotator", unknown[0], list(by_annotator))
     numbered = len(files) == 1
-    owned = {f"column {n}" if numbered and n.isdecimal() else n: owned[n] for n in layout.annotators or owned}
-    sentences = replace(files[0], layers={name: tags for name, (_, tags) in owned.items()})
+    by_annotator = {
+        f"column {n}" if numbered and n.isdecimal() else n: by_annotator[n]
+        for n in layout.annotators or by_annotator
+    }
+    sentences = replace(files[0], layers={name: tags for name, (_, tags) in by_annotator.items()})
     if marks_entities(sentences, layout.kind):
-        chunks = {name: read_chunks(tags, file.token_error) for name, (file, tags) in owned.items()}
+        chunks = {name: read_chunks(tags, file.token_error) for name, (file, tags) in by_annotator.items()}
         sentences = replace(sentences, layers=_in_one_scheme(chunks, notices))
     tokens = np.arange(len(sentences.values.codes))
     columns = [
-        Column(tokens, by_one(name, len(tokens)), Coded(tags.names, tags.codes), owned[name][0].token_error)
+        RatingColumn(
+            tokens,
+            single_rater(name, len(tokens)),
+            Coded(tags.names, tags.codes),
+            by_annotator[name][0].token_error,
+        )
         for name, tags in sentences.layers.items()
     ]
     return Annotations(columns, len(tokens), sentences=sentences, selected=True)
 
 
-def _columns(entry: Any, file: Sentences, layout: Layout, notices: Notices) -> Mapping[str, Sequences]:
-    """The reader takes columns with another tag set for something else, such as parts of speech."""
+def _tag_columns(entry: Any, file: Sentences, layout: Layout, notices: Notices) -> Mapping[str, Sequences]:
+    """The annotators' columns in one file. Unless it is named, a column with another tag set is skipped."""
     if not isinstance(entry, TextFile):
         return file.layers
     if layout.annotators:
@@ -106,7 +204,7 @@ def _columns(entry: Any, file: Sentences, layout: Layout, notices: Notices) -> M
 
 
 def _in_one_scheme(chunks: Mapping[str, Chunks], notices: Notices) -> Mapping[str, Sequences]:
-    """The same entities in different schemes would count as disputed tokens."""
+    """Convert mixed tagging schemes to IOB2, so that the same entity doesn't count as disputed tokens."""
     schemes = sorted({tags.scheme() for tags in chunks.values() if len(tags.spans)})
     if len(schemes) < 2:
         return chunks
@@ -116,114 +214,43 @@ def _in_one_scheme(chunks: Mapping[str, Chunks], notices: Notices) -> Mapping[st
     return {name: Chunks.of_spans(tags.spans, tags.offsets) for name, tags in chunks.items()}
 
 
-def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations:
-    if isinstance(data, Iterator):
-        data = list(data)
-    elif isinstance(data, Mapping):
-        _check_indexes(data)
-        data = {str(name): _listed(entry, f"annotations[{name!r}]") for name, entry in data.items()}
-    given = _by_annotator(data, layout)
-    if given is None:
-        table = table_of("annotations", data)
-        if isinstance(data, Mapping) and not any(is_named(name, KNOWN) for name in table.headers or ()):
-            layout = replace(layout, annotators=layout.annotators or table.headers or ())
-        return read_sheet(table, layout, notices)
-    if layout.kind == "texts":
-        return _texts(given, layout, notices)
-    loaded = {
-        name: entry if (path := as_path(entry)) is None else open_file(path, layout.reading.encoding)
-        for name, entry in given.items()
-    }
-    sources = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
-    if applies(next(iter(loaded.values())), layout):
-        found = read_tagged(loaded, layout, notices)
-    else:
-        found = _labels(loaded, layout, notices)
-    return replace(found, inputs=[Input("annotations", source.name, source.sha256) for source in sources])
-
-
-def _by_annotator(data: Any, layout: Layout) -> dict[str, Any] | None:
-    """Each file or each annotator's data by name; None for a table in memory."""
-    if as_path(data) is not None:
-        data = [data]
-    if hasattr(data, "columns"):
-        return None
-    if isinstance(data, Mapping):
-        if not data:
-            raise InputError("There are no annotators.", "Pass a dict from each one's name to their labels.")
-        flat = all(isinstance(entry, list) and not is_nested(entry) for entry in data.values())
-        return None if flat and layout.kind in (None, "labels") else dict(data)
-    entries = as_list(data, "annotations")
-    if entries and all(isinstance(entry, Mapping) for entry in entries):
-        return None
-    paths = [path for entry in entries if (path := as_path(entry)) is not None]
-    if not paths or len(paths) < len(entries):
-        raise InputError(
-            "annotations is a list, but not of pathlib.Path: its entries could be items or annotators.",
-            "Pass paths, a DataFrame, or a dict from each annotator's name to their labels.",
-        )
-    return dict(zip(_names(paths), paths, strict=True))
-
-
-def _check_indexes(data: Mapping[Any, Any]) -> None:
-    """pandas would pair these by their indexes, and we pair sequences by position."""
-    places: dict[Any, int] = {}
-    for name, entry in data.items():
-        indexed = hasattr(entry, "iloc") and not hasattr(entry, "columns") and entry.index.is_unique
-        if indexed and any(places.setdefault(key, at) != at for at, key in enumerate(entry.index)):
-            raise InputError(
-                f"The index of annotations[{name!r}] is in another order than those before it.",
-                "Pass each one's .to_dict() to pair by index, or .tolist() to pair by position.",
-            )
-
-
-def _listed(entry: Any, name: str) -> Any:
-    is_whole = as_path(entry) is not None or isinstance(entry, Mapping) or hasattr(entry, "columns")
-    return entry if is_whole else as_list(entry, name)
-
-
-def _names(paths: Sequence[Path]) -> list[str]:
-    if len({os.path.realpath(path) for path in paths}) < len(paths):
-        raise InputError("A file is given twice, and would agree with itself.", "Give each file once.")
-    stems = [Path(uncompressed_name(path.name)).stem for path in paths]
-    return stems if len(set(stems)) == len(stems) else [path.as_posix() for path in paths]
-
-
-def _labels(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+def _read_labels(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
     reader = LabelReader(layout.reading, notices, layout.separator)
     first = next(iter(loaded.values()))
     if len(loaded) == 1:
         if isinstance(first, TextFile) and (_is_table(first, layout) or reader.table(first) is not None):
-            return read_sheet(read_sheet_table(first, layout, notices), layout, notices)
-        raise _alone(first)
+            return annotations_in_table(parse_table(first, layout, notices), layout, notices)
+        raise _one_annotator_error(first)
     tables = [_long_table(entry, layout) for entry in loaded.values()]
     if all(tables):
-        return _stacked(read_long([table for table in tables if table], layout), notices)
+        return _join_by_id(read_long([table for table in tables if table], layout), notices)
 
     def read(size: int) -> dict[str, Items[str]]:
-        return {name: _one(reader, name, entry, size) for name, entry in loaded.items()}
+        return {name: _read_annotator(reader, name, entry, size) for name, entry in loaded.items()}
 
     files = read(0)
     # Blank lines at the end are missing ratings, if they make the files equally long.
     sizes = {len(file) for file in files.values() if file.ids is None}
-    return _side_by_side(read(max(sizes)) if len(sizes) > 1 else files, notices)
+    return _join_annotators(read(max(sizes)) if len(sizes) > 1 else files, notices)
 
 
-def _is_table(source: TextFile, layout: Layout) -> bool:
-    """A single file can only be a table of several annotators, so any separator will do."""
-    if is_table(source, input_format=layout.reading.input_format, known=KNOWN):
+def _is_table(file: TextFile, layout: Layout) -> bool:
+    """Whether a lone file is a table. It can hardly be anything else, so any separator is accepted."""
+    if is_table(file, input_format=layout.reading.input_format, known=KNOWN_HEADERS):
         return True
-    return all(any(mark in line for mark in "\t,;") for line in source.lines()[:20] if line.strip())
+    return all(any(mark in line for mark in "\t,;") for line in file.lines()[:20] if line.strip())
 
 
 def _long_table(entry: Any, layout: Layout) -> Table | None:
-    if isinstance(entry, TextFile) and is_table(entry, input_format=layout.reading.input_format, known=KNOWN):
-        table = read_sheet_table(entry, layout, Notices())
+    if isinstance(entry, TextFile) and is_table(
+        entry, input_format=layout.reading.input_format, known=KNOWN_HEADERS
+    ):
+        table = parse_table(entry, layout, Notices())
         return table if is_long(table, layout) else None
     return None
 
 
-def _alone(entry: Any) -> OneAnnotatorError:
+def _one_annotator_error(entry: Any) -> OneAnnotatorError:
     return OneAnnotatorError(
         "This holds one annotator's labels.",
         "Give a file for each annotator, or one table of all; for columns of tags add --task tagging.",
@@ -231,7 +258,7 @@ def _alone(entry: Any) -> OneAnnotatorError:
     )
 
 
-def _one(reader: LabelReader, name: str, entry: Any, size: int) -> Items[str]:
+def _read_annotator(reader: LabelReader, name: str, entry: Any, size: int) -> Items[str]:
     if isinstance(entry, TextFile):
         return reader.of_source(entry, "train", size)
     if isinstance(entry, Mapping):
@@ -240,7 +267,7 @@ def _one(reader: LabelReader, name: str, entry: Any, size: int) -> Items[str]:
     return reader.read(entry, name, "train")
 
 
-def _texts(given: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+def _read_texts(given: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
     from goldline.formats.texts.segments import read_segments
 
     if len(given) < 2:
@@ -251,11 +278,11 @@ def _texts(given: Mapping[str, Any], layout: Layout, notices: Notices) -> Annota
         file = read_segments(entry, name, layout.reading, gold=first, allow_missing=True)
         files[name] = replace(file, values=[text.strip() for text in file.values])
     inputs = [Input("annotations", file.name, file.sha256) for file in files.values() if file.sha256]
-    return replace(_side_by_side(files, notices), inputs=inputs)
+    return replace(_join_annotators(files, notices), inputs=inputs)
 
 
-def _side_by_side(files: Mapping[str, Items[str]], notices: Notices) -> Annotations:
-    """Items pair by id where every file has ids, and by position otherwise."""
+def _join_annotators(files: Mapping[str, Items[str]], notices: Notices) -> Annotations:
+    """Join one file for each annotator. Items pair by id if every file has ids, and else by position."""
     first, *others = files.values()
     by_id = all(file.ids is not None for file in files.values())
     if not by_id:
@@ -264,13 +291,13 @@ def _side_by_side(files: Mapping[str, Items[str]], notices: Notices) -> Annotati
         known = [file for file in files.values() if file.ids is not None]
         if any(list(file.ids or ()) != list(known[0].ids or ()) for file in known):
             raise InputError("Some files have no ids, and the others' ids differ.", "Give every file ids.")
-    sheets = []
+    parts = []
     for name, file in files.items():
         labels = file.values if isinstance(file.values, Coded) else Coded.of(file.values)
-        column = Column(np.arange(len(file)), by_one(name, len(file)), labels, file.error)
-        sheets.append(Annotations([column], len(file), file.ids, file.texts))
+        column = RatingColumn(np.arange(len(file)), single_rater(name, len(file)), labels, file.error)
+        parts.append(Annotations([column], len(file), file.ids, file.texts))
     if by_id:
-        return _stacked(sheets, notices)
+        return _join_by_id(parts, notices)
     texts = [file for file in files.values() if file.texts is not None]
     for file in texts[1:]:
         pairs = zip(texts[0].texts or (), file.texts or (), strict=True)
@@ -281,22 +308,22 @@ def _side_by_side(files: Mapping[str, Items[str]], notices: Notices) -> Annotati
                 f"from those in {texts[0].name} (first at {file.place(differing[0])}). If rows were sorted, "
                 "add --id-column.",
             )
-    ids = next((sheet.ids for sheet in sheets if sheet.ids is not None), None)
-    return Annotations([s.columns[0] for s in sheets], len(first), ids, texts[0].texts if texts else None)
+    ids = next((part.ids for part in parts if part.ids is not None), None)
+    return Annotations([s.columns[0] for s in parts], len(first), ids, texts[0].texts if texts else None)
 
 
-def _stacked(sheets: Sequence[Annotations], notices: Notices) -> Annotations:
-    """Several files' ratings over the union of their ids. An id that a file lacks is a missing rating."""
+def _join_by_id(parts: Sequence[Annotations], notices: Notices) -> Annotations:
+    """Join the files' ratings over the union of their ids. An id that a file lacks is a missing rating."""
     index: dict[str, int] = {}
     texts: dict[str, str] = {}
-    columns: list[Column] = []
+    columns: list[RatingColumn] = []
     differing: dict[str, None] = {}
-    for sheet in sheets:
-        keys = sheet.texts if sheet.ids is None else sheet.ids
-        places = Coded.of(keys or ()).codes_in(index).astype(np.int64)
-        columns += [replace(column, items=places[column.items]) for column in sheet.columns]
-        if sheet.texts is not None:
-            own = dict(zip(keys or (), sheet.texts, strict=True))
+    for part in parts:
+        keys = part.texts if part.ids is None else part.ids
+        positions = Coded.of(keys or ()).codes_in(index).astype(np.int64)
+        columns += [replace(column, items=positions[column.items]) for column in part.columns]
+        if part.texts is not None:
+            own = dict(zip(keys or (), part.texts, strict=True))
             differing |= {key: None for key, text in own.items() if text and (texts.get(key) or text) != text}
             texts = own | texts
     if differing:

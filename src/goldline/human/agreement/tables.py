@@ -32,12 +32,18 @@ from goldline.formats.columns import (
 from goldline.formats.numerals import is_number
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import TextFile
-from goldline.human.agreement.annotations import Annotations, Column, Layout, OneAnnotatorError, by_one
+from goldline.human.agreement.annotations import (
+    Annotations,
+    Layout,
+    OneAnnotatorError,
+    RatingColumn,
+    single_rater,
+)
 from goldline.report import Notices
 from goldline.text.labels import Coded, canonical_label
 
 #: The headers that show a table's first row to be a header row.
-KNOWN = ANNOTATOR_NAMES | ANNOTATION_NAMES | TEXT_NAMES | ANNOTATED_ITEM_NAMES
+KNOWN_HEADERS = ANNOTATOR_NAMES | ANNOTATION_NAMES | TEXT_NAMES | ANNOTATED_ITEM_NAMES
 _NUMBERED_HEADER = re.compile(r"(\D+?)_?(?:id_?)?(\d+)(?:_id)?")
 
 #: A column of rising numbers is taken for row numbers only if it has at least this many.
@@ -52,13 +58,13 @@ _CURE = (
 )
 
 
-def read_sheet_table(file: TextFile, layout: Layout, notices: Notices) -> Table:
+def parse_table(file: TextFile, layout: Layout, notices: Notices) -> Table:
     """Parse a file as a table, and decide whether its first row is a header.
 
     Annotators can have any name, so a first row also counts as a header if none of its cells recurs below.
     """
     named = (*layout.annotators, layout.rater_column or "", layout.reading.id_column or "")
-    known = KNOWN.union(folded(name) for name in named if name and not name.isdecimal())
+    known = KNOWN_HEADERS.union(folded(name) for name in named if name and not name.isdecimal())
     table = read_table(file, input_format=layout.reading.input_format, known=known)
     if table.headers is not None or len(table.columns) < 2:
         return table
@@ -78,7 +84,7 @@ def is_long(table: Table, layout: Layout) -> bool:
     return bool(table.find(ANNOTATOR_NAMES) and labelled)
 
 
-def read_sheet(table: Table, layout: Layout, notices: Notices) -> Annotations:
+def annotations_in_table(table: Table, layout: Layout, notices: Notices) -> Annotations:
     """The annotations in one table, whatever its layout."""
     if is_long(table, layout):
         return read_long([table], layout)[0]
@@ -100,7 +106,9 @@ def read_sheet(table: Table, layout: Layout, notices: Notices) -> Annotations:
         named = (item, text)
         chosen, item, text = _annotator_columns(table, layout.annotators, item, text, notices)
         columns = [
-            Column(rows, by_one(_column_name(table, at), len(table)), _labels(table, at), table.error)
+            RatingColumn(
+                rows, single_rater(_column_name(table, at), len(table)), _labels(table, at), table.error
+            )
             for at in chosen
         ]
         ignored = [_column_name(table, at) for at in range(len(table.columns)) if at not in (*chosen, *named)]
@@ -335,13 +343,13 @@ def _long_annotations(
     )
 
 
-def _rating_column(table: Table, items: Ints, rater: int, label: int) -> Column:
+def _rating_column(table: Table, items: Ints, rater: int, label: int) -> RatingColumn:
     raters, labels = _labels(table, rater), _labels(table, label)
     if "" in raters.names:
         for row, (name, given) in enumerate(zip(raters, labels, strict=True)):
             if given and not name:
                 raise table.error(row, f"The label {quoted(given)} has no rater.", "Name the rater.")
-    return Column(items, raters, labels, table.error)
+    return RatingColumn(items, raters, labels, table.error)
 
 
 def _qualifying_columns(table: Table, key: int, taken: Sequence[int], *, asked: bool) -> list[int]:
