@@ -94,22 +94,21 @@ def decompress(stream: BinaryIO, compression: str | None, size: int) -> Iterator
     if compression is None:
         yield from iter(partial(stream.read, size), b"")
         return
-    reader, piece = COMPRESSIONS[compression].reader(stream), bytearray()
+    reader, piece = COMPRESSIONS[compression].reader(stream), io.BytesIO()
     try:
-        while part := reader.read1(min(_STEP, size - len(piece))):
-            piece += part
-            if len(piece) == size:
-                yield bytes(piece)
-                piece.clear()
+        while piece.write(reader.read1(min(_STEP, size - piece.tell()))):
+            if piece.tell() == size:
+                yield piece.getvalue()
+                piece = io.BytesIO()
     except Exception as error:  # Each library has its own classes of error, with no common base.
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
-        yield bytes(piece)
+        yield piece.getvalue()
         reason = "it ends too soon" if isinstance(error, EOFError) else str(error).rpartition(": ")[2]
         raise InputError(
             f"The {compression} data is damaged ({reason}).", "Pack or copy the file again."
         ) from None
-    yield bytes(piece)
+    yield piece.getvalue()
 
 
 def compress(pieces: Iterable[bytes], compression: str | None, **options: int) -> Iterator[bytes]:
