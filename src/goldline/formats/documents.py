@@ -51,7 +51,7 @@ def corpus_format(source: TextFile, reading: ReadOptions) -> str:
 def read_documents(
     source: TextFile, format: str, reading: ReadOptions, *, corpus: bool, header: bool | None = None
 ) -> Documents:
-    """A test item is one text. A corpus row is all its texts, in the form of ``overlap.blocks``."""
+    """A test item is one text. A corpus row is all its texts, separated by NUL, for the leak search."""
     holds = "table" if format == "table" else format_named(format).holds[0]
     if holds == "table":
         named = None if format == "table" else format

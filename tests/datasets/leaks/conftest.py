@@ -1,6 +1,6 @@
 import pytest
 
-from goldline.datasets.leaks import blocks, corpus, shards
+from goldline.datasets.leaks import corpus, search
 from goldline.formats import streams
 
 
@@ -17,8 +17,8 @@ def small_pieces(monkeypatch):
 
     def shrink(shard=5000):
         monkeypatch.setattr(corpus, "SHARD", shard)
-        monkeypatch.setattr(shards, "PORTION", 2048)
-        for module in (blocks, streams):
+        monkeypatch.setattr(corpus, "PORTION", 2048)
+        for module in (search, streams):
             monkeypatch.setattr(module, "BLOCK", 1024)
 
     return shrink

@@ -8,7 +8,7 @@ import socket
 import pytest
 
 import goldline
-from goldline.datasets.leaks import cluster, state
+from goldline.datasets.leaks import cluster, scan
 from tests.datasets.leaks.samples import ITEMS, content, corpus_texts, lines
 
 distributed = pytest.importorskip("distributed")
@@ -59,7 +59,7 @@ def test_a_cluster_gives_the_same_report(client, corpus):
 def test_a_killed_worker_changes_nothing(client, corpus, monkeypatch):
     alone = goldline.leaks(ITEMS, corpus)
     client.wait_for_workers(2)
-    pids, before, add, steps = client.run(os.getpid), tasks_done(client), state.ScanState.add, []
+    pids, before, add, steps = client.run(os.getpid), tasks_done(client), scan.ScanState.add, []
 
     def add_and_kill(self, step):
         steps.append(step.shard)
@@ -69,7 +69,7 @@ def test_a_killed_worker_changes_nothing(client, corpus, monkeypatch):
             os.kill(pids[busiest], getattr(signal, "SIGKILL", signal.SIGTERM))
         return add(self, step)
 
-    monkeypatch.setattr(state.ScanState, "add", add_and_kill)
+    monkeypatch.setattr(scan.ScanState, "add", add_and_kill)
     monkeypatch.setattr(cluster, "_IN_FLIGHT", 8)  # So that most of the work comes after the death.
     assert goldline.leaks(ITEMS, corpus, scheduler=client.scheduler.address).to_dict() == alone.to_dict()
     assert sorted(steps) == list(range(len(steps)))

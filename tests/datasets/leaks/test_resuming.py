@@ -76,9 +76,9 @@ def test_a_changed_corpus_or_another_version_starts_again(write, tmp_path, small
 
 _DIES = """
 import os, pathlib, goldline
-from goldline.datasets.leaks import corpus, state
-corpus.SHARD, state.INTERVAL, add = 5000, 0, state.ScanState.add
-state.ScanState.add = lambda self, step: os._exit(9) if step.shard == 3 else add(self, step)
+from goldline.datasets.leaks import corpus, scan
+corpus.SHARD, scan.SAVE_INTERVAL, add = 5000, 0, scan.ScanState.add
+scan.ScanState.add = lambda self, step: os._exit(9) if step.shard == 3 else add(self, step)
 goldline.leaks(pathlib.Path("test.txt"), pathlib.Path("a.txt"), threads=1)
 """
 

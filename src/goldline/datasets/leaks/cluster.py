@@ -15,21 +15,24 @@ from typing import Any
 
 from goldline.datasets.leaks.corpus import Problem, Shard
 from goldline.datasets.leaks.index import Index
-from goldline.datasets.leaks.scan import ScanStep, Status, scan_shard
+from goldline.datasets.leaks.scan import ScanStep, ShardStatus, scan_shard
 from goldline.datasets.leaks.search import Finding, merge_into
 from goldline.errors import InputError, import_extra, quoted
 from goldline.threads import thread_count, thread_map
 from goldline.version import VERSION
 
-#: Tasks handed to the scheduler at a time; more would only fill its memory.
+#: The most tasks handed to the scheduler at a time. More would only fill its memory.
 _IN_FLIGHT = 8192
 _CONNECT_SECONDS = 10
 
 
 def scan_on_cluster(
-    scheduler: str, index: Index, work: Sequence[tuple[Shard, Status]], take: Callable[[ScanStep], None]
+    scheduler: str,
+    index: Index,
+    work: Sequence[tuple[Shard, ShardStatus]],
+    on_step: Callable[[ScanStep], None],
 ) -> None:
-    """Each shard's result is taken once, however often Dask had to run it."""
+    """Scan the shards on Dask. Each shard's result is counted once, however often Dask had to run it."""
     distributed = import_extra("distributed", "cluster", "--scheduler")
     with _connected(distributed, scheduler) as client:
         # A task and not scattered data, so that Dask can make it again if its worker dies.
@@ -45,13 +48,13 @@ def scan_on_cluster(
 
         submit(_IN_FLIGHT)
         for future in finished:
-            take(_result(distributed, future, *running.pop(future.key)))
+            on_step(_result(distributed, future, *running.pop(future.key)))
             future.release()
             submit(1)
 
 
 def _index_maker(index: Index) -> Callable[[], Index]:
-    """The texts travel inside a function: as an argument, Dask would search them for task names."""
+    """The texts are bound into a function, because in an argument Dask would search them for task names."""
     return partial(_build_index, list(index.texts), index.threshold, VERSION)
 
 
@@ -61,14 +64,14 @@ def _build_index(texts: Sequence[str], threshold: float, version: str) -> Index:
     return Index(texts, threshold)
 
 
-def _scan_whole(index: Index, shard: Shard, status: Status) -> ScanStep:
+def _scan_whole(index: Index, shard: Shard, status: ShardStatus) -> ScanStep:
     findings: dict[int, Finding] = {}
     for step in scan_shard(index, shard, status):
         merge_into(findings, step.findings)
     return replace(step, findings=findings)
 
 
-def _result(distributed: Any, future: Any, shard: Shard, status: Status) -> ScanStep:
+def _result(distributed: Any, future: Any, shard: Shard, status: ShardStatus) -> ScanStep:
     try:
         step: ScanStep = future.result()
     except distributed.KilledWorker:
@@ -109,7 +112,7 @@ def _connected(distributed: Any, scheduler: str) -> Iterator[Any]:
             yield client
         except KeyboardInterrupt:
             for nanny in cluster.workers.values() if is_local else ():
-                # Closing would wait for the shard at hand. Told first, a nanny starts no new worker.
+                # Closing would wait for the current shard. This call stops the nanny restarting its worker.
                 nanny.close_gracefully()
                 with suppress(OSError, TypeError):  # It has ended already.
                     os.kill(nanny.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
@@ -117,7 +120,7 @@ def _connected(distributed: Any, scheduler: str) -> Iterator[Any]:
 
 
 def _local_cluster(distributed: Any, workers: int) -> Any:
-    """For a thread of its own: it blocks Ctrl-C there, so that workers don't hear it as they start."""
+    """Start a cluster. Call this on its own thread: it blocks SIGINT there, which new workers inherit."""
     if hasattr(signal, "pthread_sigmask"):
         resource_tracker.ensure_running()  # Starting this later would unblock it.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -134,7 +137,7 @@ def _local_cluster(distributed: Any, workers: int) -> Any:
 
 
 def _ignore_interrupts() -> None:
-    """Ctrl-C reaches a terminal's every process. The workers are closed in order instead."""
+    """Make a worker ignore Ctrl-C, which reaches every process of a terminal. The client closes it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

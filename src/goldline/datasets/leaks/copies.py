@@ -1,4 +1,4 @@
-"""New files without the hits. The rows that stay are copied byte for byte."""
+"""Writes copies of the test set or the corpus without the leaked rows. Other rows are kept byte for byte."""
 
 import io
 from collections import Counter
@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from goldline.datasets.leaks import parquet
-from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, inspect
+from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, ShardReader, inspect
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import search
-from goldline.datasets.leaks.shards import ShardReader
 from goldline.details.leaks import CleanTestCopy, CleanTrainCopy
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.files import all_or_none, atomic, check_output
@@ -36,11 +35,11 @@ def _not_by_line(name: str) -> InputError:
 
 
 def parallel_files(paths: Sequence[Path], encoding: str | None) -> list[CorpusFile]:
-    """Files that go line by line with a copied one. Their copies keep their names."""
+    """Open the files that are aligned line by line with the copied one. Their copies keep their names."""
     files = []
     for path in paths:
-        reading = ReadOptions(input_format="lines", encoding=encoding)
-        file = inspect(CorpusFile(str(path), path.absolute(), Path(path.name)), reading)
+        options = ReadOptions(input_format="lines", encoding=encoding)
+        file = inspect(CorpusFile(str(path), path.absolute(), Path(path.name)), options)
         if file.problem is not None or file.format != "lines":
             cause = file.problem.cause if file.problem else "A parallel file must be text, a line an item."
             raise InputError(cause, file=file.name)
@@ -66,14 +65,14 @@ def _check_parallel(parallel: Sequence[CorpusFile], name: str, items: int, copy:
                 "A parallel file has a line for each item, and no header.",
                 file=file.name,
             )
-        if file.inner.name in names:
+        if file.relative.name in names:
             raise InputError("Two copies would get this file's name.", "Rename one.", file=file.name)
-        names.append(file.inner.name)
-        _check_new(copy.with_name(file.inner.name))
+        names.append(file.relative.name)
+        _check_new(copy.with_name(file.relative.name))
 
 
 def _copy_file(file: CorpusFile, dropped: Iterator[Extent], folder: Path) -> int:
-    target = folder / file.inner
+    target = folder / file.relative
     target.parent.mkdir(parents=True, exist_ok=True)
     with atomic(target, overwrite=False) as out:
         if file.format == "parquet":
@@ -84,7 +83,7 @@ def _copy_file(file: CorpusFile, dropped: Iterator[Extent], folder: Path) -> int
 
 
 def check_test_copy(test: HeldOut, target: Path, parallel: Sequence[CorpusFile]) -> None:
-    """Refuse before the scan what would fail after it."""
+    """Check before the scan that the copy of the test set can be written after it."""
     if test.path is None:
         raise InputError("Only a test set from a file can be copied.", "Filter yours by the report's hits.")
     if test.documents.extents is None:
@@ -99,11 +98,11 @@ def write_test_copy(
 ) -> CleanTestCopy:
     extents = test.documents.extents or ()
     dropped = (extents[item] for item in leaked)
-    with all_or_none([target, *(target.parent / file.inner for file in parallel)]):
+    with all_or_none([target, *(target.parent / file.relative for file in parallel)]):
         with atomic(target, overwrite=False) as out:
-            if test.source is not None:
-                transcoder = Transcoder.of(test.source.data, test.source.encoding)
-                pieces = read_pieces(io.BytesIO(test.source.data))
+            if test.file is not None:
+                transcoder = Transcoder.of(test.file.data, test.file.encoding)
+                pieces = read_pieces(io.BytesIO(test.file.data))
                 _copy_lines(pieces, transcoder, dropped, out, compression_for(target.name))
             elif test.path is not None:
                 parquet.copy_without(test.path, dropped, out)
@@ -113,58 +112,58 @@ def write_test_copy(
         "path": str(target),
         "removed": len(leaked),
         "kept": len(extents) - len(leaked),
-        "parallel": [str(target.parent / file.inner) for file in parallel],
+        "parallel": [str(target.parent / file.relative) for file in parallel],
     }
 
 
 def check_train_copy(files: Sequence[CorpusFile], folder: Path, parallel: Sequence[CorpusFile]) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError("This is a file.", "Name a folder for --write-train.", file=str(folder))
-    inner, times = Counter(file.inner for file in files).most_common(1)[0]
+    relative, times = Counter(file.relative for file in files).most_common(1)[0]
     if times > 1:
         raise InputError(
-            f"{listing(file.name for file in files if file.inner == inner)} would all be copied to "
-            f"{quoted(str(folder / inner), 80)}.",
+            f"{listing(file.name for file in files if file.relative == relative)} would all be copied to "
+            f"{quoted(str(folder / relative), 80)}.",
             "Name the folder that holds them all as the corpus.",
         )
     for file in files:
         if file.cut_after is None:
             raise _not_by_line(file.name)
-        _check_new(folder / file.inner)
+        _check_new(folder / file.relative)
     if parallel:
         if len(files) > 1 or files[0].cut_after != "line":
             raise InputError(
                 "--parallel needs a corpus of one file, with a line an item.",
                 "Name the side to search as the corpus, and the other sides with --parallel.",
             )
-        _check_parallel(parallel, files[0].name, _count_lines(files[0]), folder / files[0].inner.name)
+        _check_parallel(parallel, files[0].name, _count_lines(files[0]), folder / files[0].relative.name)
 
 
 def write_train_copy(
     index: Index, files: Sequence[CorpusFile], folder: Path, parallel: Sequence[CorpusFile]
 ) -> CleanTrainCopy:
-    """Each file is searched again as it is copied, so that no list of its hits has to fit in memory."""
+    """Copy the corpus. Each file is searched again on the way, so its hits needn't fit in memory."""
 
     def copy(file: CorpusFile) -> int:
         for other in parallel:
             _copy_file(other, _hit_extents(index, file), folder)
         return _copy_file(file, _hit_extents(index, file), folder)
 
-    with all_or_none(folder / file.inner for file in (*files, *parallel)):
+    with all_or_none(folder / file.relative for file in (*files, *parallel)):
         removed = sum(thread_map(copy, files, "Copying"))
     return {
         "path": str(folder),
         "files": len(files),
         "removed": removed,
-        "parallel": [str(folder / file.inner) for file in parallel if files],
+        "parallel": [str(folder / file.relative) for file in parallel if files],
     }
 
 
 def _hit_extents(index: Index, file: CorpusFile) -> Iterator[Extent]:
     end = parquet.count_groups(file.path) if file.format == "parquet" else file.size
     reader = ShardReader(Shard(0, file, 0, end, file.size))
-    for stretch in search(index, reader.blocks()):
-        yield from stretch.extents
+    for result in search(index, reader.blocks()):
+        yield from result.extents
     for problem in reader.problems.values():
         raise InputError(problem.cause, file=file.name, line=problem.line)
 
@@ -176,7 +175,7 @@ def _copy_lines(
     out: BinaryIO,
     compression: str | None,
 ) -> int:
-    """Write the lines outside the ascending extents, and return the number of extents."""
+    """Write all lines but those in ``dropped``, whose extents ascend, and return the number of extents."""
     count = 0
 
     def kept() -> Iterator[bytes]:

@@ -1,10 +1,15 @@
-"""Opens the files of a leak search: the test set, and the corpus, which it cuts into shards."""
+"""Finds the files of a corpus, cuts them into shards, and reads each shard as blocks for the search.
+
+Damage doesn't end a scan: it is recorded as a ``Problem``, and all that can be read is still searched.
+"""
 
 import glob
+import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import field, replace
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
@@ -12,13 +17,16 @@ from typing import BinaryIO
 from goldline import progress
 from goldline.data import STDIN, Data, as_path
 from goldline.datasets.leaks import parquet
-from goldline.errors import InputError
+from goldline.datasets.leaks.search import Block, blocks_of_texts
+from goldline.errors import InputError, plural, quoted
 from goldline.formats.base import SAMPLE_LINES
+from goldline.formats.columns import CLASS_NAMES, TOKEN_LIST_NAMES
 from goldline.formats.documents import Documents, corpus_format, read_documents
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, looks_like_records
 from goldline.formats.registry import binary_format, format_named
-from goldline.formats.streams import Transcoder, read_pieces
+from goldline.formats.streams import BLOCK, Transcoder, lines_between, read_pieces, whole_lines
+from goldline.formats.tables.records import field_text
 from goldline.formats.text_file import (
     Codec,
     ReadOptions,
@@ -26,27 +34,36 @@ from goldline.formats.text_file import (
     compression_of,
     decompress,
     open_file,
+    read_up_to,
     uncompressed_name,
 )
 from goldline.formats.texts.segments import texts_in_memory
 from goldline.frozen import frozen
+from goldline.kernels.json_strings import JsonStrings
 from goldline.overwrites import protect
 from goldline.report import Notices
+from goldline.text.labels import canonical_label
 
-# Finds a corpus's files, tells their formats from their first bytes, and cuts them into shards.
-
-#: Bytes of a plain file in one shard; a huge corpus gets larger shards instead of ever more.
+#: Bytes of a plain file in one shard. A huge corpus gets larger shards, so that their number is bounded.
 SHARD = 16 << 20
 _MOST_SHARDS = 50_000
+#: Bytes at the start of a file from which its format is detected.
 _HEAD = 1 << 16
-#: Crawled text has the odd NUL; with more in its head, a file is binary or UTF-16.
+#: Crawled text has an occasional NUL. A file with more than this at its start is binary or UTF-16.
 _STRAY_NULS = 3
+#: The start of a JSON object.
 _RECORD = re.compile(rb'\s*\{[ \t]*"[^"\n]*"[ \t]*:')
+#: Stands in the list of searched columns for every string of a JSON record.
+ALL_STRINGS = "*"
+#: Bytes of a table or a tagged file that are parsed at a time.
+PORTION = 4 * BLOCK
+#: The most bytes of a file that can only be parsed whole, such as a spreadsheet or a JSON array.
+MAX_WHOLE = 256 << 20
 
 
 @frozen
 class Problem:
-    """Why some of a file couldn't be searched."""
+    """The reason why part of a file couldn't be searched."""
 
     cause: str
     line: int | None = None
@@ -54,17 +71,20 @@ class Problem:
 
 @frozen
 class CorpusFile:
-    """``name`` is for messages, ``path`` is absolute, and ``inner`` is the path within its folder."""
+    """One file of a corpus, and how to read it.
+
+    ``name`` is for messages, ``path`` is absolute, and ``relative`` is the path within the corpus's folder.
+    """
 
     name: str
     path: Path
-    inner: Path
+    relative: Path
     size: int = 0
     modified: int = 0
     format: str = "lines"
     compression: str | None = None
     transcoder: Transcoder = field(default_factory=lambda: Transcoder(Codec()))
-    reading: ReadOptions = field(default_factory=ReadOptions)
+    options: ReadOptions = field(default_factory=ReadOptions)
     problem: Problem | None = None
 
     @property
@@ -94,18 +114,18 @@ class Shard:
 
 
 def find_files(
-    corpus: Sequence[Path], test: Path | None, reading: ReadOptions, notices: Notices
+    corpus: Sequence[Path], test: Path | None, options: ReadOptions, notices: Notices
 ) -> list[CorpusFile]:
-    """Each file once, in a fixed order. A folder or a pattern doesn't bring in the test file itself."""
+    """The corpus's files, each once and in a fixed order. Folders and patterns leave out the test file."""
     files: dict[Path, CorpusFile] = {}
     test_path = test and test.resolve()
     for given in corpus:
-        for path, inner in _expanded(given):
+        for path, relative in _expanded(given):
             real = Path(os.path.realpath(path))
             if real == test_path and path != given:
                 notices.add("test-in-corpus", f"{path} is the test file itself, so it wasn't searched.")
             else:
-                files.setdefault(real, CorpusFile(str(path), real, inner))
+                files.setdefault(real, CorpusFile(str(path), real, relative))
     if not files:
         raise InputError("The corpus holds no file but the test file.", "Name the training text.")
     test_suffix = Path(uncompressed_name(test.name if test else "")).suffix
@@ -114,7 +134,7 @@ def find_files(
         for file in files.values():
             # A format named for the test file also holds for corpus files with the same suffix.
             alike = test is None or Path(uncompressed_name(file.name)).suffix == test_suffix
-            inspected.append(inspect(file, reading if alike else replace(reading, input_format=None)))
+            inspected.append(inspect(file, options if alike else replace(options, input_format=None)))
             advance(1)
     return inspected
 
@@ -129,21 +149,21 @@ def _expanded(given: Path) -> list[tuple[Path, Path]]:
     if given.is_file():
         return [(given, Path(given.name))]
     if given.is_dir():
-        root, matches, lack = given, [given], "The folder holds no file."
+        root, matches, if_empty = given, [given], "The folder holds no file."
     else:
         fixed = next((at for at, part in enumerate(given.parts) if glob.escape(part) != part), None)
         if fixed is None:
             raise InputError("There is no such file.", "Check the path.", file=str(given))
-        root, lack = Path(*given.parts[:fixed]), "No file matches this pattern."
+        root, if_empty = Path(*given.parts[:fixed]), "No file matches this pattern."
         matches = sorted(map(Path, glob.glob(str(given), recursive=True)))  # noqa: PTH207
     paths = [path for match in matches for path in _files_under(match, ())]
     if not paths:
-        raise InputError(lack, "Check the path.", file=str(given))
+        raise InputError(if_empty, "Check the path.", file=str(given))
     return [(path, path.relative_to(root)) for path in paths]
 
 
 def _files_under(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Hidden entries are left out. What can't be listed is given as a file, to be reported as unreadable."""
+    """The files below a path, without hidden ones. A folder that can't be listed is yielded as a file."""
     try:
         entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
     except OSError:
@@ -154,12 +174,12 @@ def _files_under(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
             yield from _files_under(entry, (*above, real))
 
 
-def inspect(file: CorpusFile, reading: ReadOptions) -> CorpusFile:
+def inspect(file: CorpusFile, options: ReadOptions) -> CorpusFile:
     """The file with its size and format, or with the problem that keeps it from being read."""
     protect(file.path)
     try:
         status = file.path.stat()
-        file = replace(file, size=status.st_size, modified=status.st_mtime_ns, reading=reading)
+        file = replace(file, size=status.st_size, modified=status.st_mtime_ns, options=options)
         if not file.path.is_file():
             return replace(file, problem=Problem("This is neither a file nor a folder that can be listed."))
         with file.path.open("rb") as stream:
@@ -168,7 +188,7 @@ def inspect(file: CorpusFile, reading: ReadOptions) -> CorpusFile:
             head = next(decompress(stream, compression, _HEAD), b"")
         if head.startswith(parquet.MAGIC) and compression is None:
             return replace(file, format="parquet")
-        file = replace(file, compression=compression, transcoder=Transcoder.of(head, reading.encoding))
+        file = replace(file, compression=compression, transcoder=Transcoder.of(head, options.encoding))
         return replace(file, format=_format(file, head))
     except OSError as error:
         return replace(file, problem=Problem(f"The file can't be read: {error.strerror}."))
@@ -177,37 +197,39 @@ def inspect(file: CorpusFile, reading: ReadOptions) -> CorpusFile:
 
 
 def _format(file: CorpusFile, head: bytes) -> str:
-    source = TextFile(uncompressed_name(file.name), head)
-    if binary := binary_format(source):
+    text_file = TextFile(uncompressed_name(file.name), head)
+    if binary := binary_format(text_file):
         return binary.name
     text = next(file.transcoder.to_utf8([head]), b"")
     is_binary = text.count(b"\0") > _STRAY_NULS
-    if is_binary or (not file.size and source.name != file.name) or source.suffix == ".parquet":
+    if is_binary or (not file.size and text_file.name != file.name) or text_file.suffix == ".parquet":
         raise InputError(
             "This isn't text, Parquet, gzip or zstd.", "Unpack or repair it, or name its --encoding."
         )
-    if file.reading.input_format is None and _holds_records(source.suffix, text):
+    if file.options.input_format is None and _holds_records(text_file.suffix, text):
         return "jsonl"
     lines = text.replace(b"\0", b" ").split(b"\n", SAMPLE_LINES)[:-1]
     sample = b"\n".join([*lines, b""]) if len(lines) > 1 else text.replace(b"\0", b" ")
     if not sample.strip():
         return "lines"
-    source = TextFile(source.name, sample.decode("utf-8", "ignore").encode())
-    format = corpus_format(source, file.reading)
+    text_file = TextFile(text_file.name, sample.decode("utf-8", "ignore").encode())
+    format = corpus_format(text_file, file.options)
     return (
-        "json" if format == "table" and (source.suffix == ".json" or looks_like_records(source)) else format
+        "json"
+        if format == "table" and (text_file.suffix == ".json" or looks_like_records(text_file))
+        else format
     )
 
 
 def _holds_records(suffix: str, text: bytes) -> bool:
-    """Whether each line is a JSON value, unlike in an array or in an object laid out over lines."""
+    """Whether the text is JSON Lines, and not one array or object that is laid out over several lines."""
     first, newline, _ = text.lstrip().partition(b"\n")
     is_record = bool(_RECORD.match(text)) and (not newline or first.rstrip().endswith(b"}"))
     return is_record or (suffix in LINES_SUFFIXES and first.rstrip() not in (b"[", b"{"))
 
 
 def shards_of(files: Sequence[CorpusFile]) -> list[Shard]:
-    """The shards depend on the files alone, so that any number of workers gives the same result."""
+    """Cut files into shards. They depend on the files alone, so any number of workers gives one result."""
     step = max(SHARD, sum(file.size for file in files) // _MOST_SHARDS)
     shards: list[Shard] = []
     for file in files:
@@ -227,28 +249,205 @@ def _ranges(file: CorpusFile, step: int) -> list[tuple[int, int, int]]:
     return [(0, file.size, file.size)]
 
 
-# Reads the test set of a leak search.
+class ShardReader:
+    """Reads one shard. ``problems``, ``searched`` (the columns) and ``position`` are updated as it reads."""
+
+    def __init__(self, shard: Shard) -> None:
+        self.shard, self.file = shard, shard.file
+        self.problems: dict[str, Problem] = {}
+        self.searched: set[str] = set()
+        #: How many of the shard's bytes have been read.
+        self.position = 0
+
+    def blocks(self) -> Iterator[Block]:
+        file = self.file
+        if file.problem is not None:
+            self.problems["file"] = file.problem
+            return
+        try:
+            if file.path.stat().st_size != file.size:
+                self.problems["size"] = Problem("The file changed during the scan. Scan it again.")
+            if file.format == "parquet":
+                groups = range(self.shard.start, self.shard.end)
+                yield from parquet.read_blocks(file.path, groups, file.options, self.searched)
+                return
+            with file.path.open("rb") as stream:
+                yield from self._stream_blocks(stream)
+        except OSError as error:
+            self.problems["file"] = Problem(f"The file can't be read: {error.strerror}.")
+        except InputError as error:
+            self._note(error)
+
+    def _note(self, error: InputError) -> None:
+        self.problems["file"] = Problem(f"{error.cause} {error.cure}", error.line)
+
+    def _stream_blocks(self, stream: BinaryIO) -> Iterator[Block]:
+        file, shard = self.file, self.shard
+        if file.cut_after is None:
+            return self._whole_file(stream)
+        field = self._json_field(stream) if file.format == "jsonl" else None
+        if file.is_seekable:
+            text = file.transcoder.to_utf8(lines_between(stream, shard.start, shard.end))
+        else:
+            text = file.read_utf8(stream)
+        pieces = whole_lines(self._until_damage(text, stream))
+        if file.format == "jsonl":
+            return self._records(pieces, field)
+        return self._lines(pieces) if file.format == "lines" else self._portions(pieces)
+
+    def _until_damage(self, pieces: Iterable[bytes], stream: BinaryIO) -> Iterator[bytes]:
+        """Stop at damage as if the file ended there, so that the text before it is still searched."""
+        try:
+            for piece in pieces:
+                self.position = min(self.shard.size, stream.tell() - self.shard.start)
+                yield piece
+        except InputError as error:
+            self._note(error)
+
+    def _lines(self, pieces: Iterable[bytes]) -> Iterator[Block]:
+        for piece in pieces:
+            if b"\0" in piece:
+                self.problems["nul"] = Problem(
+                    "The text holds NUL bytes, so part of it may be lost. Copy it again."
+                )
+            yield Block(piece)
+
+    def _json_field(self, stream: BinaryIO) -> str | None:
+        """The field that ``--text-column`` names, if the file's first records have it."""
+        name = self.file.options.text_column
+        if name is None:
+            return None
+        head = next(self.file.read_utf8(stream), b"")
+        stream.seek(0)
+        return name if _json_strings(name).feed(head).strip(b"\n") else None
+
+    def _records(self, pieces: Iterable[bytes], field: str | None) -> Iterator[Block]:
+        self.searched.add(ALL_STRINGS if field is None else field)
+        strings = _json_strings(field)
+        for piece in pieces:
+            yield Block(strings.feed(piece), _RecordLabels(piece, self.file.options.column))
+        if strings.broken:
+            cause = f"This isn't valid JSON ({plural(strings.broken, 'such line')} from here on). Repair it."
+            self.problems["json"] = Problem(cause, strings.first_broken + 1)
+        if strings.lacking:
+            cause = (
+                f"The record has no field {quoted(field or '')} ({plural(strings.lacking, 'such line')} "
+                "from here on). Without --text-column, all fields are searched."
+            )
+            self.problems["field"] = Problem(cause, strings.first_lacking + 1)
+
+    def _whole_file(self, stream: BinaryIO) -> Iterator[Block]:
+        data = read_up_to(read_pieces(stream, self.file.compression), MAX_WHOLE)
+        self.position = self.shard.size
+        if len(data) > MAX_WHOLE:
+            raise InputError(
+                f"A file in this format is read whole, up to {MAX_WHOLE >> 20} MiB.",
+                "Convert it to JSON Lines.",
+            )
+        text_file = TextFile(uncompressed_name(self.file.name), data, self.file.options.encoding)
+        yield from self._document_blocks(
+            read_documents(text_file, self.file.format, self.file.options, corpus=True), 0
+        )
+
+    def _portions(self, pieces: Iterable[bytes]) -> Iterator[Block]:
+        """Parse the file a portion at a time with the usual readers, repeating the header above each."""
+        file, header, before = self.file, None, 0
+        for portion in _cut_into_portions(pieces, by_sentence=file.cut_after == "sentence"):
+            text_file = TextFile(uncompressed_name(file.name), (header or b"") + portion)
+            shift = before - (header or b"").count(b"\n")
+            try:
+                has_header = None if header is None else bool(header)
+                documents = read_documents(
+                    text_file, file.format, file.options, corpus=True, header=has_header
+                )
+            except InputError as error:
+                cause = f"{error.cause} {error.cure} This part was searched as plain lines."
+                self.problems.setdefault("rows", Problem(cause, error.line and error.line + shift))
+                yield Block(portion, lines=range(before + 1, before + len(portion) + 1))
+            else:
+                if header is None:
+                    header = b"".join(line + b"\n" for line in portion.split(b"\n", documents.header)[:-1])
+                yield from self._document_blocks(documents, shift)
+            before += portion.count(b"\n")
+
+    def _document_blocks(self, documents: Documents, shift: int) -> Iterator[Block]:
+        self.searched.update(documents.columns)
+        lines = [line + shift for line in documents.items.lines or ()]
+        extents = [(first + shift, last + shift) for first, last in documents.extents or ()]
+        return blocks_of_texts(documents.items.values, lines, documents.labels, extents)
+
+
+def _json_strings(field: str | None) -> JsonStrings:
+    name = None if field is None else field.encode("utf-8", "replace")
+    return JsonStrings(name, tuple(map(str.encode, TOKEN_LIST_NAMES)))
+
+
+def _cut_into_portions(pieces: Iterable[bytes], *, by_sentence: bool) -> Iterator[bytes]:
+    held = b""
+    for piece in pieces:
+        if len(held) >= PORTION and (end := _last_break(held, by_sentence=by_sentence)):
+            yield held[:end]
+            held = held[end:]
+        if len(held := held + piece) > 16 * PORTION:
+            raise InputError(
+                f"A row has more than {16 * PORTION >> 20} MiB.", "Convert the file to text or JSON Lines."
+            )
+    if held.strip():
+        yield held
+
+
+def _last_break(text: bytes, *, by_sentence: bool) -> int:
+    """The end of the last whole sentence, or of the last line that leaves no quoted cell open.
+
+    Quotes are only counted, since parsing with ``csv`` just to find this place would read all text twice.
+    """
+    last = end = text.rfind(b"\n") + 1
+    quotes = text.count(b'"', 0, end)
+    while end > len(text) // 2:
+        start = text.rfind(b"\n", 0, end - 1) + 1
+        if (not text[start:end].strip(b" \t,;\r\n")) if by_sentence else quotes % 2 == 0:
+            return end
+        end, quotes = start, quotes - text.count(b'"', start, end)
+    return last  # One stray quote, as raw TSV may have, would otherwise prevent any further cut.
+
+
+class _RecordLabels:
+    """Gives the label of a row of JSON Lines. Only the few rows that are whole copies are parsed."""
+
+    def __init__(self, piece: bytes, column: str | None) -> None:
+        self._rows = cache(lambda: piece.split(b"\n"))
+        self._names = [*([column] if column else []), "label", *sorted(CLASS_NAMES)]
+
+    def __call__(self, row: int) -> str | None:
+        try:
+            record = json.loads(self._rows()[row])
+        except (ValueError, RecursionError):
+            return None
+        name = (
+            next((name for name in self._names if name in record), None) if isinstance(record, dict) else None
+        )
+        return None if name is None else canonical_label(field_text(record[name]))
 
 
 @frozen
 class HeldOut:
-    """``path`` is None for texts in memory, and ``source`` for those and for Parquet."""
+    """The test set of a search. ``path`` is None for texts in memory, and ``file`` also for Parquet."""
 
     documents: Documents
     format: str
     path: Path | None = None
-    source: TextFile | None = None
+    file: TextFile | None = None
 
 
-def read_held_out(data: Data, reading: ReadOptions) -> HeldOut:
+def read_held_out(data: Data, options: ReadOptions) -> HeldOut:
     path = as_path(data)
     if path is None:
         return HeldOut(
             Documents(Items("test", texts_in_memory(data, "test", allow_missing=True)), None), "memory"
         )
-    source = open_file(path, reading.encoding)
-    if source.data.startswith(parquet.MAGIC) and path != STDIN:
-        return HeldOut(parquet.read_test(path, reading), "parquet", path)
-    format = corpus_format(source, reading)
-    documents = read_documents(source, format, reading, corpus=False)
-    return HeldOut(documents, format, path, source)
+    file = open_file(path, options.encoding)
+    if file.data.startswith(parquet.MAGIC) and path != STDIN:
+        return HeldOut(parquet.read_test(path, options), "parquet", path)
+    format = corpus_format(file, options)
+    documents = read_documents(file, format, options, corpus=False)
+    return HeldOut(documents, format, path, file)

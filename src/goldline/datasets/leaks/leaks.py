@@ -9,10 +9,9 @@ from goldline import progress
 from goldline.data import Data, as_list, as_path
 from goldline.datasets.leaks import copies
 from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, find_files, read_held_out, shards_of
+from goldline.datasets.leaks.hits import LeakResult, found_sentence, leak_result
 from goldline.datasets.leaks.index import SHORT, THRESHOLD, Index
-from goldline.datasets.leaks.outcome import Outcome, found_sentence, outcome_of
-from goldline.datasets.leaks.scan import Coverage, ScanStep, scan_on_threads
-from goldline.datasets.leaks.state import ScanState
+from goldline.datasets.leaks.scan import Coverage, ScanState, ScanStep, scan_on_threads
 from goldline.datasets.leaks.training import search_side
 from goldline.details.leaks import CleanTrainCopy, CorpusSummary, LeaksDetails, ScanDetails
 from goldline.errors import InputError, listing, plural, quoted
@@ -45,14 +44,64 @@ def leaks(
     scheduler: str | None = None,
     threads: int | None = None,
 ) -> Report:
-    """Search a corpus for test items: verbatim, normalized, inside longer texts, and nearly.
+    """Search a corpus for test items: verbatim, after normalizing, inside longer texts, and as near copies.
 
-    ``test`` is a file or a list of texts. ``corpus`` is a path to a file, a folder or a glob pattern,
-    a list of such paths, or a list of texts. ``column`` names the labels. A near copy holds at least
-    ``threshold`` of an item. ``write_test`` is a new file for the items that weren't found, and
-    ``write_train`` a folder for the corpus without its hits; ``parallel`` files lose the same lines.
-    An interrupted scan resumes from the file ``state``, by default one in the user's cache.
-    ``scheduler`` is a Dask address, or 'local'.
+    Parameters
+    ----------
+    test
+        The test set: the path of a file in any task's format, or a list of texts.
+    corpus
+        The training text: the path of a file or a folder, a glob pattern as a path, a list of such paths,
+        or a list of texts. Files may be compressed with gzip or zstd, and may have any size.
+    text_column
+        The column or JSON field with the text, by name or by number from 1. By default the test set's text
+        column is detected, and all text columns of the corpus are searched.
+    column
+        The column with the labels, for finding copies that have another label. It is detected by default.
+    input_format
+        The format of the test file, and of corpus files with the same suffix. It is detected by default.
+    encoding
+        The encoding of files that have no byte order mark. The default is UTF-8.
+    threshold
+        The share of an item's letters that a near copy must hold, from 0.5 to 1. With 1, only full copies
+        are found.
+    write_test
+        A new file in which to write the test items that weren't found.
+    write_train
+        A folder in which to write each corpus file without the rows that hold a test item.
+    parallel
+        Files that are aligned line by line with the one that is copied, such as its references. Their copies
+        lose the same lines. This needs exactly one of ``write_test`` and ``write_train``.
+    state
+        The file in which progress is saved, so that an interrupted scan resumes when it is run again. By
+        default it is in the user's cache folder. It is deleted when the scan ends.
+    scheduler
+        The address of a Dask scheduler on which to scan, or ``"local"`` to start a cluster on this machine.
+    threads
+        The most threads to use. The default is one for each core.
+
+    Returns
+    -------
+    Report
+        A report of the kind ``"leaks"``. ``counts`` has the number of leaked items, in all and for each way
+        of matching. ``details["hits"]`` gives each leaked item with the file and the line of its best copy.
+        ``details["complete"]`` is false if part of the corpus couldn't be read.
+
+    Raises
+    ------
+    InputError
+        If an option is invalid, the test set can't be read, nothing of the corpus can be read, or a copy
+        would replace an existing file.
+
+    Examples
+    --------
+    >>> import goldline
+    >>> test = ["The ferry leaves at seven every morning.", "Copper kettles are rare."]
+    >>> report = goldline.leaks(test, ["Rain is due.", "the ferry leaves at seven, every morning"])
+    >>> report.counts["leaked"]
+    1
+    >>> [(hit["item"], hit["way"], hit["line"]) for hit in report.details["hits"]]
+    [(0, 'normalized', 2)]
     """
     _check_options(threshold, scheduler, write_test=write_test, write_train=write_train, state=state)
     if input_format is not None:
@@ -60,33 +109,33 @@ def leaks(
     check_encoding(encoding)
     threshold, notices = float(threshold), Notices()
     columns = [None if name is None else str(name) for name in (column, text_column)]
-    reading = ReadOptions(columns[0], columns[1], input_format=input_format, encoding=encoding)
-    held_out = read_held_out(test, reading)
-    beside = _parallel_files(parallel, write_test, write_train, encoding)
+    options = ReadOptions(columns[0], columns[1], input_format=input_format, encoding=encoding)
+    held_out = read_held_out(test, options)
+    aligned = _parallel_files(parallel, write_test, write_train, encoding)
     if write_test is not None:
-        copies.check_test_copy(held_out, write_test, beside)
+        copies.check_test_copy(held_out, write_test, aligned)
     entries = [corpus] if as_path(corpus) else as_list(corpus, "corpus")
     paths = [path for path in map(as_path, entries) if path is not None]
     with limited_to(threads):
         index = _index_of(held_out, threshold)
         if paths and len(paths) == len(entries):
-            files = find_files(paths, held_out.path, reading, notices)
+            files = find_files(paths, held_out.path, options, notices)
             if write_train is not None:
-                copies.check_train_copy(files, write_train, beside)
-            outcome, coverage = _search_files(index, held_out, files, state, scheduler, notices)
+                copies.check_train_copy(files, write_train, aligned)
+            result, coverage = _search_files(index, held_out, files, state, scheduler, notices)
             details = coverage.details()
             if write_train is not None:
-                details["train_copy"] = _write_train(index, coverage, write_train, beside, notices)
-            _check_text_column(reading.text_column, held_out, details["corpus"]["columns"], notices)
+                details["train_copy"] = _write_train(index, coverage, write_train, aligned, notices)
+            _check_text_column(options.text_column, held_out, details["corpus"]["columns"], notices)
         elif write_train or state or scheduler:
             raise InputError("write_train, state and scheduler need a corpus of files.", "Pass paths.")
         else:
-            outcome, details = _search_texts(index, held_out, _corpus_texts(entries))
+            result, details = _search_texts(index, held_out, _corpus_texts(entries))
     if write_test is not None:
         details["test_copy"] = copies.write_test_copy(
-            held_out, [hit["item"] for hit in outcome.hits], write_test, beside
+            held_out, [hit["item"] for hit in result.hits], write_test, aligned
         )
-    return _report(held_out, paths, outcome, details, threshold, notices)
+    return _report(held_out, paths, result, details, threshold, notices)
 
 
 def _check_options(threshold: float, scheduler: str | None, **paths: object) -> None:
@@ -134,10 +183,10 @@ def _corpus_texts(entries: Sequence[object]) -> Sequence[str]:
     return texts
 
 
-def _search_texts(index: Index, held_out: HeldOut, texts: Sequence[str]) -> tuple[Outcome, ScanDetails]:
-    outcome = search_side(index, LeakSide("text", held_out.documents.items, Items("corpus", texts)))
+def _search_texts(index: Index, held_out: HeldOut, texts: Sequence[str]) -> tuple[LeakResult, ScanDetails]:
+    result = search_side(index, LeakSide("text", held_out.documents.items, Items("corpus", texts)))
     corpus: CorpusSummary = {"files": 0, "bytes": None, "rows": len(texts), "formats": {}, "columns": []}
-    return outcome, {"complete": True, "corpus": corpus, "problems": []}
+    return result, {"complete": True, "corpus": corpus, "problems": []}
 
 
 def _search_files(
@@ -147,27 +196,27 @@ def _search_files(
     state_path: Path | None,
     scheduler: str | None,
     notices: Notices,
-) -> tuple[Outcome, Coverage]:
+) -> tuple[LeakResult, Coverage]:
     shards = shards_of(files)
     state = ScanState(index, shards, state_path, notices)
     _run_scan(index, shards, state, scheduler)
     coverage = Coverage(shards, state.statuses)
     coverage.check(notices)
     test = held_out.documents
-    return outcome_of(index, test.items, test.labels, state.findings, coverage.locate), coverage
+    return leak_result(index, test.items, test.labels, state.findings, coverage.locate), coverage
 
 
 def _write_train(
     index: Index, coverage: Coverage, folder: Path, parallel: Sequence[CorpusFile], notices: Notices
 ) -> CleanTrainCopy:
-    sound = coverage.sound_files()
-    copy = copies.write_train_copy(index, sound, folder, parallel)
-    if left_out := len(coverage.files) - len(sound):
+    complete = coverage.complete_files()
+    copy = copies.write_train_copy(index, complete, folder, parallel)
+    if left_out := len(coverage.files) - len(complete):
         notices.add(
             "incomplete-copy",
             f"{folder} lacks the {plural(left_out, 'file')} that couldn't be searched in full.",
         )
-    if copy["removed"] and (alike := coverage.seemingly_parallel()):
+    if copy["removed"] and (alike := coverage.probably_parallel_files()):
         notices.add(
             "unaligned-copy",
             f"{listing(alike)} have equally many lines, and each copy lost its own hits. If they go together "
@@ -181,16 +230,16 @@ def _run_scan(index: Index, shards: Sequence[Shard], state: ScanState, scheduler
     work = [(shard, status) for shard, status in zip(shards, state.statuses, strict=True) if not status.done]
     with progress.step("Scanning", sum(shard.size - status.position for shard, status in work)) as advance:
 
-        def take(step: ScanStep) -> None:
+        def on_step(step: ScanStep) -> None:
             advance(state.add(step))
 
         try:
             if scheduler is None:
-                scan_on_threads(index, work, take)
+                scan_on_threads(index, work, on_step)
             else:
                 from goldline.datasets.leaks.cluster import scan_on_cluster
 
-                scan_on_cluster(scheduler, index, work, take)
+                scan_on_cluster(scheduler, index, work, on_step)
         except BaseException:
             state.save()
             raise
@@ -200,7 +249,7 @@ def _run_scan(index: Index, shards: Sequence[Shard], state: ScanState, scheduler
 def _check_text_column(
     column: str | None, held_out: HeldOut, searched: Sequence[str], notices: Notices
 ) -> None:
-    """A name that fits no file at all is probably misspelled."""
+    """Warn about a column name that no file has, since it is probably misspelled."""
     if column is None or held_out.documents.columns or (column.isdecimal() and searched):
         return
     if folded(column) not in map(folded, searched):
@@ -212,29 +261,29 @@ def _check_text_column(
 def _report(
     held_out: HeldOut,
     paths: Sequence[Path],
-    outcome: Outcome,
+    result: LeakResult,
     scan: ScanDetails,
     threshold: float,
     notices: Notices,
 ) -> Report:
     items = held_out.documents.items
-    if outcome.hits:
+    if result.hits:
         where = listing(paths, 3) or "the corpus"
-        notices.add("train-overlap", f"{found_sentence(outcome.counts, 'test item', where)}.")
+        notices.add("train-overlap", f"{found_sentence(result.counts, 'test item', where)}.")
     details: LeaksDetails = {
         **scan,
         "threshold": threshold,
         "test": {"format": held_out.format, "column": next(iter(held_out.documents.columns), None)},
         "short_below": SHORT,
-        "hits": outcome.hits,
-        "duplicates": outcome.duplicates,
-        "short": outcome.short,
-        "excerpts": outcome.excerpts,
+        "hits": result.hits,
+        "duplicates": result.duplicates,
+        "short": result.short,
+        "excerpts": result.excerpts,
     }
     return Report(
         "leaks",
         items=len(items),
-        counts=outcome.counts,
+        counts=result.counts,
         warnings=tuple(notices),
         inputs=(Input("test", items.name, items.sha256), *(Input("corpus", str(path)) for path in paths)),
         details=dict(details),

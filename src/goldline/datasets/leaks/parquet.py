@@ -1,4 +1,4 @@
-"""Parquet files, a few rows at a time. A row's line is its number from 1."""
+"""Reads and copies Parquet files a few rows at a time. A row's line is its number, counted from 1."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from goldline.datasets.leaks.blocks import Block, blocks_of_texts
+from goldline.datasets.leaks.search import Block, blocks_of_texts
 from goldline.errors import InputError, import_extra
 from goldline.formats.base import SAMPLE_LINES
 from goldline.formats.columns import TOKEN_LIST_NAMES
@@ -50,7 +50,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def count_groups(path: Path) -> int:
-    """The number of row groups; 0 for a damaged file, which the scan will then name."""
+    """The number of row groups, or 0 for a damaged file, which the scan will report."""
     _library()
     try:
         with _opened(path) as file:
@@ -61,16 +61,16 @@ def count_groups(path: Path) -> int:
 
 def _batches(file: Any, groups: Sequence[int], columns: Sequence[str] | None) -> Iterator[Any]:
     for group in groups:
-        facts = file.metadata.row_group(group)
-        rows = facts.num_rows * BLOCK // max(1, facts.total_byte_size)
+        metadata = file.metadata.row_group(group)
+        rows = metadata.num_rows * BLOCK // max(1, metadata.total_byte_size)
         yield from file.iter_batches(min(_MOST_ROWS, max(1, rows)), [group], columns, use_threads=False)
 
 
-def read_blocks(path: Path, groups: range, reading: ReadOptions, searched: set[str]) -> Iterator[Block]:
+def read_blocks(path: Path, groups: range, options: ReadOptions, searched: set[str]) -> Iterator[Block]:
     """The rows of some row groups. The names of the columns with their text go into ``searched``."""
     with _opened(path) as file:
         schema = file.schema_arrow
-        columns, label = _chosen(path, file, reading)
+        columns, label = _choose_columns(path, file, options)
         names = [schema.names[at] for at in columns if _holds_text(schema.types[at])]
         if not names:
             raise InputError("No searched column holds text.", "Check --text-column.")
@@ -84,16 +84,16 @@ def read_blocks(path: Path, groups: range, reading: ReadOptions, searched: set[s
             yield from blocks_of_texts(map("\0".join, zip(*cells, strict=True)), lines, labels)
 
 
-def _chosen(path: Path, file: Any, reading: ReadOptions) -> tuple[list[int], int | None]:
-    """By the names, and by the file's first cells in the columns that those would leave out."""
+def _choose_columns(path: Path, file: Any, options: ReadOptions) -> tuple[list[int], int | None]:
+    """The text columns and the label column: by name, and by the first cells of the other columns."""
     schema = file.schema_arrow
     cells: list[Sequence[str]] = [()] * len(schema)
-    columns, _ = choose_columns(Table(str(path), schema.names, cells, (), None), reading, corpus=True)
+    columns, _ = choose_columns(Table(str(path), schema.names, cells, (), None), options, corpus=True)
     for at, name in enumerate(schema.names):
         if at not in columns and _holds_text(schema.types[at]):
             for batch in islice(file.iter_batches(SAMPLE_LINES, columns=[name], use_threads=False), 1):
                 cells[at] = _texts(name, batch[name])
-    return choose_columns(Table(str(path), schema.names, cells, (), None), reading, corpus=True)
+    return choose_columns(Table(str(path), schema.names, cells, (), None), options, corpus=True)
 
 
 def _holds_text(kind: Any) -> bool:
@@ -109,13 +109,13 @@ def _texts(name: str, column: Any) -> list[str]:
     return [strings_of(value, joint) for value in column.to_pylist()]
 
 
-def read_test(path: Path, reading: ReadOptions) -> Documents:
+def read_test(path: Path, options: ReadOptions) -> Documents:
     with _opened(path) as file:
         table = table_of(str(path), file.read().to_pydict())
     with path.open("rb") as stream:
         sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
     lines = range(1, len(table) + 1)
-    documents = table_documents(replace(table, lines=lines, sha256=sha256), reading, corpus=False)
+    documents = table_documents(replace(table, lines=lines, sha256=sha256), options, corpus=False)
     return replace(documents, extents=[(line, line) for line in lines])
 
 

@@ -1,32 +1,43 @@
-"""Scans the shards of a corpus on threads, and sums up what the scan covered."""
+"""Scans the shards of a corpus, saves progress so that a scan can resume, and reports what was covered."""
 
+import hashlib
+import json
 import threading
+import time
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import field, replace
 from pathlib import Path
 
-from goldline.datasets.leaks.blocks import Block
-from goldline.datasets.leaks.corpus import CorpusFile, Problem, Shard
+from goldline.datasets.leaks.corpus import CorpusFile, Problem, Shard, ShardReader
 from goldline.datasets.leaks.index import Index
-from goldline.datasets.leaks.search import Finding, Place, search
-from goldline.datasets.leaks.shards import ShardReader
+from goldline.datasets.leaks.search import Block, Finding, Match, merge_into, search
 from goldline.details import Message
 from goldline.details.leaks import CorpusSummary, ScanDetails, ScanProblem
 from goldline.errors import InputError, listing, place, plural
+from goldline.files import cache_folder, check_output, write_file
 from goldline.formats.text_file import uncompressed_name
 from goldline.frozen import frozen
-from goldline.report import Notices
+from goldline.overwrites import claim
+from goldline.records import restore
+from goldline.report import Notices, to_json
 from goldline.threads import thread_count, thread_map
-
-# The scan of a shard, a pure function of the index and the shard, and a pool of threads to run it.
+from goldline.version import VERSION
 
 _NOT_UTF8 = "The line isn't valid UTF-8, so copies may be missed. Convert the file, or name its --encoding."
+#: The most files that a warning names.
+_MOST_NAMED = 5
+#: What the file with a saved scan calls itself.
+FORMAT, FORMAT_VERSION = "goldline-scan", 1
+#: Seconds between saves. A scan that ends sooner writes nothing.
+SAVE_INTERVAL = 5.0
 
 
 @frozen
-class Status:
-    """How far a shard's scan has come, in rows and in bytes."""
+class ShardStatus:
+    """The progress of one shard's scan, in rows and in bytes, with its problems and the searched columns."""
 
     rows: int = 0
     position: int = 0
@@ -37,31 +48,31 @@ class Status:
 
 @frozen
 class ScanStep:
-    """What a shard held between its previous status and this one."""
+    """The findings in a shard since its previous status, and its new status."""
 
     shard: int
-    status: Status
+    status: ShardStatus
     findings: Mapping[int, Finding]
 
 
-def scan_shard(index: Index, shard: Shard, status: Status, threads: int = 1) -> Iterator[ScanStep]:
-    """Go on from ``status`` to the end of the shard."""
+def scan_shard(index: Index, shard: Shard, status: ShardStatus, threads: int = 1) -> Iterator[ScanStep]:
+    """Scan from ``status`` to the end of the shard. The result depends on nothing but the arguments."""
     reader = ShardReader(shard)
     reader.problems.update(status.problems)
-    blocks = _after(reader.blocks(), status.rows)
-    for stretch in search(index, blocks, shard=shard.number, row=status.rows, threads=threads):
-        if stretch.damaged is not None:
-            reader.problems.setdefault("encoding", Problem(_NOT_UTF8, stretch.damaged))
+    blocks = _skip_rows(reader.blocks(), status.rows)
+    for result in search(index, blocks, shard=shard.number, row=status.rows, threads=threads):
+        if result.damaged is not None:
+            reader.problems.setdefault("encoding", Problem(_NOT_UTF8, result.damaged))
         position = max(status.position, reader.position)
-        status = Status(status.rows + stretch.rows, position, problems=dict(reader.problems))
-        yield ScanStep(shard.number, status, stretch.findings)
+        status = ShardStatus(status.rows + result.rows, position, problems=dict(reader.problems))
+        yield ScanStep(shard.number, status, result.findings)
     searched = tuple(sorted(reader.searched))
     status = replace(status, position=shard.size, done=True, problems=reader.problems, searched=searched)
     yield ScanStep(shard.number, status, {})
 
 
-def _after(blocks: Iterable[Block], rows: int) -> Iterator[Block]:
-    """A file always falls into the same blocks, and a status is only ever taken between two."""
+def _skip_rows(blocks: Iterable[Block], rows: int) -> Iterator[Block]:
+    """Skip the blocks that are done. A file is always cut alike, and progress is saved between blocks."""
     for block in blocks:
         if rows <= 0:
             yield block
@@ -70,17 +81,17 @@ def _after(blocks: Iterable[Block], rows: int) -> Iterator[Block]:
 
 
 def scan_on_threads(
-    index: Index, work: Sequence[tuple[Shard, Status]], take: Callable[[ScanStep], None]
+    index: Index, work: Sequence[tuple[Shard, ShardStatus]], on_step: Callable[[ScanStep], None]
 ) -> None:
-    """Threads that get no shard of their own help with the others', as for one large gzip file."""
-    helpers = -(-thread_count() // max(1, len(work)))
+    """Scan the shards in parallel. With fewer shards than threads, each shard gets several threads."""
+    threads_per_shard = -(-thread_count() // max(1, len(work)))
     stop = threading.Event()
 
-    def run(job: tuple[Shard, Status]) -> None:
-        for step in scan_shard(index, *job, helpers):
+    def run(job: tuple[Shard, ShardStatus]) -> None:
+        for step in scan_shard(index, *job, threads_per_shard):
             if stop.is_set():
                 return
-            take(step)
+            on_step(step)
 
     try:
         thread_map(run, work, "Scanning")
@@ -88,43 +99,41 @@ def scan_on_threads(
         stop.set()
 
 
-# What a finished scan covered: the lines of its places, its files, and what it couldn't read.
-
-_NAMED = 5
-
-
 class Coverage:
-    def __init__(self, shards: Sequence[Shard], statuses: Sequence[Status]) -> None:
+    """What a finished scan covered: its files, its rows, and the parts that couldn't be read."""
+
+    def __init__(self, shards: Sequence[Shard], statuses: Sequence[ShardStatus]) -> None:
         self._shards, self._statuses = shards, statuses
         # A shard in the middle of a file counts lines from its own start.
-        self._before = []
+        self._rows_before = []
         rows = 0
         for shard, status in zip(shards, statuses, strict=True):
             rows = rows if shard.start and shard.file.is_seekable else 0
-            self._before.append(rows)
+            self._rows_before.append(rows)
             rows += status.rows
         self.files = list({shard.file.path: shard.file for shard in shards}.values())
         self.problems = self._problems()
 
-    def locate(self, where: Place) -> tuple[str, int]:
-        return self._shards[where.shard].file.name, self._before[where.shard] + where.line
+    def locate(self, match: Match) -> tuple[str, int]:
+        """The file and the line of a match."""
+        return self._shards[match.shard].file.name, self._rows_before[match.shard] + match.line
 
     def _problems(self) -> list[ScanProblem]:
         """The first problem of each kind in each file."""
         found: dict[tuple[str, str], ScanProblem] = {}
-        for shard, status, before in zip(self._shards, self._statuses, self._before, strict=True):
+        for shard, status, before in zip(self._shards, self._statuses, self._rows_before, strict=True):
             for kind, problem in sorted(status.problems.items()):
                 line = problem.line and before + problem.line
                 entry = ScanProblem(file=shard.file.name, line=line, cause=Message(problem.cause))
                 found.setdefault((shard.file.name, kind), entry)
         return list(found.values())
 
-    def sound_files(self) -> list[CorpusFile]:
+    def complete_files(self) -> list[CorpusFile]:
         damaged = {problem["file"] for problem in self.problems}
         return [file for file in self.files if file.name not in damaged]
 
-    def seemingly_parallel(self) -> list[str]:
-        """Text files of equally many lines that are the only two, or are named like a.es and a.gn."""
+    def probably_parallel_files(self) -> list[str]:
+        """Text files with equally many lines, if they are the only two or are named like a.es and a.gn."""
         rows = Counter[str]()
         for shard, status in zip(self._shards, self._statuses, strict=True):
             if shard.file.format == "lines":
@@ -158,8 +167,113 @@ class Coverage:
             notices.add(
                 "incomplete-scan",
                 f"The scan is incomplete: {plural(len(damaged), 'file')} couldn't be read in full "
-                f"({listing(damaged, _NAMED)}), so there may be more leaks. "
+                f"({listing(damaged, _MOST_NAMED)}), so there may be more leaks. "
                 f"{place(first['file'], first['line'])}: {first['cause']}",
             )
         if empty := [file.name for file in self.files if not file.size and file.problem is None]:
-            notices.add("empty-file", f"{listing(empty, _NAMED)}: empty, so there was nothing to search.")
+            notices.add(
+                "empty-file", f"{listing(empty, _MOST_NAMED)}: empty, so there was nothing to search."
+            )
+
+
+@frozen
+class _SavedState:
+    statuses: tuple[ShardStatus, ...]
+    findings: Mapping[str, Finding]
+
+
+class ScanState:
+    """The progress and findings of a scan, saved to a file now and then so that it can resume.
+
+    Steps may be added from any thread. Without a ``path``, the file is in the user's cache folder.
+    """
+
+    def __init__(self, index: Index, shards: Sequence[Shard], path: Path | None, notices: Notices) -> None:
+        self.statuses = [ShardStatus()] * len(shards)
+        self.findings: dict[int, Finding] = {}
+        self._notices, self._lock = notices, threading.Lock()
+        self._due = time.monotonic() + SAVE_INTERVAL
+        scan = _digest(
+            [list(index.texts), index.threshold, sorted({str(shard.file.path) for shard in shards})]
+        )
+        self._fingerprint = _digest([scan, VERSION, unicodedata.unidata_version, *map(_identity, shards)])
+        self._is_named = path is not None
+        self.path = path or cache_folder() / f"scan-{scan[:24]}.json"
+        if self._is_named:
+            check_output(self.path)
+            claim(self.path)
+        self._load(sum(shard.size for shard in shards))
+
+    def add(self, step: ScanStep) -> int:
+        """Record a step, and return the number of bytes by which the scan advanced."""
+        with self._lock:
+            gained = step.status.position - self.statuses[step.shard].position
+            merge_into(self.findings, step.findings)
+            self.statuses[step.shard] = step.status
+            if time.monotonic() >= self._due:
+                self._write()
+        return gained
+
+    def save(self) -> None:
+        with self._lock:
+            if any(status.rows for status in self.statuses):
+                self._write()
+
+    def discard(self) -> None:
+        with suppress(OSError):  # What is left is a valid state, and does no harm.
+            self.path.unlink()
+
+    def _write(self) -> None:
+        began = time.monotonic()
+        saved = {"format": FORMAT, "version": FORMAT_VERSION, "fingerprint": self._fingerprint}
+        try:
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            write_file(
+                self.path, json.dumps(saved | to_json({"statuses": self.statuses, "findings": self.findings}))
+            )
+        except (InputError, OSError):
+            self._notices.add(
+                "state-not-saved",
+                f"The scan's state couldn't be written to {self.path}. Name another place with --state.",
+            )
+        # Saving a large state must stay a small part of the work.
+        self._due = time.monotonic() + max(SAVE_INTERVAL, 50 * (time.monotonic() - began))
+
+    def _load(self, size: int) -> None:
+        try:
+            data = json.loads(self.path.read_bytes())
+        except OSError:
+            return
+        except (ValueError, RecursionError):
+            data = None
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            if self._is_named:
+                raise InputError(
+                    "This isn't the saved state of a scan.",
+                    "Name a new file for --state.",
+                    file=str(self.path),
+                )
+            return
+        if (data.get("version"), data.get("fingerprint")) != (FORMAT_VERSION, self._fingerprint):
+            self._notices.add(
+                "scan-restarted",
+                "The files, the options or goldline have changed since the scan was interrupted, "
+                "so it started again from the beginning.",
+            )
+            return
+        saved = restore(_SavedState, data, str(self.path))
+        self.statuses = list(saved.statuses)
+        self.findings = {int(key): finding for key, finding in saved.findings.items()}
+        share = sum(status.position for status in self.statuses) / max(1, size)
+        self._notices.add(
+            "scan-resumed", f"An interrupted scan of the same files was resumed at {share:.0%}."
+        )
+
+
+def _identity(shard: Shard) -> str:
+    """Identifies a shard without its name as typed, so that a scan can resume from another folder."""
+    return repr(replace(shard, file=replace(shard.file, name="", relative=Path())))
+
+
+def _digest(values: Sequence[object]) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()

@@ -10,17 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldline import progress
-from goldline.datasets.leaks.blocks import blocks_of_texts
-from goldline.datasets.leaks.index import Index
-from goldline.datasets.leaks.outcome import (
+from goldline.datasets.leaks.hits import (
     WAYS,
-    Outcome,
+    LeakResult,
     first_example,
     found_sentence,
     hit_counts,
-    outcome_of,
+    leak_result,
 )
-from goldline.datasets.leaks.search import Finding, merge_into, search
+from goldline.datasets.leaks.index import Index
+from goldline.datasets.leaks.search import Finding, blocks_of_texts, merge_into, search
 from goldline.details.leaks import LeakCheck, LeakCheckSide
 from goldline.errors import InputError, listing, plural
 from goldline.formats.items import Items, on_one_line, pair
@@ -34,7 +33,7 @@ _ADVICE = "Scores on them overstate what a system does on new text."
 
 @frozen
 class TrainingCheck:
-    """``leaked`` says for each test item whether any side of it was found."""
+    """The result of the leak check. ``leaked`` says for each test item whether any side of it was found."""
 
     leaked: NDArray[np.bool_]
     summary: str
@@ -47,14 +46,14 @@ def check_training(sides: Sequence[LeakSide], notices: Notices) -> TrainingCheck
     sentences = []
     details: dict[str, LeakCheckSide] = {}
     for side in sides:
-        outcome = _of_any_reference(side)
-        leaked[[hit["item"] for hit in outcome.hits]] = True
-        details[side.name] = {"train": side.train.name, "counts": outcome.counts, "hits": outcome.hits}
-        if outcome.hits:
+        result = _search_references(side)
+        leaked[[hit["item"] for hit in result.hits]] = True
+        details[side.name] = {"train": side.train.name, "counts": result.counts, "hits": result.hits}
+        if result.hits:
             noun = "test item" if side.name == "text" else f"test {side.name}"
-            sentences.append(found_sentence(outcome.counts, noun, side.train.name))
-            example = first_example(side.test, outcome.hits[0], in_memory=side.train.lines is None)
-            conflicts = outcome.counts["conflicts"]
+            sentences.append(found_sentence(result.counts, noun, side.train.name))
+            example = first_example(side.test, result.hits[0], in_memory=side.train.lines is None)
+            conflicts = result.counts["conflicts"]
             labels = f" Of these, {conflicts:,} also appear there under another label." if conflicts else ""
             notices.add("train-overlap", f"{sentences[-1]}.{labels} For example, {example}. {_ADVICE}")
     files = listing(dict.fromkeys(side.train.name for side in sides))
@@ -62,31 +61,31 @@ def check_training(sides: Sequence[LeakSide], notices: Notices) -> TrainingCheck
     return TrainingCheck(leaked, f"{summary}.", {"leaked": int(leaked.sum()), "sides": details})
 
 
-def _of_any_reference(side: LeakSide) -> Outcome:
-    """Each item's strongest hit. The references are indexed apart, or they would pass for templates."""
-    outcome = search_side(Index(side.test.values), side)
+def _search_references(side: LeakSide) -> LeakResult:
+    """Each item's strongest hit. References are indexed apart, or shared text would seem a template."""
+    result = search_side(Index(side.test.values), side)
     if not side.further:
-        return outcome
-    found = list(outcome.hits)
+        return result
+    found = list(result.hits)
     for number, texts in enumerate(side.further, 2):
         other = search_side(Index(texts), replace(side, test=replace(side.test, values=texts)))
         found += [hit | {"reference": number} for hit in other.hits]
     found.sort(key=lambda hit: (hit["item"], WAYS.index(hit["way"]), -hit["share"]))
     hits = [next(own) for _, own in groupby(found, itemgetter("item"))]
-    return replace(outcome, counts=outcome.counts | hit_counts(hits), hits=hits, excerpts=[])
+    return replace(result, counts=result.counts | hit_counts(hits), hits=hits, excerpts=[])
 
 
-def search_side(index: Index, side: LeakSide) -> Outcome:
+def search_side(index: Index, side: LeakSide) -> LeakResult:
     """Search training texts that are in memory."""
     train = side.train
     lines = range(1, len(train) + 1) if train.lines is None else train.lines
     blocks = blocks_of_texts(map(on_one_line, train.values), lines, side.train_labels)
     found: dict[int, Finding] = {}
     with progress.step("Looking for leaks", len(train)) as advance:
-        for stretch in search(index, blocks, threads=thread_count()):
-            merge_into(found, stretch.findings)
-            advance(stretch.rows)
-    return outcome_of(index, side.test, side.test_labels, found, lambda at: (train.name, at.line))
+        for searched in search(index, blocks, threads=thread_count()):
+            merge_into(found, searched.findings)
+            advance(searched.rows)
+    return leak_result(index, side.test, side.test_labels, found, lambda at: (train.name, at.line))
 
 
 def check_from_report(

@@ -6,7 +6,6 @@ refuses although their meaning is clear: with spaces after a closing quote, a st
 128 KiB, or in TSV a quote that is part of the text. The module's lenient mode would drop such a quote.
 """
 
-import csv
 import io
 import re
 from collections import Counter
@@ -97,6 +96,8 @@ def _parse(text: str, separator: str) -> tuple[Grid, int | None]:
     """The cells of a text in which they may be quoted, and the first row's line with an unclosed quote."""
     if '"' not in text:
         return _split(text, separator), None
+    import csv
+
     try:
         return _parse_standard(text, separator), None
     except csv.Error:
@@ -104,6 +105,8 @@ def _parse(text: str, separator: str) -> tuple[Grid, int | None]:
 
 
 def _parse_standard(text: str, separator: str) -> Grid:
+    import csv
+
     lines = io.StringIO(text, newline="\n").readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     cells, widths, lasts = [], [], []
@@ -259,6 +262,8 @@ class Csv(TableFormat):
         return table_of_grid(request, grid, self.name)
 
     def write_table(self, columns: Mapping[str, Sequence[Any]]) -> str | None:
+        import csv
+
         text = io.StringIO()
         writer = csv.writer(text, delimiter=self.separator, lineterminator="\n")
         writer.writerows([list(columns), *zip(*columns.values(), strict=True)])
@@ -298,9 +303,9 @@ def _has_cells(request: Request) -> bool:
     )
 
 
-def has_bare_rows(source: TextFile, options: ReadOptions, label_separator: str | None) -> bool:
+def has_bare_rows(file: TextFile, options: ReadOptions, label_separator: str | None) -> bool:
     """Whether labels without a header are rows: cut by tabs, or all different and cut by commas."""
-    lines = [line.strip() for line in source.unix_text[:20_000].split("\n")[:200]]
+    lines = [line.strip() for line in file.unix_text[:20_000].split("\n")[:200]]
     lines = list(filter(None, lines[:-1] or lines))
     if any((name or "").isdecimal() for name in (options.column, options.id_column)):
         return any(re.search("[\t,;]", line) for line in lines)

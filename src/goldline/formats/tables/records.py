@@ -36,7 +36,7 @@ Record: TypeAlias = tuple[int, int, Any]
 
 @frozen
 class Fields:
-    """A column for each field that any record has; blank where a record lacks it."""
+    """Records as columns, one for each field that any record has, with each record's first and last line."""
 
     columns: dict[str, list[str]]
     firsts: Sequence[int]
@@ -54,7 +54,7 @@ def field_text(value: object) -> str:
 
 
 def gather(records: Iterable[Record]) -> Fields:
-    """Columns of records that are all mappings."""
+    """Turn records that are all mappings into columns. A field that a record lacks is blank."""
     columns: dict[str, list[str]] = {}
     firsts, lasts = [], []
     for done, (first, last, record) in enumerate(records):
@@ -70,34 +70,34 @@ def gather(records: Iterable[Record]) -> Fields:
     return Fields(columns, firsts, lasts)
 
 
-def read_json(source: TextFile, known: Collection[str]) -> tuple[Fields | Grid, bool]:
-    """Named fields for objects, or a grid for arrays and bare values; and whether it is JSON Lines."""
-    records = scan_records(source, as_text=True)
+def read_json(file: TextFile, known: Collection[str]) -> tuple[Fields | Grid, bool]:
+    """A file's content, and whether it is JSON Lines. Objects give fields, and other values a grid."""
+    records = scan_records(file, as_text=True)
     head = [record for record in (next(records), next(records, None)) if record is not None]
     line, _, value = head[0]
-    by_line = not holds_one_array(source)
-    if by_line and len(head) == 1 and isinstance(value, dict) and source.suffix not in LINES_SUFFIXES:
-        head, by_line = [(line, line, entry) for entry in _unpacked(source, value, known)], False
+    by_line = not holds_one_array(file)
+    if by_line and len(head) == 1 and isinstance(value, dict) and file.suffix not in LINES_SUFFIXES:
+        head, by_line = [(line, line, entry) for entry in _records_in_object(file, value, known)], False
     named = isinstance(head[0][2], dict)
-    alike = _alike(source, chain(head, records), named)
+    checked = _of_one_kind(file, chain(head, records), named)
     if named:
-        return gather(alike), by_line
-    rows = [(first, entry if isinstance(entry, list) else [entry]) for first, _, entry in alike]
+        return gather(checked), by_line
+    rows = [(first, entry if isinstance(entry, list) else [entry]) for first, _, entry in checked]
     cells = [[field_text(cell) or WRITTEN_BLANK for cell in row] or [WRITTEN_BLANK] for _, row in rows]
     return Grid.of_rows(cells, [first for first, _ in rows]), by_line
 
 
-def _alike(source: TextFile, records: Iterable[Record], named: bool) -> Iterator[Record]:
+def _of_one_kind(file: TextFile, records: Iterable[Record], named: bool) -> Iterator[Record]:
     for record in records:
         if isinstance(record[2], dict) != named:
-            raise source.error(
+            raise file.error(
                 "Some records are objects and some aren't.", "Give every record the same fields.", record[0]
             )
         yield record
 
 
-def _unpacked(source: TextFile, whole: dict[str, Any], known: Collection[str]) -> list[Any]:
-    """The records inside a file that is one object, in the layouts that programs write."""
+def _records_in_object(file: TextFile, whole: dict[str, Any], known: Collection[str]) -> list[Any]:
+    """The records inside a file that is one object, in the layouts that pandas and others write."""
     values = list(whole.values())
     lists = [value for value in values if isinstance(value, list) and value]
     tables = [value for value in lists if isinstance(value[0], dict)]
@@ -107,7 +107,7 @@ def _unpacked(source: TextFile, whole: dict[str, Any], known: Collection[str]) -
         return [whole["columns"], *whole["data"]]
     if values and not tables and len(lists) == len(values) and count_named(whole, known):
         if len(set(map(len, lists))) > 1:
-            raise source.error("The object's lists differ in length.", "Give each an entry for every item.")
+            raise file.error("The object's lists differ in length.", "Give each an entry for every item.")
         return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
     if values and not tables and all(isinstance(value, dict) and value for value in values):
         if not count_named(whole, known):
@@ -116,9 +116,7 @@ def _unpacked(source: TextFile, whole: dict[str, Any], known: Collection[str]) -
         return [{name: column.get(row) for name, column in whole.items()} for row in rows]
     if values and not tables:
         return [whole] if count_named(whole, known) else [[key, field_text(whole[key])] for key in whole]
-    raise source.error(
-        "The object doesn't hold one list of records.", "Save an array with an object an item."
-    )
+    raise file.error("The object doesn't hold one list of records.", "Save an array with an object an item.")
 
 
 def table_of(name: str, data: Any) -> Table:

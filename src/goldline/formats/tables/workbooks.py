@@ -1,4 +1,4 @@
-"""Spreadsheets: xlsx, and also xls and ods."""
+"""Reads spreadsheets (xlsx, xls and ods) with python-calamine."""
 
 import io
 import json
@@ -16,9 +16,9 @@ from goldline.formats.text_file import ReadOptions, TextFile
 _ROUNDED = 1e15
 
 
-def read_workbook(source: TextFile, known: Collection[str]) -> Grid:
+def read_workbook(file: TextFile, known: Collection[str]) -> Grid:
     """The only visible sheet with content, or else the only one with a ``known`` header."""
-    sheets = _sheets(source)
+    sheets = _sheets(file)
     headed = [
         name
         for name, (_, rows) in sheets.items()
@@ -26,16 +26,16 @@ def read_workbook(source: TextFile, known: Collection[str]) -> Grid:
     ]
     names = headed or list(sheets)
     if not names:
-        raise source.error("The workbook is empty.", "Check that it was saved with its data.")
+        raise file.error("The workbook is empty.", "Check that it was saved with its data.")
     if len(names) > 1:
-        raise source.error(
+        raise file.error(
             f"The sheets {listing(map(quoted, names))} could each be the table.",
             "Save the one to read as a file of its own.",
         )
     first, rows = sheets[names[0]]
     for line, row in enumerate(rows, first):
         if any(isinstance(cell, int | float) and abs(cell) >= _ROUNDED for cell in row):
-            raise source.error(
+            raise file.error(
                 "A number here has more than 15 digits, so the spreadsheet may have rounded it.",
                 "Format long ids as text before pasting them in, or use the original CSV file.",
                 line,
@@ -43,20 +43,20 @@ def read_workbook(source: TextFile, known: Collection[str]) -> Grid:
     return Grid.of_rows([list(map(cell_text, row)) for row in rows], range(first, first + len(rows)))
 
 
-def _sheets(source: TextFile) -> dict[str, tuple[int, list[list[Any]]]]:
+def _sheets(file: TextFile) -> dict[str, tuple[int, list[list[Any]]]]:
     """The number of the first row, and the rows, of each visible sheet that has any."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     sheets = {}
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as book:
+        with CalamineWorkbook.from_filelike(io.BytesIO(file.data)) as book:
             for entry in book.sheets_metadata:
                 if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
                     sheet = book.get_sheet_by_name(entry.name)
                     if sheet.start is not None:
                         sheets[entry.name] = (sheet.start[0] + 1, sheet.to_python())
     except (CalamineError, OSError) as error:
-        raise source.error(
+        raise file.error(
             f"This can't be read as a spreadsheet: {error}.",
             "Save it again as xlsx or CSV, without a password.",
         ) from None

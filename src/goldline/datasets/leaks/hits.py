@@ -1,4 +1,4 @@
-"""Turns the findings for keys into what a report says about test items."""
+"""Turns the findings of a search into a report's hits, duplicates and counts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -6,29 +6,29 @@ from typing import TypeAlias
 
 import numpy as np
 
-from goldline.datasets.leaks.blocks import verbatim
-from goldline.datasets.leaks.index import SHORT, Index
-from goldline.datasets.leaks.search import Finding, Place
+from goldline.datasets.leaks.index import SHORT, Index, verbatim
+from goldline.datasets.leaks.search import Finding, Match
 from goldline.details import Excerpt, Label
 from goldline.details.leaks import DuplicateGroup, Hit, HitExcerpt, ItemPosition, LabelConflict, Way
 from goldline.errors import place, plural
 from goldline.formats.items import Items
 from goldline.frozen import frozen
 
-#: The ways in which an item can be found, strongest first; it is counted under the first that holds.
+#: The ways in which an item can be found, strongest first. It is counted under the first that holds.
 WAYS: tuple[Way, ...] = ("exact", "normalized", "inside", "near")
 _PHRASES = ("verbatim", "after normalizing", "inside a longer text", "nearly")
 _QUOTE = 160
 
-#: Gives the file and the line of a place.
-Locate: TypeAlias = Callable[[Place], tuple[str, int]]
+#: Gives the file and the line of a match.
+Locate: TypeAlias = Callable[[Match], tuple[str, int]]
 
 
 @frozen
-class Outcome:
-    """``hits`` has an entry for each leaked item, and ``excerpts`` the texts of each, in that order.
+class LeakResult:
+    """The result of a leak search, by test item. Items are numbered from 0.
 
-    Items are numbered from 0. ``duplicates`` lists the groups of equal test items.
+    ``hits`` has an entry for each leaked item, and ``excerpts`` has their texts in the same order.
+    ``duplicates`` lists the groups of equal test items, and ``short`` the items that only match whole.
     """
 
     counts: dict[str, int]
@@ -38,9 +38,9 @@ class Outcome:
     short: list[ItemPosition]
 
 
-def outcome_of(
+def leak_result(
     index: Index, test: Items[str], labels: Sequence[str] | None, found: Mapping[int, Finding], locate: Locate
-) -> Outcome:
+) -> LeakResult:
     hits: list[Hit] = []
     excerpts: list[HitExcerpt] = []
     for item in np.flatnonzero(np.isin(index.keys, list(found))).tolist():
@@ -66,10 +66,10 @@ def outcome_of(
     short = np.flatnonzero(np.isin(index.keys, np.flatnonzero(index.sizes < SHORT))).tolist()
     duplicates = _duplicates(index, test, labels)
     counts = _counts(index, hits, duplicates, len(short))
-    return Outcome(counts, hits, excerpts, duplicates, [_item(test, item) for item in short])
+    return LeakResult(counts, hits, excerpts, duplicates, [_item(test, item) for item in short])
 
 
-def _way(best: Place) -> Way:
+def _way(best: Match) -> Way:
     return "near" if best.missing else "inside" if best.partial else "normalized"
 
 
@@ -78,7 +78,7 @@ def _item(test: Items[str], item: int) -> ItemPosition:
 
 
 def _conflict(label: str, finding: Finding, locate: Locate) -> LabelConflict | None:
-    """The first whole copy under another label; ``always`` if no copy has the test item's own."""
+    """The first whole copy with another label. ``always`` says that no copy has the test item's label."""
     others = [(where, other) for other, where in finding.labels.items() if other != label]
     if not label or not others:
         return None
@@ -129,7 +129,7 @@ def _counts(
 
 
 def found_sentence(counts: Mapping[str, int], noun: str, where: str) -> str:
-    """'3 of 9 test items (33.3%) are in train.txt: 2 verbatim, 1 nearly', without a full stop."""
+    """A sentence such as '3 of 9 test items (33.3%) are in train.txt: 2 verbatim, 1 nearly'."""
     leaked, items = counts["leaked"], counts["items"]
     ways = [f"{counts[way]:,} {phrase}" for way, phrase in zip(WAYS, _PHRASES, strict=True) if counts[way]]
     share = f"{leaked / items:.1%}" if leaked * 1000 >= items else "under 0.1%"
@@ -140,7 +140,7 @@ def found_sentence(counts: Mapping[str, int], noun: str, where: str) -> str:
 
 
 def first_example(test: Items[str], hit: Hit, *, in_memory: bool) -> str:
-    """'test.txt, line 3 is at train.txt, line 8'."""
+    """A phrase such as 'test.txt, line 3 is at train.txt, line 8'."""
     copy = f"{hit['file']}[{hit['line'] - 1}]" if in_memory else place(hit["file"], hit["line"])
     which = f"reference {hit['reference']} for the item at " if "reference" in hit else ""
     return f"{which}{test.place(hit['item'])} is at {copy}"
