@@ -1,6 +1,8 @@
 import dataclasses
 import json
+import runpy
 from importlib.resources import files
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -8,6 +10,7 @@ import pytest
 import goldline
 from goldline import report
 from goldline.cli import demo
+from tests.reporting.samples import saved
 
 SCHEMA = json.loads(files("goldline").joinpath("report.schema.json").read_text(encoding="utf-8"))
 RECORDS = {
@@ -21,6 +24,32 @@ RECORDS = {
     "method": report.Method,
     "input": report.Input,
 }
+
+
+def test_the_shipped_schema_is_the_one_that_the_records_give():
+    script = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "report_schema.py"))
+    assert json.loads(script["schema_text"]()) == SCHEMA, "Run python scripts/report_schema.py"
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        ("score-runs", ["details", "slices", 0, "parts", 0, "items"]),
+        ("score-entities", ["details", "errors", "excerpts", "worst", 0, "examples", 0, "cut"]),
+        ("score-tagging", ["systems", 0, "details", "tags", 0, "gold"]),
+        ("crossval", ["systems", 0, "scores", "accuracy", "details", "pooled"]),
+        ("experiment-suite", ["details", "sets", 0, "report", "details", "test_uses"]),
+        ("leaks", ["details", "hits", 0, "way"]),
+    ],
+)
+def test_the_schema_describes_the_details(name, path):
+    holder = data = saved(name).to_dict()
+    for key in path[:-1]:
+        holder = holder[key]
+    assert path[-1] in holder
+    holder[path[-1]] = "wrong"
+    assert not jsonschema.Draft202012Validator(SCHEMA).is_valid(data)
 
 
 def test_the_schema_has_every_field_of_the_records():
@@ -54,4 +83,4 @@ def test_a_newer_or_damaged_report_gets_a_clear_message(change, words):
 
 
 def test_fields_that_a_later_release_adds_are_passed_over():
-    assert goldline.Report.from_dict(report.Report("score").to_dict() | {"new": 1}) == report.Report("score")
+    assert goldline.Report.from_dict(saved("crossval").to_dict() | {"new": 1}) == saved("crossval")

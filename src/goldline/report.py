@@ -1,14 +1,15 @@
 """The result of every command: frozen records, and their versioned JSON form.
 
-``report.schema.json`` describes that form. What only one kind of report or one task has goes in
-a ``details`` mapping of plain JSON values.
+What only one kind of report or one task has goes in a ``details`` mapping of plain JSON values, whose
+records are in ``goldline.details``. ``report.schema.json`` is generated from both: a comment at the end
+of a field's line becomes the field's description there.
 """
 
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field
-from typing import Any, Literal, Self, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from goldline.errors import InputError, unknown_choice
 from goldline.frozen import frozen
@@ -16,7 +17,8 @@ from goldline.version import VERSION
 
 FORMAT = "goldline-report"
 FORMAT_VERSION = 1
-#: On fewer units, a few long ones make the paired bootstrap reject too often, so swapping must agree.
+#: With fewer units than this, a few long ones make the paired bootstrap reject too often. Its p-value is
+#: then raised to that of a randomization test where that is larger.
 BOOTSTRAP_ALONE = 500
 
 Json: TypeAlias = dict[str, Any]
@@ -47,100 +49,142 @@ class Notices:
 
 @frozen
 class Score:
-    """A value with its interval. None is undefined or withheld, and a warning says why.
-
-    ``runs`` and ``spread`` are the single values behind a mean over runs or folds, and their
-    sample standard deviation. ``rank`` is the best and worst rank that the tests leave open.
-    """
+    """A score with its confidence interval. None means undefined or withheld, and a warning says why."""
 
     value: float | None
     low: float | None = None
     high: float | None = None
-    rank: tuple[int, int] | None = None
-    runs: tuple[float | None, ...] = ()
-    spread: float | None = None
-    details: Json = field(default_factory=dict)
+    rank: tuple[int, int] | None = None  # The best and the worst rank that the significance tests allow.
+    runs: tuple[float | None, ...] = ()  # The single values behind a mean over runs or folds.
+    spread: float | None = None  # Their sample standard deviation.
+    details: Json = field(default_factory=dict)  # Parts of the score, such as WER's substitutions.
 
 
 @frozen
 class Comparison:
-    """``difference`` is a minus b. ``detectable`` is the true gap found with 80% power."""
+    """A significance test of the difference between two systems on one metric."""
 
     a: str
     b: str
     metric: str
-    difference: float | None
+    difference: float | None  # The score of a minus the score of b.
     low: float | None
     high: float | None
-    p: float | None
-    p_adjusted: float | None
+    p: float | None  # Two-sided.
+    p_adjusted: float | None  # After the correction for multiple comparisons.
     significant: bool
-    detectable: float | None = None
+    detectable: float | None = None  # The smallest true difference that the test finds with 80% power.
 
 
 @frozen
 class Verdict:
-    """``tests`` are the ones behind it, against the baseline and others; each stands on its own."""
+    """Where a system stands against the baselines and ceilings, as a stable code and in words."""
 
     code: str
     text: str
-    tests: tuple[Comparison, ...] = ()
+    tests: tuple[Comparison, ...] = ()  # Against the best baseline, previous best and human; uncorrected.
 
 
 @frozen
 class System:
-    """A row of the scale: one of the user's systems, or a baseline or ceiling."""
+    """A row of the results table: one of the user's systems, a baseline, or a ceiling such as an oracle."""
 
     name: str
     role: Role
-    scores: Mapping[str, Score]
+    scores: Mapping[str, Score]  # By metric.
     verdict: Verdict | None = None
-    definition: str | None = None
-    details: Json = field(default_factory=dict)
+    definition: str | None = None  # How a baseline or ceiling was made.
+    details: Json = field(default_factory=dict)  # Its breakdowns, such as scores by label.
 
 
 @frozen
 class MetricInfo:
-    """``title`` is the name as papers print it; ``sacrebleu`` the equal setting there, if any."""
+    """A metric as it was used in one report."""
 
-    signature: str
+    signature: str  # Every setting that can change the score.
     higher_is_better: bool
-    title: str = ""
-    sacrebleu: str | None = None
-    interval: str | None = None
-    detectable: float | None = None
+    title: str = ""  # The name as papers print it.
+    sacrebleu: str | None = None  # The sacrebleu signature that gives the same number, if there is one.
+    interval: str | None = None  # The interval method's stable name, then any remark after a comma.
+    detectable: float | None = None  # The smallest difference that one test finds with 80% power.
 
 
 @frozen
 class Unit:
-    """What was resampled: 'item' or 'group', how many, and what to call one in a sentence."""
+    """The sampling unit of the intervals and tests."""
 
-    name: str
+    name: str  # 'item' or 'group'.
     count: int
-    noun: str = "item"
+    noun: str = "item"  # What to call one unit in a sentence.
 
 
 @frozen
 class Method:
+    """The settings of the intervals and tests."""
+
     confidence: float
-    resamples: int
+    resamples: int  # The fewest that any metric got.
     seed: int
     test: str | None = None
-    correction: str | None = None
+    correction: str | None = None  # For multiple comparisons.
 
 
 @frozen
 class Input:
-    """A file that was read. ``role`` is what it served as, such as 'gold' or 'system'."""
+    """A file that was read."""
 
-    role: str
+    role: str  # What it served as, such as 'gold' or 'system'.
     path: str
-    sha256: str | None = None
+    sha256: str | None = None  # Of the file's bytes, after decompression.
 
 
 @frozen
 class Report:
-    """Everything that one command found. The first of ``metrics`` is the primary one."""
+    """Everything that one command or function found.
+
+    Printing a report gives its tables, and a notebook shows it as HTML. ``goldline.render`` gives the other
+    formats. Values are unrounded; an undefined one is None, and a warning says why.
+
+    Attributes
+    ----------
+    kind : str
+        What the report is on, such as 'score', 'agreement' or 'leaks'.
+    task : str or None
+        The task, if there is one.
+    items : int
+        The number of items.
+    unit : Unit or None
+        What the intervals and tests resampled: items, or groups of them.
+    metrics : mapping of str to MetricInfo
+        The metrics by name. The first is the primary one.
+    systems : tuple of System
+        The user's systems, the baselines and the ceilings, each with its scores.
+    comparisons : tuple of Comparison
+        The significance tests between systems. Those of one metric are corrected together.
+    scores : mapping of str to Score
+        Scores that belong to no system, such as agreement coefficients.
+    counts : mapping of str to int
+        Counts by name, such as the number of leaked items.
+    warnings : tuple of Notice
+        The warnings, each with a stable code and a message.
+    method : Method or None
+        The settings of the intervals and tests.
+    inputs : tuple of Input
+        The files that were read, with their hashes.
+    details : dict
+        What only this kind of report has, as plain JSON values. ``report.schema.json`` describes it.
+    goldline : str
+        The release that made the report.
+
+    Examples
+    --------
+    >>> import goldline
+    >>> report = goldline.score("classification", ["a", "b", "a", "b"], {"mine": ["a", "b", "b", "b"]})
+    >>> report.system("mine").scores["accuracy"].value
+    75.0
+    >>> goldline.Report.from_dict(report.to_dict()) == report
+    True
+    """
 
     kind: str
     task: str | None = None
@@ -148,24 +192,41 @@ class Report:
     unit: Unit | None = None
     metrics: Mapping[str, MetricInfo] = field(default_factory=dict)
     systems: tuple[System, ...] = ()
-    comparisons: tuple[Comparison, ...] = ()
-    scores: Mapping[str, Score] = field(default_factory=dict)
+    comparisons: tuple[Comparison, ...] = ()  # The pairs that are corrected together, metric by metric.
+    scores: Mapping[str, Score] = field(default_factory=dict)  # Those that belong to no system.
     counts: Mapping[str, int] = field(default_factory=dict)
     warnings: tuple[Notice, ...] = ()
     method: Method | None = None
     inputs: tuple[Input, ...] = ()
-    details: Json = field(default_factory=dict)
-    goldline: str = VERSION
+    details: Json = field(default_factory=dict)  # What only this kind of report has.
+    goldline: str = VERSION  # The release that wrote the report.
 
     def system(self, name: str) -> System:
-        """The row with this name."""
+        """Find a system, baseline or ceiling by its name.
+
+        Parameters
+        ----------
+        name : str
+            The name, as the results table shows it.
+
+        Returns
+        -------
+        System
+            Its scores, verdict and breakdowns. An unknown name raises ``InputError``.
+        """
         for system in self.systems:
             if system.name == name:
                 return system
         raise unknown_choice("system", name, [system.name for system in self.systems])
 
     def to_dict(self) -> Json:
-        """The JSON form. Values are unrounded; infinity and NaN become None."""
+        """Convert the report to its JSON form, which ``-o report.json`` saves.
+
+        Returns
+        -------
+        dict
+            Plain JSON values, as ``report.schema.json`` describes them. Infinity and NaN become None.
+        """
         data: Json = {"format": FORMAT, "version": FORMAT_VERSION, **to_json(self)}
         data["metric_order"] = list(self.metrics)  # JSON's objects have no order, and tools sort them.
         if self.kind == "campaign" and "judges" in self.details:  # Programs look for the links here.
@@ -173,33 +234,30 @@ class Report:
         return data
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Read what ``to_dict`` of this or any earlier release wrote."""
-        from goldline.records import restore
+    def from_dict(cls, data: Mapping[str, Any]) -> "Report":
+        """Read a report from its JSON form, and check it.
 
-        if not isinstance(data, Mapping) or data.get("format") != FORMAT:
-            raise InputError("This isn't a goldline report.", "Save one with -o report.json.")
-        version = data.get("version")
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(
-                f"This report has format version {version}, and goldline {VERSION} reads "
-                f"versions up to {FORMAT_VERSION}.",
-                "Upgrade goldline to open it.",
-            )
-        if version != FORMAT_VERSION:
-            raise InputError(f"The report's version is {version!r}.", "Save the report again.")
-        report = restore(cls, data, "report")
-        order = restore(
-            tuple[str, ...], data.get("metric_order", list(report.metrics)), "report.metric_order"
-        )
-        return dataclasses.replace(
-            report,
-            metrics=_in_order(report.metrics, order),
-            scores=_in_order(report.scores, order),
-            systems=tuple(
-                dataclasses.replace(row, scores=_in_order(row.scores, order)) for row in report.systems
-            ),
-        )
+        Parameters
+        ----------
+        data : mapping
+            What ``to_dict`` of this or any earlier release returned. Unknown keys of ``details`` are kept,
+            and other unknown fields are passed over.
+
+        Returns
+        -------
+        Report
+            The report. One that is damaged, or of a newer format version, raises ``InputError``.
+        """
+        from goldline.details import report_faults
+        from goldline.records import DamagedError
+
+        try:
+            report = restore_report(data)
+            if fault := next(report_faults(report), None):
+                raise DamagedError(f"report.{fault}")
+        except DamagedError as error:
+            raise DamagedError(error.fault, "report") from None
+        return report
 
     def __str__(self) -> str:
         from goldline.reporting import render_as
@@ -210,9 +268,36 @@ class Report:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from goldline.reporting import notebook_html
+        from goldline.reporting.html import draw
 
-        return notebook_html(self)
+        return draw(self, fragment=True)
+
+
+def restore_report(data: Mapping[str, Any], path: str = "report") -> Report:
+    """A report from its JSON form, without any check of its ``details``. ``path`` names it in errors."""
+    from goldline.records import restore
+
+    if not isinstance(data, Mapping) or data.get("format") != FORMAT:
+        raise InputError("This isn't a goldline report.", "Save one with -o report.json.")
+    version = data.get("version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"This report has format version {version}, and goldline {VERSION} reads "
+            f"versions up to {FORMAT_VERSION}.",
+            "Upgrade goldline to open it.",
+        )
+    if version != FORMAT_VERSION:
+        raise InputError(f"The report's version is {version!r}.", "Save the report again.")
+    report = restore(Report, data, path)
+    order = restore(list[str], data.get("metric_order", list(report.metrics)), f"{path}.metric_order")
+    return dataclasses.replace(
+        report,
+        metrics=_in_order(report.metrics, order),
+        scores=_in_order(report.scores, order),
+        systems=tuple(
+            dataclasses.replace(system, scores=_in_order(system.scores, order)) for system in report.systems
+        ),
+    )
 
 
 def _in_order(entries: Mapping[str, _T], order: Sequence[str]) -> dict[str, _T]:

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import goldline
 from goldline.report import Notice
-from goldline.reporting import markdown
-from goldline.reporting.blocks import Figure, Line, Piece
-from goldline.reporting.layout import Axis, bracketed, printable
+from goldline.reporting import markdown, printable
+from goldline.reporting.blocks import Figure, Line, Span
+from goldline.reporting.layout import Axis, bracketed
 from goldline.reporting.views import leaderboard
 from tests.reporting.samples import (
     FORMATS,
@@ -161,13 +161,13 @@ def test_hostile_text_is_no_formula(task):
 
 
 def test_marks_are_readable_without_colour():
-    words = [Piece("a "), Piece("s", "changed"), Piece("i", "differs"), Piece("t", "changed"), Piece(" ")]
-    words += [Piece("on", "changed"), Piece(" "), Piece("it", "extra"), Piece(" "), Piece("so", "missing")]
+    words = [Span("a "), Span("s", "changed"), Span("i", "differs"), Span("t", "changed"), Span(" ")]
+    words += [Span("on", "changed"), Span(" "), Span("it", "extra"), Span(" "), Span("so", "missing")]
     assert bracketed(Line("x", words)) == "a {sit on} [+it+] [-so-]"
     names = [
-        Piece("Ama", "entity", "PER"),
-        Piece("Kofi", "entity", "PER"),
-        Piece("Ho", "wrong-entity", "LOC"),
+        Span("Ama", "entity", "PER"),
+        Span("Kofi", "entity", "PER"),
+        Span("Ho", "wrong-entity", "LOC"),
     ]
     assert bracketed(Line("x", names)) == "[Ama]/PER[Kofi]/PER![Ho]/LOC"
 

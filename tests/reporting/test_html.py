@@ -4,7 +4,7 @@ import pytest
 
 import goldline
 from goldline.reporting import html as page_examples
-from goldline.reporting.blocks import Example, Examples, Line, Piece
+from goldline.reporting.blocks import Example, Examples, Line, Span
 from tests.browser import PHONE, browser  # noqa: F401
 from tests.reporting.samples import SAVED, Parsed, hostile, saved
 
@@ -82,8 +82,8 @@ def test_dark_on_screen_and_light_on_paper(opened):
 )
 def test_marks_leave_a_word_s_shape_alone(opened, parts):
     """Letters that came apart would take other forms, and so another width."""
-    marked = [Piece(text, mark) for text, mark in zip(parts, ("changed", "differs", "changed"), strict=True)]
-    block = Examples([Example("", [Line("", marked), Line("", [Piece("".join(parts))])])])
+    marked = [Span(text, mark) for text, mark in zip(parts, ("changed", "differs", "changed"), strict=True)]
+    block = Examples([Example("", [Line("", marked), Line("", [Span("".join(parts))])])])
     page = opened(saved("agreement"))
     widths = page.evaluate(
         """html => {
@@ -101,7 +101,7 @@ def test_marks_leave_a_word_s_shape_alone(opened, parts):
 
 def test_a_mark_grows_to_the_whole_conjunct():
     block = Examples(
-        [Example("", [Line("", [Piece("ಕ್", "changed"), Piece("ಷ", "differs"), Piece("ಮೆ", "changed")])])]
+        [Example("", [Line("", [Span("ಕ್", "changed"), Span("ಷ", "differs"), Span("ಮೆ", "changed")])])]
     )
     assert "<u><b>ಕ್ಷ</b>ಮೆ</u>" in page_examples.within_budget([block])[id(block)].html
 

@@ -2,11 +2,12 @@
 
 import re
 import sys
+from importlib.resources import files
 
 import pytest
 
 import goldline
-from goldline.reporting import uncertainty
+from goldline.reporting import citations
 from goldline.reporting.latex_text import OTHER_SCRIPTS, Escaper
 from tests.reporting.samples import SAVED, compiled, hostile, saved
 
@@ -57,9 +58,11 @@ def test_names_in_another_script_stay_apart():
 
 
 def test_each_citation_matches_its_entry():
-    works = [value for value in vars(uncertainty).values() if isinstance(value, uncertainty.Citation)]
+    text = files("goldline.reporting").joinpath("references.bib").read_text(encoding="utf-8")
+    works = [citations.Citation(key) for key in re.findall(r"^@\w+\{(.*),", text, re.MULTILINE)]
+    assert {value for value in vars(citations).values() if isinstance(value, citations.Citation)} < set(works)
     for work in works:
-        entry = uncertainty.bibtex([work])
+        entry = citations.bibtex([work])
         assert f"year = {{{work.label[-4:]}}}" in entry
         assert f"author = {{{work.label[:3]}" in entry
     assert len({work.key for work in works}) == len(works) > 10

@@ -8,11 +8,12 @@ from importlib.resources import files
 
 import jsonschema
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import goldline
-from goldline.reporting.views import KINDS
+from goldline.details import KINDS
+from goldline.reporting.views import VIEWS, labels
 from tests.reporting.samples import FORMATS, SAVED, Parsed, saved
 
 SCHEMA = json.loads(files("goldline").joinpath("report.schema.json").read_text(encoding="utf-8"))
@@ -23,8 +24,8 @@ def test_each_kind_has_a_saved_report(kind):
     assert kind in {saved(name).kind for name in SAVED}, f"Save one from demo data as saved/{kind}.json"
 
 
-def test_the_schema_lists_the_kinds():
-    assert SCHEMA["properties"]["kind"]["enum"] == list(KINDS)
+def test_the_schema_the_records_and_the_views_have_the_same_kinds():
+    assert SCHEMA["properties"]["kind"]["enum"] == list(KINDS) == list(VIEWS)
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -46,7 +47,16 @@ def test_a_saved_report_renders_in_every_format(name, test_text):
     [
         (lambda data: data.update(version=2), "format version 2"),
         (lambda data: data.update(kind="poetry"), "Upgrade goldline"),
-        (lambda data: data["details"].pop("noun"), "r.json: The report is damaged: it lacks 'noun'"),
+        (
+            lambda data: data["details"].pop("noun"),
+            "r.json: The report is damaged: report.details.noun is missing",
+        ),
+        (lambda data: data["details"].update(test_uses="3"), "report.details.test_uses has the wrong type"),
+        (lambda data: data["comparisons"][0].update(a="nobody"), "report.comparisons[0] names a system"),
+        (
+            lambda data: data["details"]["slices"][0]["parts"][1]["scores"].clear(),
+            "slices[0].parts[1].scores.",
+        ),
         (lambda data: data.update(metrics={}), "r.json: The report is damaged"),
         (lambda data: data["systems"][0]["scores"]["chrf"].update(low=float("nan")), "isn't a JSON report"),
     ],
@@ -60,8 +70,41 @@ def test_a_newer_or_damaged_file_is_refused(cli, write, tmp_path, change, words)
     assert not (tmp_path / "r.html").exists()
 
 
+def test_damage_inside_a_suite_is_named_by_its_whole_path():
+    data = saved("experiment-suite").to_dict()
+    data["details"]["sets"][1]["report"]["systems"][0]["details"]["runs"] = "two"
+    with pytest.raises(goldline.InputError) as refusal:
+        goldline.Report.from_dict(data)
+    assert "report.details.sets[1].report.systems[0].details.runs has the wrong type" in str(refusal.value)
+
+
+def test_a_fault_in_a_view_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr(labels, "breakdowns", lambda _report: {}["mistake"])
+    with pytest.raises(KeyError, match="mistake"):
+        goldline.render(SAVED["score-tagging"])
+
+
+def test_what_a_later_release_adds_is_kept():
+    data = saved("score-tagging").to_dict()
+    data["task"] = "glossing"
+    data["details"]["new"] = data["systems"][0]["details"]["new"] = {"any": ["shape"]}
+    report = goldline.Report.from_dict(data)
+    assert report.to_dict() == data
+    for format in ("text", "markdown", "latex", "html"):
+        expected = goldline.render(saved("score-tagging"), format).replace("Tagging", "Glossing")
+        assert goldline.render(report, format) == expected
+
+
+def test_a_report_of_an_unknown_kind_still_gives_its_scores():
+    data = saved("score-tagging").to_dict() | {"kind": "poetry", "details": {"sets": 3, "errors": None}}
+    report = goldline.Report.from_dict(data)
+    assert json.loads(goldline.render(report, "json")) == data
+    assert goldline.render(report, "csv") in goldline.render(saved("score-tagging"), "csv")
+
+
+@settings(max_examples=400)
 @given(st.data())
-def test_any_damage_gives_an_input_error_or_a_report(data):
+def test_any_damage_is_refused_on_loading_or_does_no_harm(data):
     whole = copy.deepcopy(saved(data.draw(st.sampled_from(sorted(SAVED)))).to_dict())
     holder, key = (
         whole,
@@ -72,12 +115,17 @@ def test_any_damage_gives_an_input_error_or_a_report(data):
             inner,
             data.draw(st.sampled_from(list(inner) if isinstance(inner, dict) else range(len(inner)))),
         )
-    holder[key] = data.draw(st.sampled_from([None, "<b>", -1, 1e308, [], {}, [None]]))
+    holder[key] = data.draw(st.sampled_from([..., None, "<b>", -1, 0, 1e308, [], {}, [None]]))
+    if holder[key] is ...:
+        del holder[key]
     try:
-        text = goldline.render(goldline.Report.from_dict(whole), data.draw(st.sampled_from(FORMATS)))
+        report = goldline.Report.from_dict(whole)
     except goldline.InputError as error:
         assert error.cure
     else:
+        text = goldline.render(
+            report, data.draw(st.sampled_from(FORMATS)), test_text=data.draw(st.booleans())
+        )
         assert text.endswith("\n")
 
 

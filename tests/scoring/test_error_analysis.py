@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import goldline
-from goldline.reporting.views.error_analysis import differences
+from goldline.reporting.marking import differences
 
 
 def errors_of(*arguments, **options):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import goldline
 from goldline import InputError, References
 from goldline.formats.side_files.variants import read_variants
-from goldline.reporting.views.transcription import draft_variants
+from goldline.reporting.variants import draft_variants
 from goldline.text.alignment import align_texts
 from goldline.text.code_switching import errors_by_word
 from goldline.text.near_misses import NearMisses, add_near_misses

@@ -12,7 +12,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 #: Readers refuse folders and missing files themselves, in the same words as in Python.
 FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
-FORMATS = ("text", "json", "markdown", "latex", "csv", "html")
 
 _SECTIONS: dict[click.Parameter, str] = {}
 

@@ -11,14 +11,13 @@ from typing import Any, TextIO
 
 import click
 
-from goldline.cli.options import FILE, FORMATS, stacked
+from goldline.cli.options import FILE, stacked
 from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.files import check_output, write_file
 from goldline.overwrites import claim, protect
 from goldline.report import Notice, Report
-from goldline.reporting import format_for, render_as, render_for_terminal
-from goldline.reporting.layout import printable
+from goldline.reporting import OUTPUT_FORMATS, format_for, printable, render_as
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
@@ -36,7 +35,9 @@ _WARNINGS_SHOWN = 2
 
 #: Passes ``format`` and ``output``; ``reporting`` takes them for most commands.
 output_options = stacked(
-    click.option("--format", type=click.Choice(FORMATS), help="[default: text, or by the suffix of -o]"),
+    click.option(
+        "--format", type=click.Choice(list(OUTPUT_FORMATS)), help="[default: text, or by the suffix of -o]"
+    ),
     click.option("-o", "--output", type=FILE, metavar="FILE", help="Write the report to this file."),
     click.option(
         "--no-test-text",
@@ -111,10 +112,10 @@ def emit(report: Report, format: str | None, output: Path | None) -> None:
     if output is not None and output != STDIN:
         write_output(report, output, render_as(report, format_for(output, format)))
     elif format in (None, "text"):
+        from goldline.reporting.terminal import draw
+
         sys.stdout.write(
-            render_for_terminal(
-                report, width=_width(sys.stdout), colour=_colour(sys.stdout), encoding=sys.stdout.encoding
-            )
+            draw(report, width=_width(sys.stdout), colour=_colour(sys.stdout), encoding=sys.stdout.encoding)
         )
     else:  # Files for programs are UTF-8, whatever the terminal is.
         sys.stdout.buffer.write(render_as(report, format or "text").encode("utf-8", "backslashreplace"))

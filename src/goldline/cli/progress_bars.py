@@ -51,7 +51,7 @@ def _draw(step: _Step, finished: threading.Event) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-    from goldline.reporting.layout import printable
+    from goldline.reporting import printable
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     with Progress(

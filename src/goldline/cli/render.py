@@ -6,7 +6,6 @@ import click
 
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options, plot_option
-from goldline.reporting import damage_explained
 
 
 @click.command("render")
@@ -25,6 +24,4 @@ def command(file: Path, format: str | None, output: Path | None) -> None:
     from goldline.formats.reports import read_report
 
     check_destination(output, format)
-    report = read_report(file)
-    with damage_explained(file):
-        emit(report, format, output)
+    emit(read_report(file), format, output)

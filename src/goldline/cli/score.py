@@ -123,7 +123,7 @@ def _write_extras(report: Report, export_items: Path | None, draft_variants: Pat
 
         write_output(report, export_items, item_scores_csv(report))
     if draft_variants is not None:
-        from goldline.reporting.views.transcription import draft_variants as draft
+        from goldline.reporting.variants import draft_variants as draft
 
         write_output(report, draft_variants, draft(report))
 

@@ -1,6 +1,5 @@
 """``goldline split``."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from goldline.cli import options
 from goldline.cli.arguments import parse_column_source
 from goldline.cli.options import FILE
 from goldline.cli.output import check_destination, emit, output_options
-from goldline.reporting import damage_explained
 from goldline.tasks import TASKS
 
 
@@ -52,6 +50,4 @@ def command(
 
     check_destination(output, format)
     report = split(files, directory, groups=groups and parse_column_source(groups), **settings)
-    # A manifest's summary goes into the report as it stands.
-    with damage_explained(settings["manifest"]) if settings["manifest"] else nullcontext():
-        emit(report, format, output)
+    emit(report, format, output)

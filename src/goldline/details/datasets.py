@@ -78,17 +78,23 @@ class SplitDetails(SplitSummary):
     sealed: list[str] | None  # The test files that were sealed, or None if the project has no ledger.
 
 
+def summary_faults(path: str, summary: SplitSummary, inputs: int, parts: int) -> Iterator[str]:
+    """The ways in which a summary doesn't fit a split of this many input files into this many parts."""
+    groups, labels = summary["groups"], summary["labels"]
+    if len(summary["format"]) != inputs:
+        yield f"{path}.format doesn't have an entry for each input"
+    if groups and len(groups["parts"]) != parts:
+        yield f"{path}.groups doesn't have a count for each part"
+    if labels and any(len(counts) != parts for counts in labels["parts"].values()):
+        yield f"{path}.labels doesn't have a count for each part"
+
+
 def _split_faults(report: Report) -> Iterator[str]:
     details = details_of(report, SplitDetails)
-    groups, labels = details["groups"], details["labels"]
     if report.items < 1:
         yield "items isn't positive"
-    if len(details["format"]) != sum(entry.role == "data" for entry in report.inputs):
-        yield "details.format doesn't have an entry for each input"
-    if groups and len(groups["parts"]) != len(details["parts"]):
-        yield "details.groups doesn't have a count for each part"
-    if labels and any(len(counts) != len(details["parts"]) for counts in labels["parts"].values()):
-        yield "details.labels doesn't have a count for each part"
+    inputs = sum(entry.role == "data" for entry in report.inputs)
+    yield from summary_faults("details", details, inputs, len(details["parts"]))
 
 
 def _split_label_counts(report: Report) -> dict[str, float]:

@@ -165,6 +165,8 @@ def _faults(report: Report) -> Iterator[str]:
         yield "items isn't positive"
     if not any(entry.role == "test" for entry in report.inputs):
         yield "inputs doesn't name the test set"
+    if not all(0 <= hit["share"] <= 1 for hit in details["hits"]):
+        yield "details.hits has a share outside 0 to 1"
     quoted = {excerpt["item"] for excerpt in details.get("excerpts", ())}
     if quoted and not quoted.issuperset(hit["item"] for hit in details["hits"]):
         yield "details.excerpts lacks some of the hits"

@@ -1,28 +1,38 @@
-"""Reports in every format. This package sees only a ``Report``, and computes no result."""
+"""Reports in every output format. This package sees only a ``Report``, and computes no result.
+
+A view (``views/``) turns a report into blocks (``blocks.py``), and each output format draws blocks.
+"""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from goldline.errors import InputError, listing, unknown_choice
 from goldline.files import check_output, write_file
 from goldline.overwrites import claim, guarded, protect
 from goldline.report import Report
-from goldline.reporting.views import blocks_of
 
-_SUFFIXES = {
-    ".txt": "text",
-    ".json": "json",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".csv": "csv",
-    ".html": "html",
-    ".htm": "html",
+
+class OutputFormat(NamedTuple):
+    """The file suffixes that choose a format, and the function that draws a report in it."""
+
+    suffixes: tuple[str, ...]
+    draw: str  # As 'module:function'. The module is imported when the format is first used.
+
+
+OUTPUT_FORMATS = {
+    "text": OutputFormat((".txt",), "goldline.reporting.terminal:draw"),
+    "json": OutputFormat((".json",), "goldline.reporting:draw_json"),
+    "markdown": OutputFormat((".md",), "goldline.reporting.markdown:draw"),
+    "latex": OutputFormat((".tex",), "goldline.reporting.latex:draw"),
+    "csv": OutputFormat((".csv",), "goldline.reporting.csv:draw"),
+    "html": OutputFormat((".html", ".htm"), "goldline.reporting.html:draw"),
 }
-#: The modules here whose ``draw(report)`` gives a format.
-_DRAWN_BY = {"markdown": "markdown", "latex": "latex", "csv": "csv", "html": "html"}
+
+# C0 and C1 controls, line separators, lone surrogates, and the marks that reorder a whole line.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @guarded()
@@ -34,17 +44,43 @@ def render(
     plot: Path | None = None,
     test_text: bool = True,
 ) -> str:
-    """A report, or a saved one, as text, json, markdown, latex, csv or html.
+    """Turn a report into text, JSON, Markdown, LaTeX, CSV or HTML, without scoring again.
 
-    The result is returned, and also written to ``output``, whose suffix then gives the default
-    format. ``plot`` gets the scale as a PDF, SVG or PNG figure. With ``test_text=False`` nothing of
-    the test set is quoted.
+    Parameters
+    ----------
+    report : Report or Path
+        A report, or the path of one that was saved as JSON.
+    format : str, optional
+        One of 'text', 'json', 'markdown', 'latex', 'csv' and 'html'. By default the suffix of ``output``
+        chooses the format, and without ``output`` it is 'text'.
+    output : Path, optional
+        A file to write the result to as well. It may not be one of the report's inputs.
+    plot : Path, optional
+        A .pdf, .svg or .png file to draw the scores and their intervals in. This needs the extra ``plots``.
+    test_text : bool, default True
+        If False, all text that is quoted from the test set is left out, so the result can be published.
+
+    Returns
+    -------
+    str
+        The report in that format.
+
+    Raises
+    ------
+    InputError
+        If the format is unknown, a saved report is damaged, or a file can't be written.
+
+    Examples
+    --------
+    >>> import goldline
+    >>> report = goldline.score("classification", ["a", "b", "a"], {"mine": ["a", "b", "b"]})
+    >>> goldline.render(report, "markdown").splitlines()[0]
+    '# Classification: 3 items'
     """
     from goldline.formats.reports import read_report
     from goldline.reporting import plot as plots
     from goldline.reporting.redaction import without_test_text
 
-    saved = [] if isinstance(report, Report) else [report]
     report = read_report(report)
     targets = [path for path in (output, plot) if path is not None]
     for path in targets:
@@ -53,71 +89,45 @@ def render(
         check_output(path)
     protect(*(Path(entry.path) for entry in report.inputs))
     claim(*targets)
-    with damage_explained(*saved):
-        report = report if test_text else without_test_text(report)
-        text = render_as(report, format_for(output, format))
-        if plot is not None:
-            write_file(plot, plots.plot(report, plots.plot_format(plot)))
+    report = report if test_text else without_test_text(report)
+    text = render_as(report, format_for(output, format))
+    if plot is not None:
+        write_file(plot, plots.plot(report, plots.plot_format(plot)))
     if output is not None:
         write_file(output, text)
     return text
 
 
 def render_as(report: Report, format: str) -> str:
-    if format == "json":
-        return json.dumps(report.to_dict(), ensure_ascii=False, indent=1, allow_nan=False) + "\n"
-    if format == "text":
-        return render_for_terminal(report, width=80, colour=False, encoding="utf-8")
-    if format not in _DRAWN_BY:
-        raise unknown_choice("format", str(format), sorted(set(_SUFFIXES.values())))
-    text: str = import_module(f"goldline.reporting.{_DRAWN_BY[format]}").draw(report)
+    """The report in one of ``OUTPUT_FORMATS``."""
+    if format not in OUTPUT_FORMATS:
+        raise unknown_choice("format", str(format), sorted(OUTPUT_FORMATS))
+    module, function = OUTPUT_FORMATS[format].draw.split(":")
+    text: str = getattr(import_module(module), function)(report)
     return text
 
 
-def render_for_terminal(report: Report, *, width: int, colour: bool, encoding: str) -> str:
-    from goldline.reporting.terminal import draw
-
-    return draw(blocks_of(report), width=width, colour=colour, encoding=encoding)
-
-
-def notebook_html(report: Report) -> str:
-    from goldline.reporting.html import draw
-
-    return draw(report, fragment=True)
-
-
-@contextmanager
-def damage_explained(path: Path | None = None) -> Iterator[None]:
-    """Reading checks a report's records but not its ``details``, whose faults show only when drawn."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ArithmeticError,
-        RuntimeError,
-        StopIteration,
-    ) as error:
-        what = f"it lacks {error}" if isinstance(error, KeyError) else "its parts don't fit together"
-        raise InputError(
-            f"The report is damaged: {what}.",
-            "Restore it, or run the command that wrote it again.",
-            file=None if path is None else str(path),
-        ) from error
+def draw_json(report: Report) -> str:
+    return json.dumps(report.to_dict(), ensure_ascii=False, indent=1, allow_nan=False) + "\n"
 
 
 def format_for(path: Path | None, format: str | None) -> str:
-    """The format asked for, or else the one that the file's suffix names."""
+    """The format that was asked for, or else the one that the file's suffix names."""
     if format is not None or path is None:
         return format or "text"
-    if path.suffix and path.suffix.lower() not in _SUFFIXES:
+    by_suffix = {suffix: name for name, entry in OUTPUT_FORMATS.items() for suffix in entry.suffixes}
+    if path.suffix and path.suffix.lower() not in by_suffix:
         raise InputError(
             f"The suffix {path.suffix} names no format.",
-            f"Use one of {listing(_SUFFIXES, 10)}, or add --format.",
+            f"Use one of {listing(by_suffix, 10)}, or add --format.",
             file=str(path),
         )
-    return _SUFFIXES.get(path.suffix.lower(), "text")
+    return by_suffix.get(path.suffix.lower(), "text")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with each control character spelled out as ``<U+001B>``.
+
+    All formats pass users' text through this, so that it can't act as a control code.
+    """
+    return _CONTROLS.sub(lambda found: " " if found[0] in "\t\n" else f"<U+{ord(found[0]):04X}>", text)

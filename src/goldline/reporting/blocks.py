@@ -6,6 +6,7 @@ Every string in a block is plain text and may be a user's: the formats escape it
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
+from goldline.details.analysis import Mark
 from goldline.frozen import frozen
 from goldline.report import Role
 
@@ -32,7 +33,7 @@ class Heading:
 
 @frozen
 class Paragraph:
-    """A ``note`` is small print: a definition, a method, a signature. A ``lead`` opens the HTML page."""
+    """Running text. A ``note`` is set in small print, and a ``lead`` opens the HTML page."""
 
     text: str
     tone: Literal["plain", "note", "lead"] = "plain"
@@ -48,7 +49,7 @@ class Definitions:
 
 @frozen
 class Table:
-    """``breaks`` lists the rows that open a new section. The first ``keys`` columns name a row."""
+    """A table. ``breaks`` lists the rows that open a section, and the first ``keys`` columns name a row."""
 
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -58,7 +59,7 @@ class Table:
 
 
 @frozen
-class Sectioned(Table):
+class SectionedTable(Table):
     """A table whose sections have titles: one for the first row, and one for each of ``breaks``."""
 
     titles: Sequence[str] = ()
@@ -70,8 +71,8 @@ class Chart(Table):
 
 
 @frozen
-class Ruling:
-    """One verdict, and the systems that share its words."""
+class SharedVerdict:
+    """One verdict, and the systems that all got it."""
 
     names: Sequence[str]
     code: str
@@ -80,11 +81,13 @@ class Ruling:
 
 @frozen
 class Verdicts:
-    rulings: Sequence[Ruling]
+    entries: Sequence[SharedVerdict]
 
 
 @frozen
 class Point:
+    """One system's score on a scale."""
+
     name: str
     role: Role
     figure: Figure
@@ -113,7 +116,7 @@ class Matrix:
 
 
 @frozen
-class Gap:
+class Difference:
     """A row's score minus a column's, and which of them is significantly the better."""
 
     difference: Figure
@@ -127,7 +130,7 @@ class Significance:
 
     title: str
     names: Sequence[str]
-    cells: Sequence[Sequence[Gap | None]]
+    cells: Sequence[Sequence[Difference | None]]
 
 
 @frozen
@@ -140,13 +143,9 @@ class Spread:
     values: Sequence[Sequence[float]]
 
 
-#: ``differs`` marks the characters that differ inside a changed word.
-Mark: TypeAlias = Literal["same", "changed", "differs", "missing", "extra", "entity", "wrong-entity"]
-
-
 @frozen
-class Piece:
-    """A stretch of a line, in whole grapheme clusters. A ``label`` is its entity type or tag."""
+class Span:
+    """A part of a line, in whole grapheme clusters. A ``label`` is its entity type or tag."""
 
     text: str
     mark: Mark = "same"
@@ -158,7 +157,7 @@ class Line:
     """One version of an item: the source, the gold or a system's, with that system's score."""
 
     name: str
-    pieces: Sequence[Piece]
+    spans: Sequence[Span]
     score: Figure | None = None
 
 
@@ -178,7 +177,7 @@ class Examples:
 
 @frozen
 class Detail:
-    """Blocks too long for a terminal or a paper; the HTML page shows them under ``title``."""
+    """Blocks that are too long for a terminal or a paper. The HTML page folds them away under ``title``."""
 
     title: str
     blocks: Sequence["Block"]

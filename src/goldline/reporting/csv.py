@@ -1,18 +1,26 @@
-"""Tidy CSV files with a row a score, unrounded: a whole report, or its per-item scores."""
+"""Tidy CSV files with one unrounded score in each row: a whole report, or its per-item scores."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
+from goldline.details import details_of
+from goldline.details.experiments import (
+    CrossvalDetails,
+    PipelineDetails,
+    intrinsic_report,
+    is_suite,
+    suite_sets,
+)
+from goldline.details.score import Estimate, ScoreDetails, SystemDetails
 from goldline.errors import InputError
 from goldline.files import spreadsheet_safe
-from goldline.report import Json, Report, Score, System
+from goldline.report import Report, Score, System
+from goldline.reporting import printable
 from goldline.reporting.blocks import Figure, Heading, Table
-from goldline.reporting.layout import printable
 from goldline.reporting.views import blocks_of
 
-# A report as a tidy CSV file: a row a score, unrounded.
-
+#: The columns of a report with scores, and of one without.
 _SCORES = (
     "system role metric value low high rank_best rank_worst runs sd items slice_by slice verdict signature"
 )
@@ -20,12 +28,12 @@ _COUNTS = "section row column value low high"
 
 
 def draw(report: Report) -> str:
-    """A report without scores, such as a leak search, gives a row for each count and table cell."""
+    """The report as CSV. One without scores, such as a leak search, has a row for each count and cell."""
     scores = list(_scores(report))
-    for entry in report.details.get("sets", ()):
-        scores += _scores(Report.from_dict(entry["report"]), "set", entry["name"])
-    if alone := report.details.get("intrinsic"):
-        scores += _scores(Report.from_dict(alone), "stage", report.details["stage"])
+    for name, part in suite_sets(report).items():
+        scores += _scores(part, "set", name)
+    if alone := intrinsic_report(report):
+        scores += _scores(alone, "stage", details_of(report, PipelineDetails)["stage"])
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow((_SCORES if scores else _COUNTS).split())
@@ -35,7 +43,7 @@ def draw(report: Report) -> str:
 
 
 def _scores(report: Report, part_of: str = "", part_name: str = "") -> Iterator[Sequence[object]]:
-    """A report within an experiment is written as a slice of it."""
+    """The rows of one report. A report inside an experiment is written as a slice of that experiment."""
 
     def row(
         metric: str, score: Score, part: Iterable[object], verdict: str | None = None
@@ -59,24 +67,26 @@ def _scores(report: Report, part_of: str = "", part_name: str = "") -> Iterator[
 
 def _parts(report: Report, system: System, metric: str) -> Iterator[tuple[str, str, int, Score]]:
     """A score in each fold or run, slice and band of lengths: the division, the part, and its size."""
-    details = report.details
     runs = system.scores[metric].runs if metric in system.scores else ()
     for at, value in enumerate(runs):
         if report.kind == "crossval":
-            yield "fold", str(at + 1), details["folds"][at]["items"], Score(value)
+            yield "fold", str(at + 1), details_of(report, CrossvalDetails)["folds"][at]["items"], Score(value)
         else:
             yield "run", str(at + 1), report.items, Score(value)
-    for breakdown in details.get("slices", ()):
-        for part in breakdown["parts"]:
+    if report.kind not in ("score", "experiment") or is_suite(report):
+        return
+    details = details_of(report, ScoreDetails)
+    for slicing in details.get("slices", ()):
+        for part in slicing["parts"]:
             if found := part["scores"].get(system.name, {}).get(metric):
-                yield breakdown["name"], part["name"], part["items"], _stored(found)
+                yield slicing["name"], part["name"], part["items"], _stored(found)
     if "errors" in details and metric == next(iter(report.metrics)):
         for band in details["errors"]["length"]["bands"]:
             if found := band["scores"].get(system.name):
                 yield "length", band["name"], band["count"], _stored(found)
 
 
-def _stored(found: Json) -> Score:
+def _stored(found: Estimate) -> Score:
     return Score(found["value"], found["low"], found["high"])
 
 
@@ -96,12 +106,13 @@ def _cells(report: Report) -> Iterator[Sequence[object]]:
                         yield [section, name, header, cell, None, None]
 
 
-# Per-item scores as a tidy CSV file, a row a score, which ``--item-scores`` reads back.
-
-
 def item_scores_csv(report: Report) -> str:
-    """Undefined scores are blank. A system with several runs has the mean over them."""
-    if not any(system.details.get("item_scores") for system in report.systems):
+    """The per-item scores as CSV, which ``--item-scores`` reads back.
+
+    Undefined scores are blank. A system with several runs has the mean over them.
+    """
+    by_system = {row.name: details_of(row, SystemDetails).get("item_scores", {}) for row in report.systems}
+    if not any(by_system.values()):
         raise InputError(
             "None of these metrics has a score for a single item.",
             "Add one that does, such as accuracy: an average over labels doesn't.",
@@ -109,9 +120,9 @@ def item_scores_csv(report: Report) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["item", "system", "metric", "score"])
-    ids = [spreadsheet_safe(item) for item in report.details["item_ids"]]
-    for system in report.systems:
-        for metric, scores in system.details.get("item_scores", {}).items():
-            names = spreadsheet_safe(system.name), spreadsheet_safe(metric)
+    ids = [spreadsheet_safe(item) for item in details_of(report, ScoreDetails)["item_ids"]]
+    for system, by_metric in by_system.items():
+        for metric, scores in by_metric.items():
+            names = spreadsheet_safe(system), spreadsheet_safe(metric)
             writer.writerows((item, *names, score) for item, score in zip(ids, scores, strict=True))
     return text.getvalue()

@@ -1,18 +1,19 @@
-"""A view's blocks as a document that stands alone, for the page, Markdown and LaTeX."""
+"""A view's blocks as a document that can be read on its own, for HTML, Markdown and LaTeX."""
 
 from dataclasses import replace
 
+from goldline.details.experiments import intrinsic_report
 from goldline.frozen import frozen
 from goldline.report import Report
 from goldline.reporting import uncertainty
-from goldline.reporting.blocks import Block, Definitions, Heading, Paragraph, Sectioned, Table, Verdicts
+from goldline.reporting.blocks import Block, Definitions, Heading, Paragraph, SectionedTable, Table, Verdicts
 from goldline.reporting.layout import figures, has_interval
 from goldline.reporting.views import blocks_of, leaderboard
 
 
 @frozen
 class Document:
-    """``opening`` is what a reader should see first: the findings and the verdicts."""
+    """A titled document. ``opening`` is what a reader should see first: the findings and the verdicts."""
 
     title: str
     opening: list[Block]
@@ -33,15 +34,15 @@ def document(report: Report) -> Document:
         opening[:0] = leaderboard.winner(report)
     main = main_table(body)
     for at, block in enumerate(body):
-        if isinstance(block, Table) and (at == main or isinstance(block, Sectioned)):
-            body[at] = replace(block, caption=f"{block.caption} {_reading_aid(report, block)}".strip())
+        if isinstance(block, Table) and (at == main or isinstance(block, SectionedTable)):
+            body[at] = replace(block, caption=f"{block.caption} {_table_key(report, block)}".strip())
     if main is not None:
         body[main + 1 : main + 1] = leaderboard.coefficients(report)
     return Document(title, opening, body)
 
 
 def main_table(blocks: list[Block]) -> int | None:
-    """Where the first table of scores is."""
+    """The index of the first table of scores, if there is one."""
     return next((at for at, block in enumerate(blocks) if isinstance(block, Table) and figures(block)), None)
 
 
@@ -49,12 +50,12 @@ def _opens(block: Block) -> bool:
     return isinstance(block, Verdicts) or (isinstance(block, Paragraph) and block.tone == "lead")
 
 
-def _reading_aid(report: Report, table: Table) -> str:
-    """What the brackets, the bold type, the ranks and the arrows mean."""
+def _table_key(report: Report, table: Table) -> str:
+    """Sentences for a caption that say what the brackets, the bold type, the ranks and the arrows mean."""
     sentences = []
     if report.method is not None and any(map(has_interval, figures(table))):
         # A pipeline's first table also holds the component's scores, on data of their own.
-        mixed = report.details.get("intrinsic") and not isinstance(table, Sectioned)
+        mixed = not isinstance(table, SectionedTable) and intrinsic_report(report) is not None
         over = f" over {uncertainty.units(report)}" if report.unit and not mixed else ""
         sentences.append(f"Brackets give {uncertainty.level(report.method)} confidence intervals{over}.")
     if any(figure.bold for figure in figures(table)):

@@ -14,26 +14,26 @@ import jinja2
 import regex
 from markupsafe import Markup, escape
 
+from goldline.details.analysis import Mark
 from goldline.frozen import frozen
 from goldline.report import Notice, Report
-from goldline.reporting import layout, methods, numbers
+from goldline.reporting import layout, methods, numbers, printable
 from goldline.reporting.blocks import (
     Block,
     Detail,
     Example,
     Examples,
     Heading,
-    Mark,
     Matrix,
-    Piece,
     Point,
     Scale,
     Significance,
+    Span,
     Spread,
     Table,
 )
 from goldline.reporting.document import document, main_table
-from goldline.reporting.layout import MEANINGS, Axis, MarkedRun, marks_in, printable, stretches
+from goldline.reporting.layout import MEANINGS, Axis, MarkedRun, marked_runs, marks_in
 from goldline.reporting.numbers import cell_text
 from goldline.reporting.views import leaderboard
 
@@ -60,13 +60,15 @@ _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}+")
 
 
 @frozen
-class Drawn:
+class RenderedExamples:
+    """The HTML of a list of examples, and how many were left out to keep the page small."""
+
     html: Markup
     left_out: int
 
 
-def within_budget(blocks: Sequence[Examples]) -> dict[int, Drawn]:
-    """Each block's markup by its id. They take turns, so that each keeps its first examples."""
+def within_budget(blocks: Sequence[Examples]) -> dict[int, RenderedExamples]:
+    """Each block's HTML, by its ``id``. The blocks take turns, so each keeps its first examples."""
     kept: list[list[str]] = [[] for _ in blocks]
     room = BUDGET
     for turn in range(max((len(block.examples) for block in blocks), default=0)):
@@ -77,23 +79,23 @@ def within_budget(blocks: Sequence[Examples]) -> dict[int, Drawn]:
                     own.append(html)
                     room -= size
     return {
-        id(block): Drawn(Markup("".join(own)), len(block.examples) - len(own))
+        id(block): RenderedExamples(Markup("".join(own)), len(block.examples) - len(own))
         for block, own in zip(blocks, kept, strict=True)
     }
 
 
 def direction(text: str) -> str:
-    """By most letters: a browser goes by the first, and an Arabic line may open with a Latin name."""
+    """The direction of most letters. A browser goes by the first, but Arabic may open with a Latin name."""
     if text.isascii():
         return "ltr"
     right, left = (sum(map(len, letters.findall(text))) for letters in (_RTL_LETTER, _LEFT_TO_RIGHT))
     return "rtl" if right > left else "ltr"
 
 
-def key_of(block: Examples) -> Markup:
-    """Each mark that the block uses, drawn on its own meaning."""
-    keys = [_stretch(MarkedRun(mark, "", [Piece(MEANINGS[mark], mark)])) for mark in marks_in(block)]
-    if any(p.mark == "differs" for example in block.examples for line in example.lines for p in line.pieces):
+def legend_of(block: Examples) -> Markup:
+    """The legend of a block: the meaning of each mark that it uses, drawn with that mark."""
+    keys = [_marked_run(MarkedRun(mark, "", [Span(MEANINGS[mark], mark)])) for mark in marks_in(block)]
+    if any(p.mark == "differs" for example in block.examples for line in example.lines for p in line.spans):
         keys.append("<u><b>letters that differ</b></u>")
     return Markup(" ".join(keys))
 
@@ -106,30 +108,30 @@ def _example(example: Example) -> str:
     rows = []
     for line in example.lines:
         score = f" <small>{cell_text(line.score)}</small>" if line.score else ""
-        side = " dir=rtl" if direction("".join(piece.text for piece in line.pieces)) == "rtl" else ""
-        text = "".join(map(_stretch, stretches(line)))
+        side = " dir=rtl" if direction("".join(span.text for span in line.spans)) == "rtl" else ""
+        text = "".join(map(_marked_run, marked_runs(line)))
         rows.append(f"<dt><bdi>{_text(line.name)}</bdi>{score}</dt><dd{side}>{text}</dd>")
     return f"<article><h4>{_text(example.title)}</h4><dl>{''.join(rows)}</dl></article>\n"
 
 
-def _stretch(stretch: MarkedRun) -> str:
-    if stretch.mark == "same" and not stretch.label:
-        return _text(stretch.text)
-    tag, attributes = _TAGS[stretch.mark]
-    label = f' data-l="{_text(stretch.label)}"' if stretch.label else ""
-    return f"<{tag}{attributes}{label}>{_letters(stretch)}</{tag}>"
+def _marked_run(marked: MarkedRun) -> str:
+    if marked.mark == "same" and not marked.label:
+        return _text(marked.text)
+    tag, attributes = _TAGS[marked.mark]
+    label = f' data-l="{_text(marked.label)}"' if marked.label else ""
+    return f"<{tag}{attributes}{label}>{_letters(marked)}</{tag}>"
 
 
-def _letters(stretch: MarkedRun) -> str:
-    """A mark grows to whole shapes: a tag inside one would take it apart."""
-    differs = [piece.mark == "differs" for piece in stretch.pieces for _ in piece.text]
+def _letters(marked: MarkedRun) -> str:
+    """The run with its differing letters marked. Marks cover whole ligatures, which a tag would break."""
+    differs = [span.mark == "differs" for span in marked.spans for _ in span.text]
     if not any(differs):
-        return _text(stretch.text)
+        return _text(marked.text)
     shapes = itertools.groupby(
-        _SHAPE.finditer(stretch.text), lambda shape: any(differs[shape.start() : shape.end()])
+        _SHAPE.finditer(marked.text), lambda shape: any(differs[shape.start() : shape.end()])
     )
-    runs = ((marked, _text("".join(shape[0] for shape in run))) for marked, run in shapes)
-    return "".join(f"<b>{text}</b>" if marked else text for marked, text in runs)
+    runs = ((differing, _text("".join(shape[0] for shape in run))) for differing, run in shapes)
+    return "".join(f"<b>{text}</b>" if differing else text for differing, text in runs)
 
 
 #: More warnings of one kind than this would push the results out of sight.
@@ -269,7 +271,7 @@ def _template() -> jinja2.Template:
         numbers=numbers,
         tables=layout,
         direction=direction,
-        key_of=key_of,
+        legend_of=legend_of,
         has_examples=lambda blocks: _holds(blocks, Examples),
         with_digits=_with_digits,
         kind=lambda block: type(block).__name__,

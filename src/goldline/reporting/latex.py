@@ -11,7 +11,7 @@ import regex
 
 from goldline.frozen import frozen
 from goldline.report import Report
-from goldline.reporting import methods
+from goldline.reporting import methods, printable
 from goldline.reporting.blocks import (
     Block,
     Cell,
@@ -32,7 +32,6 @@ from goldline.reporting.layout import (
     legend,
     matrix_table,
     numeric_columns,
-    printable,
     section_titles,
 )
 from goldline.reporting.numbers import cell_text, parts, with_digits
@@ -139,7 +138,7 @@ def draw(report: Report) -> str:
     remarks = [f"Warning ({notice.code}): {notice.message}" for notice in report.warnings]
     for block in page.opening:
         if isinstance(block, Verdicts):
-            remarks += [f"Verdict on {', '.join(each.names)}: {each.text}" for each in block.rulings]
+            remarks += [f"Verdict on {', '.join(each.names)}: {each.text}" for each in block.entries]
     # Where there are scores, the prose is advice to the author and not for the paper.
     prose = not report.metrics
     blocks = [*page.opening, *page.body] if prose else page.body

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from goldline.reporting.layout import printable
+from goldline.reporting import printable
 
 #: pdfLaTeX stops at a letter that it has no font for, so there a stand-in takes its place.
 OTHER_SCRIPTS = r"""% pdfLaTeX can't set some of this text, and shows a stand-in such as [Arabic 1].

@@ -1,27 +1,16 @@
-"""What the output formats share: escaping, the layout of tables, marked lines and axes."""
+"""What the output formats share: the layout of tables, marked lines and axes."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
+from goldline.details.analysis import Mark
 from goldline.frozen import frozen
-from goldline.reporting.blocks import Cell, Examples, Figure, Line, Mark, Matrix, Piece, Sectioned, Table
+from goldline.reporting.blocks import Cell, Examples, Figure, Line, Matrix, SectionedTable, Span, Table
 from goldline.reporting.numbers import number
 
-# Keeps users' text from acting as control codes.
-
-# C0 and C1 controls, line separators, lone surrogates, and the marks that reorder a whole line.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """The text on one line, with each control character spelled out as ``<U+001B>``."""
-    return _CONTROLS.sub(lambda found: " " if found[0] in "\t\n" else f"<U+{ord(found[0]):04X}>", text)
-
-
-# What the formats share in laying out a table.
+# Tables.
 
 
 def matrix_table(matrix: Matrix) -> Table:
@@ -48,8 +37,8 @@ def has_interval(cell: Cell) -> bool:
 
 
 def section_titles(table: Table) -> dict[int, str]:
-    """Each title, by the row that it stands above."""
-    titles = table.titles if isinstance(table, Sectioned) else ()
+    """The title of each section, by the index of its first row."""
+    titles = table.titles if isinstance(table, SectionedTable) else ()
     return dict(zip([0, *table.breaks], titles, strict=False))
 
 
@@ -74,50 +63,50 @@ _BRACKETS: dict[Mark, tuple[str, str]] = {
 
 @dataclass
 class MarkedRun:
-    """Neighbouring pieces under one mark: a changed word holds the characters that differ."""
+    """Neighbouring spans under one mark: a changed word holds the characters that differ."""
 
     mark: Mark
     label: str
-    pieces: list[Piece] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        return "".join(piece.text for piece in self.pieces)
+        return "".join(span.text for span in self.spans)
 
 
-def stretches(line: Line) -> Iterator[MarkedRun]:
-    """A label closes its stretch, so that two entities of one type stay two."""
+def marked_runs(line: Line) -> Iterator[MarkedRun]:
+    """The line as runs of one mark. A label ends its run, so that two entities of one type stay two."""
     current: MarkedRun | None = None
-    for piece in line.pieces:
-        mark: Mark = "changed" if piece.mark == "differs" else piece.mark
-        if current is not None and (current.mark != mark or current.label or piece.label):
+    for span in line.spans:
+        mark: Mark = "changed" if span.mark == "differs" else span.mark
+        if current is not None and (current.mark != mark or current.label or span.label):
             yield current
             current = None
-        current = current or MarkedRun(mark, piece.label)
-        current.pieces.append(piece)
+        current = current or MarkedRun(mark, span.label)
+        current.spans.append(span)
     if current is not None:
         yield current
 
 
 def bracketed(line: Line) -> str:
-    """Brackets go around whole words: inside one they would break a script's joining."""
+    """The line with its marks as brackets. They go around whole words, so as not to break joined letters."""
     joined: list[MarkedRun] = []
-    for stretch in stretches(line):
-        marks = [each.mark for each in (*joined[-2:], stretch) if not each.label]
+    for run in marked_runs(line):
+        marks = [each.mark for each in (*joined[-2:], run) if not each.label]
         if marks == ["changed", "same", "changed"] and joined[-1].text == " ":
             space = joined.pop()
-            joined[-1].pieces += [*space.pieces, *stretch.pieces]
+            joined[-1].spans += [*space.spans, *run.spans]
         else:
-            joined.append(stretch)
+            joined.append(run)
     text = ""
-    for stretch in joined:
-        opening, closing = _BRACKETS[stretch.mark]
-        text += f"{opening}{stretch.text}{closing}" + (f"/{stretch.label}" if stretch.label else "")
+    for run in joined:
+        opening, closing = _BRACKETS[run.mark]
+        text += f"{opening}{run.text}{closing}" + (f"/{run.label}" if run.label else "")
     return text
 
 
 def marks_in(block: Examples) -> list[Mark]:
-    found = {part.mark for example in block.examples for line in example.lines for part in stretches(line)}
+    found = {part.mark for example in block.examples for line in example.lines for part in marked_runs(line)}
     return [mark for mark in MEANINGS if mark in found]
 
 
@@ -133,6 +122,8 @@ _MARGIN = 0.03
 
 @frozen
 class Axis:
+    """The range of an axis, with a margin around the values that it shows."""
+
     low: float
     high: float
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from goldline.report import Report
-from goldline.reporting import methods
+from goldline.reporting import methods, printable
 from goldline.reporting.blocks import (
     Block,
     Cell,
@@ -23,7 +23,6 @@ from goldline.reporting.layout import (
     legend,
     matrix_table,
     numeric_columns,
-    printable,
     section_titles,
 )
 from goldline.reporting.numbers import cell_text, parts, with_digits
@@ -63,7 +62,7 @@ def _chunks(block: Block) -> Iterator[str]:
             yield _list(list(block.entries))
         case Verdicts():
             yield "## Verdicts"
-            yield _list([(", ".join(each.names), f"({each.code}) {each.text}") for each in block.rulings])
+            yield _list([(", ".join(each.names), f"({each.code}) {each.text}") for each in block.entries])
         case Table() if block.rows:
             yield from _table(block)
         case Matrix() if block.rows:

@@ -4,12 +4,21 @@ from collections.abc import Callable, Iterable, Iterator
 
 from goldline.details import details_of
 from goldline.details.agreement import is_over_tokens
+from goldline.details.experiments import (
+    CrossvalDetails,
+    PipelineDetails,
+    SuiteDetails,
+    intrinsic_report,
+    is_suite,
+    suite_sets,
+)
 from goldline.details.leaks import LeaksDetails
+from goldline.details.score import shared_details
 from goldline.errors import listing, plural
 from goldline.report import Report
-from goldline.reporting import uncertainty
+from goldline.reporting import citations
+from goldline.reporting.citations import Citation
 from goldline.reporting.uncertainty import (
-    Citation,
     Part,
     Signature,
     described,
@@ -27,12 +36,12 @@ _INCOMPLETE = "Some files could not be read in full, so there may be more. "
 
 
 def paragraph(report: Report) -> list[Part]:
-    """Empty for a kind of report that a paper has no method to state for."""
+    """The paragraph as text, signatures and citations. It is empty if the report has no method to state."""
     if report.kind == "leaks":
         return list(_leak_search(report))
     if not report.metrics:
         return []
-    if "sets" in report.details:
+    if is_suite(report):
         return [*_data(report), *_metrics(report), *_suite(report)]
     sentences = (_data, _metrics, interval_sentence, test_sentences, _runs, _leaks, _uses, _component)
     return [part for sentence in sentences for part in sentence(report)]
@@ -55,12 +64,12 @@ def written(
 
 
 def bibtex(parts: Iterable[Part]) -> str:
-    return uncertainty.bibtex(part for part in parts if isinstance(part, Citation))
+    return citations.bibtex(part for part in parts if isinstance(part, Citation))
 
 
 def _data(report: Report) -> Iterator[Part]:
     tokens = report.kind == "agreement" and is_over_tokens(report)
-    size = plural(report.items, report.details.get("noun", "token" if tokens else "item"))
+    size = plural(report.items, shared_details(report).get("noun", "token" if tokens else "item"))
     if report.unit is not None and report.unit.name == "group" and report.kind != "crossval":
         size += f" in {units(report)}"
     tool, counts = f"goldline {report.goldline}", report.counts
@@ -80,8 +89,8 @@ def _data(report: Report) -> Iterator[Part]:
         yield f"We evaluated {systems} by {folds}-fold cross-validation on {size} with {tool}; "
         yield "each score is the mean over the folds. "
         yield from _folds(report)
-    elif "sets" in report.details:
-        sets = plural(len(report.details["sets"]), "test set")
+    elif is_suite(report):
+        sets = plural(len(details_of(report, SuiteDetails)["sets"]), "test set")
         yield f"We evaluated {systems} on {sets} ({size} in all) with {tool}. "
     else:
         yield f"We evaluated {systems} on {size} with {tool}. "
@@ -93,53 +102,56 @@ def _metrics(report: Report, opening: str = "We report ") -> Iterator[Part]:
         yield ("" if not at else " and " if at == len(report.metrics) - 1 else ", ") + (
             in_a_sentence(name, info.title)
         )
-        if source := uncertainty.of_metric(name, info.signature, report.task):
+        if source := citations.for_metric(name, info.signature):
             yield source
         yield from (" with the signature " if not at else " with ", Signature(info.signature))
     yield ". "
     if equal := {info.title: info.sacrebleu for info in report.metrics.values() if info.sacrebleu}:
-        yield from ("These settings equal those of sacreBLEU", uncertainty.SACREBLEU)
+        yield from ("These settings equal those of sacreBLEU", citations.SACREBLEU)
         for at, (title, signature) in enumerate(equal.items()):
             yield from (" and " if at else " with ", Signature(signature), f" for {title}")
         yield ". "
 
 
 def _folds(report: Report) -> Iterator[Part]:
+    details = details_of(report, CrossvalDetails)
     yield "The folds were dealt at random" + (f" (seed {report.method.seed})" if report.method else "")
-    yield " and stratified" if report.details["stratified"] else ""
-    groups = report.details["groups"]
+    yield " and stratified" if details["stratified"] else ""
+    groups = details["groups"]
     yield f", with {plural(groups['count'], groups['noun'])} kept whole. " if groups else ". "
 
 
 def _suite(report: Report) -> Iterator[Part]:
-    sets = {entry["name"]: Report.from_dict(entry["report"]) for entry in report.details["sets"]}
+    sets = suite_sets(report)
     parts, method = list(sets.values()), report.method
     for metric, info in report.metrics.items():
-        if len(signatures := _alike(sets, [part.metrics[metric].signature for part in parts])) > 1:
+        if len(signatures := _sets_by_fact(sets, [part.metrics[metric].signature for part in parts])) > 1:
             yield f"The signature of {in_a_sentence(metric, info.title)} is "
             for at, (signature, names) in enumerate(signatures.items()):
                 yield from (", and " if at else "", Signature(signature), f" on {names}")
             yield ". "
     yield "Averages give every set the same weight. "
     if method is not None and (used := list(interval_methods(parts, ", and use "))):
-        sizes = [f"{size} on {names}" for size, names in _alike(sets, map(units, parts)).items()]
+        sizes = [f"{size} on {names}" for size, names in _sets_by_fact(sets, map(units, parts)).items()]
         yield from (f"Each set's {level(method)} confidence intervals sample {', '.join(sizes)}", *used)
         yield ". Those of the averages combine them by the method of variance estimates recovery"
-        parallel = "; ".join(listing(names, len(names)) for names in report.details["parallel"])
+        parallel = "; ".join(
+            listing(names, len(names)) for names in details_of(report, SuiteDetails)["parallel"]
+        )
         yield f", taking sets of equal length ({parallel}) as wholly dependent. " if parallel else ". "
     tests = dict.fromkeys(test for part in parts for test in tests_used(part, part.comparisons))
     if method is not None and tests:
         yield f"Differences were tested at the {1 - method.confidence:.4g} level: those on a set using "
         yield from (*described(tests), ", and those between averages using Student's t. Holm's method")
-        yield from (uncertainty.HOLM, " corrects each metric's p-values over all sets together, ")
+        yield from (citations.HOLM, " corrects each metric's p-values over all sets together, ")
         yield "and those of the averages as a second family. "
     for sentence in (_runs, _leaks, _uses):
-        said = _alike(sets, ["".join(map(str, sentence(part))) for part in parts])
+        said = _sets_by_fact(sets, ["".join(map(str, sentence(part))) for part in parts])
         yield from (text if len(said) == 1 else f"({names}) {text}" for text, names in said.items())
 
 
-def _alike(sets: Iterable[str], facts: Iterable[str]) -> dict[str, str]:
-    """Each wording of a fact, and the sets that it holds for."""
+def _sets_by_fact(sets: Iterable[str], facts: Iterable[str]) -> dict[str, str]:
+    """Each distinct fact, with the names of the test sets that it holds for."""
     found: dict[str, list[str]] = {}
     for name, fact in zip(sets, facts, strict=True):
         found.setdefault(fact, []).append(name)
@@ -158,8 +170,9 @@ def _runs(report: Report) -> Iterator[Part]:
 
 
 def _leaks(report: Report) -> Iterator[Part]:
-    """From the counts, since the summary names files, and a path would name an anonymous author."""
-    if leaks := report.details.get("leaks"):
+    """The leak check. Its stored summary isn't used, since the paths in it could identify an author."""
+    details = shared_details(report)
+    if leaks := details.get("leaks"):
         yield "We searched the available training data for exact and near copies of test items, and found "
         found = []
         for name, side in sorted(leaks["sides"].items()):
@@ -170,25 +183,25 @@ def _leaks(report: Report) -> Iterator[Part]:
         yield f"{listing(found)}; the scores include them. " if found else "none. "
         if leaks.get("complete") is False:
             yield _INCOMPLETE
-        if unchecked := report.details.get("unchecked"):
+        if unchecked := details.get("unchecked"):
             yield f"The training data of {listing(unchecked, len(unchecked))} was not searched. "
-    elif "leaks" in report.details:
+    elif "leaks" in details:
         yield "Overlap between the test set and the training data was not checked. "
 
 
 def _uses(report: Report) -> Iterator[Part]:
-    if (uses := report.details.get("test_uses")) is not None:
+    details = shared_details(report)
+    if (uses := details.get("test_uses")) is not None:
         times = "only this once" if uses == 1 else f"{uses:,} times, this one included"
         yield f"The test set has been used {times}. "
-    elif "test_uses" in report.details:
+    elif "test_uses" in details:
         yield "Earlier uses of the test set were not tracked. "
 
 
 def _component(report: Report) -> Iterator[Part]:
-    if stored := report.details.get("intrinsic"):
-        alone = Report.from_dict(stored)
-        size = plural(alone.items, alone.details.get("noun", "item"))
-        yield f"The systems differ in the stage ‘{report.details['stage']}’, "
+    if alone := intrinsic_report(report):
+        size = plural(alone.items, shared_details(alone).get("noun", "item"))
+        yield f"The systems differ in the stage ‘{details_of(report, PipelineDetails)['stage']}’, "
         yield f"which we also scored alone on {size}. "
         yield from _metrics(alone, "For that we report ")
 

@@ -1,9 +1,11 @@
 """Draws blocks as lines of a given width, for a terminal or a text file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 
+from goldline.report import Report
+from goldline.reporting import printable
 from goldline.reporting.blocks import (
     Block,
     Cell,
@@ -18,8 +20,9 @@ from goldline.reporting.blocks import (
     Table,
     Verdicts,
 )
-from goldline.reporting.layout import bracketed, legend, matrix_table, printable
+from goldline.reporting.layout import bracketed, legend, matrix_table
 from goldline.reporting.numbers import cell_text, digits_for, number, parts, with_digits
+from goldline.reporting.views import blocks_of
 
 _BOLD, _DIM = "1", "2"
 _GAP = "  "
@@ -30,11 +33,11 @@ _ASCII = str.maketrans(
 )
 
 
-def draw(blocks: Iterable[Block], *, width: int, colour: bool, encoding: str) -> str:
-    """The blocks as text. Outside UTF-8, the drawing uses ASCII marks."""
+def draw(report: Report, *, width: int = 80, colour: bool = False, encoding: str = "utf-8") -> str:
+    """The report as text. If the encoding isn't Unicode, rules and marks are drawn in ASCII."""
     page = _Page(width, colour)
     text, after_heading = "", True
-    for block in blocks:
+    for block in blocks_of(report):
         if lines := list(page.lines(block)):
             text += ("" if after_heading else "\n") + "".join(f"{line.rstrip()}\n" for line in lines)
             after_heading = isinstance(block, Heading)
@@ -87,7 +90,7 @@ class _Page:
                 yield from self.table(matrix_table(block))
             case Verdicts():
                 yield from self.text("Verdicts", _BOLD)
-                entries = [(", ".join(each.names), f"[{each.code}] {each.text}") for each in block.rulings]
+                entries = [(", ".join(each.names), f"[{each.code}] {each.text}") for each in block.entries]
                 yield from self.definitions(Definitions(entries), (_BOLD, None))
 
     def definitions(self, block: Definitions, codes: tuple[str, str | None]) -> Iterator[str]:

@@ -3,79 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TypeAlias
 
+from goldline.details.experiments import is_suite
+from goldline.details.score import shared_details
 from goldline.errors import listing, plural
 from goldline.frozen import frozen
 from goldline.report import BOOTSTRAP_ALONE, Comparison, Method, Report
-
-# The works that a methods paragraph can cite. Each has its entry in ``references.bib``.
-
-
-@frozen
-class Citation:
-    key: str
-    label: str
-
-
-BLEU = Citation("papineni-etal-2002-bleu", "Papineni et al., 2002")
-CHRF = Citation("popovic-2015-chrf", "Popović, 2015")
-CHRF_PLUS = Citation("popovic-2017-chrf", "Popović, 2017")
-TER = Citation("snover-etal-2006-study", "Snover et al., 2006")
-SACREBLEU = Citation("post-2018-call", "Post, 2018")
-COMET = Citation("rei-etal-2020-comet", "Rei et al., 2020")
-COMET_22 = Citation("rei-etal-2022-comet", "Rei et al., 2022")
-MER_WIL = Citation("morris-etal-2004-wer", "Morris et al., 2004")
-CONLL = Citation("tjong-kim-sang-de-meulder-2003-introduction", "Tjong Kim Sang and De Meulder, 2003")
-COHEN = Citation("cohen-1960-coefficient", "Cohen, 1960")
-FLEISS = Citation("fleiss-1971-measuring", "Fleiss, 1971")
-ALPHA = Citation("hayes-krippendorff-2007-answering", "Hayes and Krippendorff, 2007")
-GWET = Citation("gwet-2008-computing", "Gwet, 2008")
-BRADLEY_TERRY = Citation("bradley-terry-1952-rank", "Bradley and Terry, 1952")
-WILSON = Citation("wilson-1927-probable", "Wilson, 1927")
-EXPANDED = Citation("hesterberg-2015-teachers", "Hesterberg, 2015")
-RANDOMIZATION = Citation("riezler-maxwell-2005-pitfalls", "Riezler and Maxwell, 2005")
-BOOTSTRAP = Citation("koehn-2004-statistical", "Koehn, 2004")
-CORRECTED_T = Citation("nadeau-bengio-2003-inference", "Nadeau and Bengio, 2003")
-HOLM = Citation("holm-1979-simple", "Holm, 1979")
-
-_METRICS = {
-    "bleu": BLEU,
-    "chrf": CHRF,
-    "chrf++": CHRF_PLUS,
-    "ter": TER,
-    "comet": COMET,
-    "mer": MER_WIL,
-    "wil": MER_WIL,
-    "cohen": COHEN,
-    "fleiss": FLEISS,
-    "alpha": ALPHA,
-    "ac1": GWET,
-}
-
-
-def of_metric(name: str, signature: str, task: str | None) -> Citation | None:
-    if name == "comet" and "wmt22-comet-da" in signature:
-        return COMET_22
-    if name == "f1" and task == "entities":
-        return CONLL
-    if name.endswith("strength") and "bradley" in signature.lower():
-        return BRADLEY_TERRY
-    return _METRICS.get(name)
-
-
-def bibtex(citations: Iterable[Citation]) -> str:
-    text = Path(__file__).with_name("references.bib").read_text(encoding="utf-8")
-    entries = {entry[entry.index("{") + 1 : entry.index(",")]: entry.strip() for entry in text.split("\n\n")}
-    return "\n\n".join(entries[citation.key] for citation in dict.fromkeys(citations))
-
-
-# The words for a report's intervals and tests, in captions and in the methods paragraph.
+from goldline.reporting.citations import (
+    BOOTSTRAP,
+    CORRECTED_T,
+    EXPANDED,
+    HOLM,
+    RANDOMIZATION,
+    WILSON,
+    Citation,
+)
 
 
 @frozen
 class Signature:
+    """A metric's signature inside a paragraph, which formats set as code."""
+
     text: str
 
 
@@ -84,7 +33,7 @@ Part: TypeAlias = str | Signature | Citation
 
 @frozen
 class Test:
-    """``setting`` says how it was run, and ``scope`` on which pairs, if not on all."""
+    """A significance test. ``setting`` says how it was run, and ``scope`` on which pairs if not on all."""
 
     name: str
     source: Citation | None = None
@@ -93,6 +42,8 @@ class Test:
 
 
 _RATINGS = {"mean": "mean rating", "z": "mean z-score"}
+#: The wording for the interval methods that need more than their name. Saved reports identify a method
+#: only by the name that opens ``MetricInfo.interval``, so those names must never change.
 _INTERVALS: dict[str, Sequence[Part]] = {
     "Wilson": ["Wilson's score interval", WILSON, " on the effective number of trials"],
     "corrected resampled t": ["the corrected resampled t statistic", CORRECTED_T],
@@ -114,11 +65,11 @@ def units(report: Report) -> str:
 
 
 def tests_used(report: Report, pairs: Iterable[Comparison]) -> list[Test]:
-    """The tests behind these pairs. ``Method.test`` is only what was asked for: runs overrule it."""
+    """The tests behind these pairs. A system with several runs always gets Welch's t test."""
     method = report.method
     if method is None or not method.test:
         return []
-    if "corrected" in method.test:
+    if method.test == "corrected-resampled-t":
         return [Test("corrected resampled t", CORRECTED_T)]
     repeated = runs_of(report)
     with_runs = {pair.a in repeated or pair.b in repeated for pair in pairs if pair.p is not None}
@@ -143,15 +94,17 @@ def _asked_for(report: Report, method: Method) -> Test:
 
 
 def runs_of(report: Report) -> dict[str, int]:
-    """The rows that are means over runs, and how many each has."""
+    """The systems whose scores are means over runs, and how many runs each has."""
     runs = {row.name: max((len(s.runs) for s in row.scores.values()), default=0) for row in report.systems}
     return {name: count for name, count in runs.items() if count > 1}
 
 
 def verdict_tests(report: Report) -> list[Comparison]:
-    """Those against baselines. A human row that covers few items has a test of its own."""
-    floor = {row.name for row in report.systems if row.role == "baseline"}
-    return [test for row in report.systems if row.verdict for test in row.verdict.tests if test.b in floor]
+    """The verdicts' tests against baselines. Those against a human row may use another method."""
+    baselines = {row.name for row in report.systems if row.role == "baseline"}
+    return [
+        test for row in report.systems if row.verdict for test in row.verdict.tests if test.b in baselines
+    ]
 
 
 def family_size(report: Report) -> int:
@@ -160,8 +113,8 @@ def family_size(report: Report) -> int:
 
 
 def test_in_brief(report: Report, method: Method) -> str:
-    """Averages over sets have tests of their own, which only the paragraph has room for."""
-    suite = "sets" in report.details
+    """The test and its level, for a caption. A suite's averages have several tests, so none is named."""
+    suite = is_suite(report)
     names = [] if suite else [test.name for test in tests_used(report, report.comparisons)]
     corrected = method.correction == "holm" and (suite or family_size(report) > 1)
     return (
@@ -199,7 +152,7 @@ def interval_sentence(report: Report) -> Iterator[Part]:
 
 
 def _with_intervals(report: Report) -> list[str]:
-    """A metric names its method even where the interval was withheld."""
+    """The metrics that have any interval. ``MetricInfo.interval`` is set even if all were withheld."""
     rows = (report.scores, *(row.scores for row in report.systems))
     given = {name for scores in rows for name, score in scores.items() if score.low is not None}
     return [name for name, info in report.metrics.items() if info.interval and name in given]
@@ -212,12 +165,12 @@ def interval_methods(reports: Iterable[Report], opening: str) -> Iterator[Part]:
             info = report.metrics[name]
             by_method.setdefault(str(info.interval), {})[in_a_sentence(name, info.title)] = None
     for at, (method, titles) in enumerate(by_method.items()):
-        name, _, rest = method.partition(", ")
         yield ", and " if at else opening
         if len(by_method) > 1:
             yield f"for {listing(titles, len(titles))} "
+        name, _, remark = method.partition(", ")
         yield from _INTERVALS.get(name, [f"the {name}"])
-        yield f" ({rest})" if rest else ""
+        yield f" ({remark})" if remark else ""
 
 
 def described(tests: Iterable[Test]) -> Iterator[Part]:
@@ -229,16 +182,16 @@ def described(tests: Iterable[Test]) -> Iterator[Part]:
 
 
 def test_sentences(report: Report) -> Iterator[Part]:
-    method, floor = report.method, verdict_tests(report)
-    pairs = [*report.comparisons, *floor]
+    method, baselines = report.method, verdict_tests(report)
+    pairs = [*report.comparisons, *baselines]
     if method is None or not pairs or not (tests := tests_used(report, pairs)):
         return
     yield f"Differences{'' if report.comparisons else ' from the baselines'} were tested "
     yield from (f"at the {1 - method.confidence:.4g} level, using ", *described(tests), ". ")
     if method.correction == "holm" and (size := family_size(report)) > 1:
-        against = report.details.get("against")
+        against = shared_details(report).get("against")
         family = f"comparisons with {against}" if against else "pairs of systems"
         even = len(report.comparisons) == size * len({pair.metric for pair in report.comparisons})
         yield from ("Holm's method", HOLM, " corrects each metric's p-values for ")
         yield f"{'the' if even else 'up to'} {size:,} {family}"
-        yield "; tests against the baselines are not corrected. " if floor and not against else ". "
+        yield "; tests against the baselines are not corrected. " if baselines and not against else ". "

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from goldline.counts import Ints
+from goldline.details.datasets import SplitSummary, summary_faults
 from goldline.errors import InputError
 from goldline.formats.text_file import ReadOptions, open_file
 from goldline.frozen import frozen
-from goldline.records import restore
+from goldline.records import DamagedError, restore
 from goldline.report import Json, Notice, to_json
 from goldline.version import VERSION
 
@@ -99,8 +100,11 @@ def read_manifest(path: Path) -> Manifest:
         )
     try:
         manifest = restore(Manifest, fields, "manifest")
+        if not manifest.inputs or any("\0" in file.path for file in manifest.inputs):
+            raise InputError("The manifest doesn't name the files that were split.", "Restore it.")
+        summary = restore(SplitSummary, manifest.summary, "manifest.summary")
+        for fault in summary_faults("manifest.summary", summary, len(manifest.inputs), len(manifest.parts)):
+            raise DamagedError(fault)
     except InputError as error:
         raise source.error(error.cause, error.cure) from None
-    if not manifest.inputs or any("\0" in file.path for file in manifest.inputs):
-        raise source.error("The manifest doesn't name the files that were split.", "Restore it.")
     return manifest

@@ -206,7 +206,6 @@ def _again(path: Path, paths: list[Path], directory: Path) -> Report:
     if (
         parts is None
         or names != [part.name for part in record.parts]
-        or not record.summary.keys() >= SplitSummary.__required_keys__
         or wanted
         != [[hashed("", text).sha256 for text in texts] for texts in contents(data, parts, folds=folds)]
     ):

@@ -1,4 +1,7 @@
-"""A module for each kind of report, whose ``view(report)`` yields the blocks to show."""
+"""A module for each kind of report, whose ``view(report)`` yields the blocks to show.
+
+A view relies on the records in ``goldline.details``, and never looks at the name of the report's task.
+"""
 
 from importlib import import_module
 
@@ -6,25 +9,27 @@ from goldline.errors import InputError, quoted
 from goldline.report import Report
 from goldline.reporting.blocks import Block
 
-KINDS = (
-    "score",
-    "agreement",
-    "ratings",
-    "campaign",
-    "perplexity",
-    "split",
-    "crossval",
-    "leaks",
-    "ledger",
-    "audit",
-    "zeroshot",
-    "experiment",
-)
+#: Each kind of report, and the module of its view. A module is imported when its kind is first shown.
+VIEWS = {
+    "score": "goldline.reporting.views.score",
+    "agreement": "goldline.reporting.views.agreement",
+    "ratings": "goldline.reporting.views.ratings",
+    "campaign": "goldline.reporting.views.campaign",
+    "perplexity": "goldline.reporting.views.perplexity",
+    "split": "goldline.reporting.views.split",
+    "crossval": "goldline.reporting.views.crossval",
+    "leaks": "goldline.reporting.views.leaks",
+    "ledger": "goldline.reporting.views.ledger",
+    "audit": "goldline.reporting.views.audit",
+    "zeroshot": "goldline.reporting.views.zeroshot",
+    "experiment": "goldline.reporting.views.experiment",
+}
 
 
 def blocks_of(report: Report) -> list[Block]:
-    if report.kind not in KINDS:
+    """The blocks that show a report."""
+    if report.kind not in VIEWS:
         raise InputError(
             f"This goldline can't show a report of kind {quoted(report.kind)}.", "Upgrade goldline."
         )
-    return list(import_module(f"goldline.reporting.views.{report.kind}").view(report))
+    return list(import_module(VIEWS[report.kind]).view(report))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from goldline.details import details_of
+from goldline.details.experiments import CrossvalDetails, FoldedScoreDetails
 from goldline.errors import listing, plural
 from goldline.report import Report, Role
 from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Paragraph, Table
@@ -13,7 +15,8 @@ _COLUMNS: tuple[Role, ...] = ("system", "baseline", "oracle")
 
 
 def view(report: Report) -> Iterator[Block]:
-    size, folds = plural(report.items, report.details["noun"]), len(report.details["folds"])
+    details = details_of(report, CrossvalDetails)
+    size, folds = plural(report.items, details["noun"]), len(details["folds"])
     yield Heading(f"{str(report.task).capitalize()}: {size} in {folds} folds")
     yield leaderboard.table(report)
     yield from leaderboard.scale(report)
@@ -36,18 +39,19 @@ def _by_fold(report: Report, metric: str) -> Table:
     digits = digits_for([Figure(score.value, score.low, score.high) for score in scores])
     rows: list[list[Cell]] = [
         [str(at + 1), fold["items"], *(Figure(score.runs[at], digits=digits) for score in scores)]
-        for at, fold in enumerate(report.details["folds"])
+        for at, fold in enumerate(details_of(report, CrossvalDetails)["folds"])
     ]
+    pooled = [details_of(score, FoldedScoreDetails)["pooled"] for score in scores]
     rows += [
         ["mean", "", *(Figure(score.value, digits=digits) for score in scores)],
         ["s.d.", "", *(Figure(score.spread, digits=digits) for score in scores)],
-        ["pooled", report.items, *(Figure(score.details["pooled"], digits=digits) for score in scores)],
+        ["pooled", report.items, *(Figure(value, digits=digits) for value in pooled)],
     ]
     return Table(["Fold", "Size", *(system.name for system in systems)], rows, breaks=[len(rows) - 3])
 
 
 def _notes(report: Report) -> Iterator[tuple[str, str]]:
-    details, method = report.details, report.method
+    details, method = details_of(report, CrossvalDetails), report.method
     yield from sorted(details["commands"].items())
     if details["emptied"]:
         yield "test files", f"Without the answers in {listing(details['emptied'], 12)}."

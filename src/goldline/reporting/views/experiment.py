@@ -2,27 +2,35 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from importlib import import_module
 
+from goldline.details import details_of
+from goldline.details.experiments import PipelineDetails, SuiteDetails, intrinsic_report, is_suite, suite_sets
+from goldline.details.perplexity import PerplexityDetails
+from goldline.details.score import ScoreDetails
 from goldline.errors import listing, plural
 from goldline.report import Report
 from goldline.reporting.blocks import Block, Cell, Definitions, Detail, Heading, Paragraph, Table
 from goldline.reporting.numbers import cell_text
-from goldline.reporting.views import leaderboard, score
-
-# The same systems on many test sets: one table, its average, and the worst set.
+from goldline.reporting.views import blocks_of, leaderboard, score
 
 _AVERAGE = "macro average"
 _MOST_TESTS = 24
-_AT_THE_FLOOR = ("below-baselines", "no-better-than-baseline")
+_NO_BETTER_THAN_BASELINE = ("below-baselines", "no-better-than-baseline")
 _SUSPECT = {"above-oracle": "Above the oracle", "above-human": "Above the human row"}
 
 
+def view(report: Report) -> Iterator[Block]:
+    return _suite(report) if is_suite(report) else _pipeline(report)
+
+
+# A suite: the same systems on many test sets, with their average and their worst set.
+
+
 def _suite(report: Report) -> Iterator[Block]:
-    sets = {entry["name"]: Report.from_dict(entry["report"]) for entry in report.details["sets"]}
+    details, sets = details_of(report, SuiteDetails), suite_sets(report)
     primary, *others = report.metrics
-    size = f"{plural(len(sets), 'test set')}, {plural(report.items, report.details['noun'])}"
-    yield Heading(report.details["title"] or f"{str(report.task).capitalize()}: {size}")
+    size = f"{plural(len(sets), 'test set')}, {plural(report.items, details['noun'])}"
+    yield Heading(details["title"] or f"{str(report.task).capitalize()}: {size}")
     yield _by_set(report, sets, primary)
     for metric in others:
         yield Detail(f"{leaderboard.title(report, metric)} by set", [_by_set(report, sets, metric)])
@@ -54,11 +62,11 @@ def _by_set(report: Report, sets: Mapping[str, Report], metric: str) -> Table:
 
 def _verdict(report: Report, sets: Mapping[str, Report], system: str) -> str:
     primary, sentences = next(iter(report.metrics)), []
-    if (worst := report.details["worst"][system]) is not None:
+    if (worst := details_of(report, SuiteDetails)["worst"][system]) is not None:
         shown = cell_text(leaderboard.figure(sets[worst].system(system).scores[primary]))
         sentences.append(f"Worst on {worst}: {shown}.")
     codes = {name: verdict.code for name, part in sets.items() if (verdict := part.system(system).verdict)}
-    if weak := [name for name, code in codes.items() if code in _AT_THE_FLOOR]:
+    if weak := [name for name, code in codes.items() if code in _NO_BETTER_THAN_BASELINE]:
         sentences.append(f"No better than a baseline on {listing(weak, 12)}.")
     elif len(codes) == len(sets) and "unanchored" not in codes.values():
         sentences.append("Above the baselines on every set.")
@@ -95,7 +103,7 @@ def _notes(report: Report, sets: Mapping[str, Report]) -> Iterator[tuple[str, st
                 f"Two-sided, seed {report.method.seed}. Holm's correction covers each metric's pairs on all "
                 "sets together; the averages' pairs are a family of their own.",
             )
-        for names in report.details["parallel"]:
+        for names in details_of(report, SuiteDetails)["parallel"]:
             yield (
                 "parallel",
                 f"{listing(names)} are taken to hold the same items, as equally long sets are by default, so "
@@ -108,7 +116,7 @@ def _notes(report: Report, sets: Mapping[str, Report]) -> Iterator[tuple[str, st
                 f"Scores of {listing(several)} are means over runs. A lucky run may be lucky on every set, "
                 "so averaging sets doesn't narrow their intervals.",
             )
-    if unchecked := [name for name, part in sets.items() if part.details["leaks"] is None]:
+    if unchecked := [name for name, part in sets.items() if details_of(part, ScoreDetails)["leaks"] is None]:
         yield "leaks", f"Not checked on {listing(unchecked)}: there was no training text."
     for metric in report.metrics:
         signatures: dict[str, list[str]] = {}
@@ -123,9 +131,8 @@ def _notes(report: Report, sets: Mapping[str, Report]) -> Iterator[tuple[str, st
 
 
 def _pipeline(report: Report) -> Iterator[Block]:
-    details = report.details
-    stored, stage = details["intrinsic"], details["stage"]
-    alone = None if stored is None else Report.from_dict(stored)
+    details, alone = details_of(report, PipelineDetails), intrinsic_report(report)
+    stage = details["stage"]
     variants = plural(len(leaderboard.ranked(report)), "variant")
     yield Heading(details["title"] or f"Pipeline: {variants} of the stage {stage}")
     yield _side_by_side(report, alone)
@@ -141,8 +148,7 @@ def _pipeline(report: Report) -> Iterator[Block]:
     rows: list[list[Cell]] = [[e["variant"], e["stage"], e["command"], e["output"]] for e in log]
     yield Detail("Commands", [Table(["Variant", "Stage", "Command", "Output"], rows, keys=2)])
     if alone is not None:
-        blocks = list(import_module(f"goldline.reporting.views.{alone.kind}").view(alone))
-        yield Detail(f"The stage {stage} on its own", blocks)
+        yield Detail(f"The stage {stage} on its own", blocks_of(alone))
     yield from score.view(replace(report, kind="score"))
 
 
@@ -168,13 +174,7 @@ def _caption(alone: Report | None, report: Report) -> str:
     sentences = []
     if alone.unit is not None and alone.unit.count != (report.unit and report.unit.count):
         sentences.append(f"The intrinsic scores rest on {plural(alone.unit.count, alone.unit.noun)}.")
-    if len(alone.details.get("comparable", ())) > 1 and next(iter(alone.metrics)) == "perplexity":
+    groups = details_of(alone, PerplexityDetails)["comparable"] if alone.kind == "perplexity" else []
+    if len(groups) > 1 and next(iter(alone.metrics)) == "perplexity":
         sentences.append("Perplexities over different tokens or vocabularies can't be compared.")
     return " ".join(sentences)
-
-
-# The report of ``goldline run``.
-
-
-def view(report: Report) -> Iterator[Block]:
-    return _suite(report) if report.details["design"] == "suite" else _pipeline(report)

@@ -1,49 +1,80 @@
-"""Tables that the breakdowns by label, tag and entity type share. ``key`` is their name in ``details``."""
+"""The breakdowns of systems that predict labels: scores by label, tag or entity type, and confusions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, TypeAlias
 
+from goldline.details import details_of
+from goldline.details.score import Confusion, LabelScores, LabelsKey, SystemDetails
 from goldline.errors import listing, plural
-from goldline.report import Json, Report, System
-from goldline.reporting.blocks import Block, Cell, Figure, Paragraph, Table
+from goldline.report import Report, System
+from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Matrix, Paragraph, Table
 
-#: Rows of a table by label in the terminal, and on the page.
-BRIEF, FULL = 20, 1000
+#: The width of a table that fits a terminal.
 _WIDTH = 78
-_RATES = {"precision": "precision", "recall": "recall", "f1": "F1", "fbeta": "F-beta"}
+#: The rows of a table in the terminal: of a classifier's labels, and of tags or entity types.
+_BRIEF_LABELS, _BRIEF_TAGS = 12, 20
+#: The rows of a table on the HTML page, and the labels of the largest confusion matrix there.
+_ALL_LABELS, _MATRIX_LABELS = 1000, 40
+_NO_ANSWER = "(none)"
 
 
-def described(report: Report, key: str) -> list[System]:
-    """The user's systems that have a breakdown, the best first."""
-    primary = next(iter(report.metrics))
-    systems = [system for system in report.systems if system.role == "system" and key in system.details]
-    return sorted(systems, key=lambda system: -(system.scores[primary].value or 0))
+def breakdowns(report: Report) -> Iterator[Block]:
+    """The blocks for whichever of these breakdowns the systems have."""
+    if systems := [system for system in _systems_with(report, "labels") if _details(system)["labels"]]:
+        yield from _by_class(systems)
+    if systems := _best_first(report, _systems_with(report, "tags")):
+        yield from _by_tag(systems)
+    systems = _best_first(report, _systems_with(report, "types"))
+    if any(_details(system)["types"] for system in systems):
+        yield from _by_entity_type(systems)
 
 
 def first_runs(systems: Sequence[System]) -> Iterator[Block]:
-    if several := [system.name for system in systems if "runs" in system.details]:
+    """A note that names the systems with several runs, of which a breakdown shows only the first."""
+    if several := [system.name for system in systems if "runs" in _details(system)]:
         yield Paragraph(f"These breakdowns show the first run of {listing(several)}.", "note")
 
 
-def rate(value: float | None) -> Figure:
+def _details(system: System) -> SystemDetails:
+    return details_of(system, SystemDetails)
+
+
+def _systems_with(report: Report, key: LabelsKey) -> list[System]:
+    return [system for system in report.systems if system.role == "system" and key in _details(system)]
+
+
+def _best_first(report: Report, systems: Sequence[System]) -> list[System]:
+    primary = next(iter(report.metrics))
+    return sorted(systems, key=lambda system: -(system.scores[primary].value or 0))
+
+
+def _percentage(value: float | None) -> Figure:
     return Figure(value, digits=1)
 
 
-def by_label(entries: Sequence[Json], noun: str, most: int) -> Iterator[Block]:
-    if entries:
-        keys = [key for key in _RATES if key in entries[0]]
+def _label_table(labels: Sequence[LabelScores], noun: str, most: int) -> Iterator[Block]:
+    """One system's precision, recall and F1 on the commonest labels."""
+    if labels:
+        has_beta = "fbeta" in labels[0]
         rows: list[list[Cell]] = [
-            [row["label"], row["gold"], row["predicted"], *(rate(row[key]) for key in keys)]
-            for row in entries[:most]
+            [
+                row["label"],
+                row["gold"],
+                row["predicted"],
+                *map(_percentage, (row["precision"], row["recall"], row["f1"])),
+                *([_percentage(row.get("fbeta"))] if has_beta else []),
+            ]
+            for row in labels[:most]
         ]
-        yield Table([noun, "gold", "predicted", *(_RATES[key] for key in keys)], rows)
-    yield from _more(len(entries) - most, noun)
+        yield Table([noun, "gold", "predicted", "precision", "recall", "F1", *["F-beta"] * has_beta], rows)
+    yield from _left_out(len(labels) - most, noun)
 
 
-def side_by_side(systems: Sequence[System], key: str, noun: str) -> Iterator[Block]:
+def _side_by_side(systems: Sequence[System], key: LabelsKey, noun: str) -> Iterator[Block]:
     """Each system's F1 on as many of the commonest labels as a terminal has room for."""
-    labels = [entry for entry in systems[0].details[key] if entry["gold"]]
+    labels = [entry for entry in _details(systems[0])[key] if entry["gold"]]
     room = _WIDTH - max(len("in gold"), *(len(system.name) for system in systems))
-    shown: list[Json] = []
+    shown: list[LabelScores] = []
     for entry in labels:
         room -= 2 + max(len(entry["label"]), len(f"{entry['gold']:,}"), len("100.0"))
         if room < 0 and shown:
@@ -51,20 +82,177 @@ def side_by_side(systems: Sequence[System], key: str, noun: str) -> Iterator[Blo
         shown.append(entry)
     rows: list[list[Cell]] = []
     for system in systems:
-        scores = {entry["label"]: entry["f1"] for entry in system.details[key]}
-        rows.append([system.name, *(rate(scores.get(entry["label"])) for entry in shown)])
+        scores = {entry["label"]: entry["f1"] for entry in _details(system)[key]}
+        rows.append([system.name, *(_percentage(scores.get(entry["label"])) for entry in shown)])
     rows.append(["in gold", *(entry["gold"] for entry in shown)])
     if shown:
         yield Table(["system", *(entry["label"] for entry in shown)], rows, breaks=[len(systems)])
-    yield from _more(len(labels) - len(shown), noun)
+    yield from _left_out(len(labels) - len(shown), noun)
 
 
-def confusions(entries: Sequence[Json], counted: str) -> Iterator[Block]:
-    if entries:
-        rows = [[entry["gold"], entry["predicted"], entry["count"]] for entry in entries]
+def _left_out(count: int, noun: str) -> Iterator[Block]:
+    if count > 0:
+        yield Paragraph(f"The JSON report also has {plural(count, f'rarer {noun}')}.", "note")
+
+
+def _confusion_table(rows: Sequence[Sequence[Cell]], counted: str) -> Iterator[Block]:
+    if rows:
         yield Table(["gold", "predicted", counted], rows, "The commonest confusions", keys=2)
 
 
-def _more(count: int, noun: str) -> Iterator[Block]:
-    if count > 0:
-        yield Paragraph(f"The JSON report also has {plural(count, f'rarer {noun}')}.", "note")
+def _confusion_rows(confusions: Sequence[Confusion]) -> list[list[Cell]]:
+    return [[entry["gold"], entry["predicted"], entry["count"]] for entry in confusions]
+
+
+# One label, or one set of labels, for each item.
+
+
+def _by_class(systems: Sequence[System]) -> Iterator[Block]:
+    if len(systems) == 1:
+        details = _details(systems[0])
+        yield Heading(f"{systems[0].name} by label")
+        yield from _label_table(details["labels"], "label", _BRIEF_LABELS)
+        yield from _class_confusions(details, 5, as_matrix=_fits_a_terminal(details))
+    else:
+        yield Heading("F1 by label")
+        yield from _side_by_side(systems, "labels", "label")
+    yield from first_runs(systems)
+    for system in systems:
+        details = _details(system)
+        if len(systems) > 1 or not _fits_a_terminal(details):
+            blocks = [
+                *_label_table(details["labels"], "label", _ALL_LABELS),
+                *_class_confusions(details, 50, as_matrix=len(details["labels"]) <= _MATRIX_LABELS),
+            ]
+            yield Detail(f"{system.name} by label", blocks)
+
+
+def _fits_a_terminal(details: SystemDetails) -> bool:
+    if len(details["labels"]) > _BRIEF_LABELS:
+        return False
+    if "confusion" not in details:
+        return True
+    matrix = _class_matrix(details)
+    digits = len(f"{max(map(max, matrix.cells), default=0):,}")
+    first = max(map(len, ["gold \\ predicted", *matrix.rows]))
+    return first + sum(2 + max(digits, len(name)) for name in matrix.columns) <= _WIDTH
+
+
+def _class_confusions(details: SystemDetails, most: int, *, as_matrix: bool) -> Iterator[Block]:
+    """The whole confusion matrix, or else its largest errors. Sets of labels have neither."""
+    if "confusion" not in details:
+        return
+    if as_matrix:
+        yield _class_matrix(details)
+        return
+    errors: list[list[Cell]] = [
+        [gold, predicted or _NO_ANSWER, count]
+        for gold, predicted, count in details["confusion"]["cells"]
+        if gold != predicted
+    ]
+    yield from _confusion_table(errors[:most], "items")
+
+
+def _class_matrix(details: SystemDetails) -> Matrix:
+    cells = {(gold, predicted): count for gold, predicted, count in details["confusion"]["cells"]}
+    rows = [entry["label"] for entry in details["labels"] if entry["gold"]]
+    columns = [*(entry["label"] for entry in details["labels"]), *[None] * bool(details.get("unanswered"))]
+    return Matrix(
+        "gold",
+        "predicted",
+        rows,
+        [name or _NO_ANSWER for name in columns],
+        [[cells.get((row, column), 0) for column in columns] for row in rows],
+    )
+
+
+# One tag for each word.
+
+
+def _by_tag(systems: Sequence[System]) -> Iterator[Block]:
+    if all("known" in _details(system) for system in systems):
+        yield from _known_and_unseen(systems)
+    if len(systems) == 1:
+        details = _details(systems[0])
+        yield Heading(f"{systems[0].name} by tag")
+        yield from _label_table(details["tags"], "tag", _BRIEF_TAGS)
+        if worst := details["confusions"][:4]:
+            pairs = ", ".join(f"{row['gold']} as {row['predicted']} ({row['count']:,})" for row in worst)
+            yield Paragraph(f"Most often mistaken: {pairs}.")
+    else:
+        yield Heading("F1 by tag")
+        yield from _side_by_side(systems, "tags", "tag")
+    yield from first_runs(systems)
+    for system in systems:
+        yield Detail(f"Errors of {system.name}", list(_tag_errors(_details(system), alone=len(systems) == 1)))
+
+
+def _known_and_unseen(systems: Sequence[System]) -> Iterator[Block]:
+    words = {system.name: (_details(system)["known"], _details(system)["unseen"]) for system in systems}
+    rows: list[list[Cell]] = [
+        [name, *(_percentage(part["accuracy"]) for part in parts)] for name, parts in words.items()
+    ]
+    rows.append(["words", *(part["count"] for part in words[systems[0].name])])
+    yield Heading("Accuracy on known and unseen words")
+    yield Table(["system", "known", "unseen"], rows, breaks=[len(systems)])
+
+
+def _tag_errors(details: SystemDetails, *, alone: bool) -> Iterator[Block]:
+    if not alone or len(details["tags"]) > _BRIEF_TAGS:
+        yield from _label_table(details["tags"], "tag", _ALL_LABELS)
+    if (matrix := details.get("confusion")) and "counts" in matrix:
+        yield Matrix("gold", "predicted", matrix["labels"], matrix["labels"], matrix["counts"])
+    else:
+        yield from _confusion_table(_confusion_rows(details["confusions"]), "words")
+    if mistakes := details.get("excerpts", {}).get("mistakes"):
+        rows: list[list[Cell]] = [
+            [row["word"], row["gold"], row["predicted"], row["count"]] for row in mistakes
+        ]
+        yield Table(["word", "gold", "predicted", "times"], rows, "The commonest mistakes", keys=3)
+
+
+# Entities.
+
+_EntityError: TypeAlias = Literal["wrong_type", "wrong_boundary", "missed", "spurious"]
+_ENTITY_ERRORS: Mapping[_EntityError, str] = {
+    "wrong_type": "wrong type",
+    "wrong_boundary": "wrong boundary",
+    "missed": "missed",
+    "spurious": "spurious",
+}
+
+
+def _by_entity_type(systems: Sequence[System]) -> Iterator[Block]:
+    if len(systems) == 1:
+        yield Heading(f"{systems[0].name} by type, exact match")
+        yield from _label_table(_details(systems[0])["types"], "type", _BRIEF_TAGS)
+    else:
+        yield Heading("F1 by type, exact match")
+        yield from _side_by_side(systems, "types", "type")
+    counts = {system.name: _details(system)["errors"] for system in systems}
+    rows: list[list[Cell]] = [
+        [name, own["correct"], *(own[kind] for kind in _ENTITY_ERRORS)] for name, own in counts.items()
+    ]
+    yield Heading("Errors")
+    yield Table(["system", "correct", *_ENTITY_ERRORS.values()], rows)
+    yield Paragraph(
+        "Each gold entity is in one of the first four columns. A spurious entity overlaps none of them.",
+        "note",
+    )
+    yield from first_runs(systems)
+    for system in systems:
+        if blocks := list(_entity_errors(_details(system), alone=len(systems) == 1)):
+            yield Detail(f"Errors of {system.name}", blocks)
+
+
+def _entity_errors(details: SystemDetails, *, alone: bool) -> Iterator[Block]:
+    if not alone or len(details["types"]) > _BRIEF_TAGS:
+        yield from _label_table(details["types"], "type", _ALL_LABELS)
+    yield from _confusion_table(_confusion_rows(details["confusions"]), "entities")
+    rows = [
+        [title, row["gold"], row["predicted"], row["place"]]
+        for kind, title in _ENTITY_ERRORS.items()
+        for row in details.get("excerpts", {}).get(kind, ())
+    ]
+    if rows:
+        yield Table(["error", "gold", "predicted", "where"], rows, "The first errors of each kind", keys=4)

@@ -5,6 +5,9 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from goldline.details import details_of
+from goldline.details.experiments import is_suite
+from goldline.details.score import Estimate, shared_details
 from goldline.errors import listing, plural
 from goldline.report import Comparison, Report, Role, Score, System
 from goldline.reporting.blocks import (
@@ -12,14 +15,14 @@ from goldline.reporting.blocks import (
     Cell,
     Definitions,
     Detail,
+    Difference,
     Figure,
-    Gap,
     Heading,
     Paragraph,
     Point,
-    Ruling,
     Scale,
-    Sectioned,
+    SectionedTable,
+    SharedVerdict,
     Significance,
     Spread,
     Table,
@@ -30,6 +33,7 @@ from goldline.reporting.uncertainty import described, family_size, in_a_sentence
 
 PAIR_HEADERS = ("System", "Against", "Difference", "p (Holm)", "Significant")
 _SECTIONS: Sequence[Sequence[Role]] = (("oracle", "human"), ("system",), ("previous-best",), ("baseline",))
+_ROLES = [role for roles in _SECTIONS for role in roles]
 _TITLES = {
     "oracle": "Ceilings",
     "human": "Ceilings",
@@ -38,6 +42,8 @@ _TITLES = {
     "baseline": "Baselines",
 }
 _MOST_PAIRS, _MOST_IN_MATRIX = 10, 60
+#: Agreement scores that aren't corrected for chance, so that 0 means nothing for them.
+_NOT_CHANCE_CORRECTED = ("raw", "chance", "span-f1")
 
 
 def title(report: Report, metric: str) -> str:
@@ -48,8 +54,12 @@ def figure(score: Score | None, *, bold: bool = False) -> Figure | None:
     return None if score is None else Figure(score.value, score.low, score.high, bold=bold)
 
 
+def estimate_figure(score: Estimate) -> Figure:
+    return Figure(score["value"], score["low"], score["high"])
+
+
 def ranked(report: Report, roles: Sequence[Role] = ("system",), metric: str | None = None) -> list[System]:
-    """The rows with these roles, best first on the primary metric."""
+    """The systems with these roles, the best first on the given metric or else on the primary one."""
     key = metric or next(iter(report.metrics))
     sign = -1 if report.metrics[key].higher_is_better else 1
 
@@ -61,7 +71,7 @@ def ranked(report: Report, roles: Sequence[Role] = ("system",), metric: str | No
 
 
 def leading_systems(report: Report, metric: str) -> set[str]:
-    """The best system and each that isn't significantly worse; none unless all were tested against it."""
+    """The best system and each that isn't significantly worse. It is empty unless all were tested."""
     scored = (system for system in ranked(report, metric=metric) if metric in system.scores)
     best, *others = [system.name for system in scored if system.scores[metric].value is not None] or [""]
     tests = {
@@ -75,7 +85,7 @@ def leading_systems(report: Report, metric: str) -> set[str]:
 
 
 def table(report: Report) -> Table:
-    """Ceilings, then the systems by rank, then the floor."""
+    """The main table: the ceilings, the systems by rank, the previous best and the baselines."""
     primary = next(iter(report.metrics))
     best = {metric: leading_systems(report, metric) for metric in report.metrics}
     sections = [section for roles in _SECTIONS if (section := ranked(report, roles))]
@@ -93,7 +103,7 @@ def table(report: Report) -> Table:
         if metric == primary and any(spread is not None for spread in spreads):
             digits = digits_for(cell for cell in cells if isinstance(cell, Figure))
             columns.append(("s.d.", [None if sd is None else Figure(sd, digits=digits) for sd in spreads]))
-    return Sectioned(
+    return SectionedTable(
         [header for header, _ in columns],
         list(zip(*(cells for _, cells in columns), strict=True)),
         breaks=list(itertools.accumulate(map(len, sections[:-1]))),
@@ -104,23 +114,26 @@ def table(report: Report) -> Table:
 
 def scale(report: Report) -> Iterator[Block]:
     primary = next(iter(report.metrics))
-    rows = ranked(report, [role for roles in _SECTIONS for role in roles])
+    rows = ranked(report, _ROLES)
     points = [Point(row.name, row.role, shown) for row in rows if (shown := figure(row.scores.get(primary)))]
     yield Scale(title(report, primary), points, report.metrics[primary].higher_is_better)
 
 
 def verdicts(report: Report) -> Iterator[Block]:
-    """Systems with the same words share them."""
+    """The verdicts. Systems whose verdicts read the same share one entry."""
     said: dict[tuple[str, str], list[str]] = {}
     for system in ranked(report):
         if system.verdict is not None:
             said.setdefault((system.verdict.code, system.verdict.text), []).append(system.name)
     if said:
-        yield Verdicts([Ruling(names, code, text) for (code, text), names in said.items()])
+        yield Verdicts([SharedVerdict(names, code, text) for (code, text), names in said.items()])
 
 
 def differences(report: Report) -> Iterator[Block]:
-    """The primary metric's pairs, or of many only the neighbours; all pairs go in a detail."""
+    """The significance tests on the primary metric.
+
+    If there are many pairs, only neighbours in rank are shown, and the whole list is folded away.
+    """
     primary = next(iter(report.metrics))
     names = [system.name for system in ranked(report)]
     pairs = best_first(report, primary)
@@ -129,7 +142,7 @@ def differences(report: Report) -> Iterator[Block]:
         yield Heading(f"Differences in {title(report, primary)}")
         yield from significance(report, primary)
         shown, caption = pairs, ""
-        if len(pairs) > _MOST_PAIRS and report.details.get("against") is None:
+        if len(pairs) > _MOST_PAIRS and shared_details(report).get("against") is None:
             neighbours = set(itertools.pairwise(names))
             shown = [pair for pair in pairs if (pair.a, pair.b) in neighbours]
             caption = (
@@ -156,15 +169,15 @@ def differences(report: Report) -> Iterator[Block]:
 
 
 def significance(report: Report, metric: str) -> Iterator[Block]:
-    """Every tested pair at a glance, best first. One pair needs no picture."""
+    """The matrix of all tested pairs, the best system first. It is left out for a single pair."""
     sign = 1 if report.metrics[metric].higher_is_better else -1
     pairs = [pair for pair in report.comparisons if pair.metric == metric and pair.p is not None]
     tested = {name for pair in pairs for name in (pair.a, pair.b)}
-    rows = ranked(report, [role for roles in _SECTIONS for role in roles], metric)
+    rows = ranked(report, _ROLES, metric)
     names = [row.name for row in rows if row.name in tested]
     digits = digits_for(Figure(pair.difference, pair.low, pair.high) for pair in pairs)
     gaps = {
-        (pair.a, pair.b): Gap(
+        (pair.a, pair.b): Difference(
             Figure(pair.difference, pair.low, pair.high, digits, signed=True),
             pair.p_adjusted,
             "open" if not pair.significant else "better" if sign * (pair.difference or 0) > 0 else "worse",
@@ -176,7 +189,7 @@ def significance(report: Report, metric: str) -> Iterator[Block]:
 
 
 def method(report: Report, notes: Iterable[tuple[str, str]] = ()) -> Iterator[Block]:
-    """The small print: what each built row is, how uncertainty was measured, and the signatures."""
+    """The closing section: what each baseline is, how intervals and tests were made, and the signatures."""
     entries = [(row.name, row.definition) for row in report.systems if row.definition]
     if report.method is not None and report.method.resamples and report.unit is not None:
         unit, used = report.unit, report.method
@@ -200,7 +213,7 @@ def method(report: Report, notes: Iterable[tuple[str, str]] = ()) -> Iterator[Bl
 
 def best_first(report: Report, metric: str) -> list[Comparison]:
     """The metric's pairs in rank order, each turned so that the better row comes first."""
-    rows = ranked(report, [role for roles in _SECTIONS for role in roles], metric)
+    rows = ranked(report, _ROLES, metric)
     place = {system.name: at for at, system in enumerate(rows)}
     pairs = [pair for pair in report.comparisons if pair.metric == metric]
     turned = [pair if place[pair.a] < place[pair.b] else _reversed(pair) for pair in pairs]
@@ -222,10 +235,7 @@ def _pair_table(pairs: Sequence[Comparison], caption: str) -> Table:
     return Table(PAIR_HEADERS, list(map(pair_row, pairs)), caption, keys=2)
 
 
-# Blocks that any report's scores and comparisons give, whatever its kind.
-
-#: These aren't corrected for chance, so 0 is no floor for them.
-_OFF_SCALE = ("raw", "chance", "span-f1")
+# Blocks that the document formats add to any report with scores, whatever its kind.
 
 
 def winner(report: Report) -> Iterator[Block]:
@@ -237,9 +247,7 @@ def winner(report: Report) -> Iterator[Block]:
     column = filter(None, (figure(system.scores.get(primary)) for system in report.systems))
     score = best.scores[primary]
     shown = cell_text(Figure(score.value, score.low, score.high, digits_for(column)))
-    metric = ("average " if "sets" in report.details else "") + in_a_sentence(
-        primary, report.metrics[primary].title
-    )
+    metric = ("average " if is_suite(report) else "") + in_a_sentence(primary, report.metrics[primary].title)
     text = f"{best.name} has the best {metric}, {shown}"
     if others:
         text += f", but isn't significantly better than {listing(system.name for system in others)}."
@@ -251,10 +259,14 @@ def winner(report: Report) -> Iterator[Block]:
 
 def coefficients(report: Report) -> Iterator[Scale]:
     """Agreement coefficients, on the scale from chance to perfect."""
+    from goldline.details.agreement import AgreementDetails
+
     points = [
         Point(title(report, name), "system", Figure(score.value, score.low, score.high, 3))
         for name, score in report.scores.items()
-        if name not in _OFF_SCALE and report.kind == "agreement" and report.details.get("headline")
+        if name not in _NOT_CHANCE_CORRECTED
+        and report.kind == "agreement"
+        and details_of(report, AgreementDetails)["headline"]
     ]
     if points:
         ceiling = Point("perfect", "oracle", Figure(1, digits=3))
@@ -275,7 +287,7 @@ def significance_matrix(report: Report) -> Iterator[Block]:
 def spread(report: Report) -> Iterator[Block]:
     over = "fold" if report.kind == "crossval" else "run"
     for metric in report.metrics:
-        rows = ranked(report, ("oracle", "human", "system", "previous-best", "baseline"), metric)
+        rows = ranked(report, _ROLES, metric)
         scores = [(row, row.scores[metric]) for row in rows if metric in row.scores]
         scores = [(row, score) for row, score in scores if len(score.runs) > 1]
         if scores:

@@ -4,13 +4,22 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from goldline.details import details_of
+from goldline.details.perplexity import (
+    BITS_PER_BYTE,
+    KNOWN_PERPLEXITY,
+    ComparableModels,
+    DevChoice,
+    ModelDetails,
+    PerplexityDetails,
+)
 from goldline.errors import listing, plural
-from goldline.report import Json, Report, System
+from goldline.report import Report, System
 from goldline.reporting.blocks import Block, Cell, Figure, Heading, Paragraph, Table
 from goldline.reporting.numbers import digits_for, number
 from goldline.reporting.views import leaderboard
+from goldline.reporting.views.score import subset_figure
 
-_KNOWN, _BYTES = "perplexity-known", "bits-per-byte"
 _INFINITE = "infinite"
 
 
@@ -19,8 +28,8 @@ def view(report: Report) -> Iterator[Block]:
     if report.unit is not None and report.unit.name == "group":
         size += f" in {plural(report.unit.count, report.unit.noun)}"
     yield Heading(f"Language models: {size}, {plural(report.counts['bytes'], 'byte')}")
-    parts = [report] if report.details["ranked"] else list(_comparable(report))
-    if not report.details["ranked"]:
+    parts = [report] if _details(report)["ranked"] else list(_comparable(report))
+    if not _details(report)["ranked"]:
         yield Paragraph(
             "These models differ in their tokens or vocabulary, so there are several tables. "
             "Scores in different tables can't be compared."
@@ -29,8 +38,8 @@ def view(report: Report) -> Iterator[Block]:
         yield _table(part)
         yield from leaderboard.scale(part)
     yield from _tokens(report)
-    if report.details["dev"] is not None:
-        yield from _choice(report.details["dev"])
+    if (dev := _details(report)["dev"]) is not None:
+        yield from _dev_choice(dev)
     yield from leaderboard.verdicts(report)
     for part in parts:
         yield from _differences(part)
@@ -38,19 +47,25 @@ def view(report: Report) -> Iterator[Block]:
     yield from leaderboard.method(report, _caveats(report))
 
 
+def _details(report: Report) -> PerplexityDetails:
+    return details_of(report, PerplexityDetails)
+
+
 def _comparable(report: Report) -> Iterator[Report]:
-    """A report for each set of models that one measure compares."""
-    sets = report.details["comparable"]
-    spelled = [peers for peers in sets if peers["spelled"]]
+    """A report for each group of models that one metric can compare."""
+    groups = _details(report)["comparable"]
+    spelled = [group for group in groups if group["spelled"]]
     if len(spelled) > 1:
-        yield replace(_only(report, spelled), metrics={_BYTES: report.metrics[_BYTES], **report.metrics})
-    for peers in sets:
-        if len(spelled) < 2 or not peers["spelled"]:
-            yield _only(report, [peers])
+        yield replace(
+            _only(report, spelled), metrics={BITS_PER_BYTE: report.metrics[BITS_PER_BYTE], **report.metrics}
+        )
+    for group in groups:
+        if len(spelled) < 2 or not group["spelled"]:
+            yield _only(report, [group])
 
 
-def _only(report: Report, sets: Sequence[Json]) -> Report:
-    names = {name for peers in sets for name in (*peers["models"], peers["floor"])}
+def _only(report: Report, groups: Sequence[ComparableModels]) -> Report:
+    names = {name for group in groups for name in (*group["models"], group["floor"])}
     return replace(
         report,
         systems=tuple(system for system in report.systems if system.name in names),
@@ -59,13 +74,13 @@ def _only(report: Report, sets: Sequence[Json]) -> Report:
 
 
 def _table(report: Report) -> Table:
-    """The known-word perplexity stands with the unknown rate, which it can't be read without."""
+    """The main table. The perplexity on known words is left for the table with the rate of unknown words."""
     table = leaderboard.table(
-        replace(report, metrics={k: v for k, v in report.metrics.items() if k != _KNOWN})
+        replace(report, metrics={k: v for k, v in report.metrics.items() if k != KNOWN_PERPLEXITY})
     )
     rows = [list(map(_shown, row)) for row in table.rows]
     caption = ""
-    if next(iter(report.metrics)) == _BYTES:
+    if next(iter(report.metrics)) == BITS_PER_BYTE:
         for row in rows:  # The usual interval's width is no guide to decimals across tokenizations.
             row[-1] = replace(row[-1], digits=2) if isinstance(row[-1], Figure) else row[-1]
         caption = "The models' tokens differ, so only bits per byte compares them; perplexity doesn't."
@@ -73,7 +88,7 @@ def _table(report: Report) -> Table:
 
 
 def _differences(report: Report) -> Iterator[Block]:
-    """The gap that can be detected is that of the two best models, since it grows with the perplexity."""
+    """The tests. The detectable difference grows with perplexity, so it is given for the two best models."""
     primary, info = next(iter(report.metrics.items()))
     if info.detectable is None or len(leaderboard.ranked(report)) < 3:
         yield from leaderboard.differences(report)
@@ -89,14 +104,14 @@ def _differences(report: Report) -> Iterator[Block]:
 
 
 def _systems(report: Report) -> list[System]:
-    """Best first, unless no order would be fair."""
-    if report.details["ranked"]:
+    """The models, the best first if they can all be compared."""
+    if _details(report)["ranked"]:
         return leaderboard.ranked(report)
-    return [report.system(name) for peers in report.details["comparable"] for name in peers["models"]]
+    return [report.system(name) for group in _details(report)["comparable"] for name in group["models"]]
 
 
 def _shown(cell: Cell) -> Cell:
-    """The uniform model's perplexity is exact, so its interval says nothing."""
+    """A cell of the main table. The uniform model's perplexity is exact, so its interval is left out."""
     if not isinstance(cell, Figure):
         return cell
     if cell.value is None:
@@ -108,10 +123,10 @@ def _shown(cell: Cell) -> Cell:
 
 def _tokens(report: Report) -> Iterator[Block]:
     systems = _systems(report)
-    unknown = any(system.details["unknown"] for system in systems)
+    unknown = any(details_of(system, ModelDetails)["unknown"] for system in systems)
     rows: list[list[Cell]] = []
     for system in systems:
-        details, known = system.details, system.scores[_KNOWN]
+        details, known = details_of(system, ModelDetails), system.scores[KNOWN_PERPLEXITY]
         rows.append(
             [system.name, details["tokens"], details["vocabulary"], Figure(details["unknown_rate"], digits=2)]
         )
@@ -129,14 +144,14 @@ def _tokens(report: Report) -> Iterator[Block]:
             "Tokens",
             "Vocabulary",
             "Unknown %",
-            *([f"{leaderboard.title(report, _KNOWN)} ↓"] if unknown else []),
+            *([f"{leaderboard.title(report, KNOWN_PERPLEXITY)} ↓"] if unknown else []),
         ],
         rows,
         caption,
     )
 
 
-def _choice(dev: Json) -> Iterator[Block]:
+def _dev_choice(dev: DevChoice) -> Iterator[Block]:
     with_k = dev["k"] is not None
     rows: list[list[Cell]] = [
         [
@@ -155,7 +170,7 @@ def _choice(dev: Json) -> Iterator[Block]:
 
 
 def _leaks(report: Report) -> Iterator[Block]:
-    leaks, primary = report.details["leaks"], next(iter(report.metrics))
+    leaks, primary = _details(report)["leaks"], next(iter(report.metrics))
     if leaks is None or "parts" not in leaks:
         return
     parts = [part for part in leaks["parts"] if part["items"]]
@@ -167,17 +182,17 @@ def _leaks(report: Report) -> Iterator[Block]:
             *(f"{leaderboard.title(report, primary)}, {part['name']} ({part['items']:,})" for part in parts),
         ],
         [
-            [system.name, *(Figure(**part["scores"][system.name][primary]) for part in parts)]
+            [system.name, *(subset_figure(part, system.name, primary) for part in parts)]
             for system in _systems(report)
             if all(system.name in part["scores"] for part in parts)
         ],
-        "" if report.details["ranked"] else "Compare along a row only.",
+        "" if _details(report)["ranked"] else "Compare along a row only.",
     )
 
 
 def _caveats(report: Report) -> Iterator[tuple[str, str]]:
-    leaks, unchecked = report.details["leaks"], report.details["unchecked"]
-    if report.details["mixed_ends"]:
+    leaks, unchecked = _details(report)["leaks"], _details(report)["unchecked"]
+    if _details(report)["mixed_ends"]:
         yield (
             "end marks",
             "Only some models predict the ends of lines, so bits per byte leaves those out for all.",

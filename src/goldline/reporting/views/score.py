@@ -1,23 +1,34 @@
-"""The report of ``goldline score``."""
+"""The report of ``goldline score``. What it shows depends on the records that it holds, not on its task."""
 
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import PureWindowsPath
 
+from goldline.details import analysis, details_of
+from goldline.details.score import Leaks, ScoreDetails, Slicing, Subset, SystemDetails
 from goldline.errors import listing, plural
-from goldline.report import Json, Report
-from goldline.reporting.blocks import Block, Cell, Chart, Definitions, Figure, Heading, Paragraph, Table
+from goldline.report import Report
+from goldline.reporting.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Definitions,
+    Detail,
+    Figure,
+    Heading,
+    Paragraph,
+    Table,
+)
 from goldline.reporting.numbers import alike
-from goldline.reporting.views import leaderboard
+from goldline.reporting.views import error_rates, labels, leaderboard
 
-#: Tasks whose module here adds a ``breakdown`` of each system's errors.
-_BREAKDOWNS = ("classification", "tagging", "entities", "transcription")
 _MOST_SLICE_COLUMNS = 4
+#: The rows of a task's own table that a terminal shows.
+_BRIEF_ROWS = 20
 
 
 def view(report: Report) -> Iterator[Block]:
-    noun = report.details["noun"]
-    size = plural(report.items, noun)
+    details = details_of(report, ScoreDetails)
+    size = plural(report.items, details["noun"])
     if report.unit is not None and report.unit.name == "group":
         size += f" in {plural(report.unit.count, report.unit.noun)}"
     yield Heading(f"{str(report.task).capitalize()}: {size}")
@@ -25,16 +36,17 @@ def view(report: Report) -> Iterator[Block]:
     yield from leaderboard.scale(report)
     yield from leaderboard.verdicts(report)
     yield from leaderboard.differences(report)
-    yield from _leaks(report)
-    for breakdown in report.details.get("slices", ()):
-        yield from _slices(report, breakdown)
-    if report.task in _BREAKDOWNS:
-        yield from import_module(f"goldline.reporting.views.{report.task}").breakdown(report)
-    if "errors" in report.details:
-        from goldline.reporting.views.error_analysis import analysis
+    yield from _leaks(report, details["leaks"])
+    for slicing in details.get("slices", ()):
+        yield from _slices(report, slicing)
+    yield from labels.breakdowns(report)
+    yield from error_rates.breakdowns(report)
+    yield from _task_tables(report)
+    if "errors" in details:
+        from goldline.reporting.views.error_analysis import error_analysis
 
-        yield from analysis(report)
-    if requirements := report.details.get("requirements"):
+        yield from error_analysis(report, details["errors"])
+    if requirements := details.get("requirements"):
         yield Heading("Requirements")
         yield Definitions(
             [
@@ -42,33 +54,30 @@ def view(report: Report) -> Iterator[Block]:
                 for entry in requirements
             ]
         )
-    yield from leaderboard.method(report, _caveats(report))
+    yield from leaderboard.method(report, _caveats(report, details["leaks"]))
 
 
-def _caveats(report: Report) -> Iterator[tuple[str, str]]:
+def _caveats(report: Report, leaks: Leaks | None) -> Iterator[tuple[str, str]]:
     systems = leaderboard.ranked(report)
     if report.method is not None and report.method.resamples:
-        if several := [system.name for system in systems if "runs" in system.details]:
+        if several := [system.name for system in systems if "runs" in details_of(system, SystemDetails)]:
             yield (
                 "runs",
-                (
-                    f"The scores of {listing(several)} are means over runs, and their intervals allow for "
-                    "the runs too. Breakdowns by class or error show the first run."
-                ),
+                f"The scores of {listing(several)} are means over runs, and their intervals allow for "
+                "the runs too. Breakdowns by class or error show the first run.",
             )
         else:
             yield (
                 "runs",
                 "Each system is one run, so verdicts are about these outputs, not about the methods.",
             )
-    if report.details["leaks"] is None:
+    if leaks is None:
         yield "leaks", "Not checked: there was no training text."
-    elif "parts" not in report.details["leaks"]:
-        yield "leaks", report.details["leaks"]["summary"]
+    elif "parts" not in leaks:
+        yield "leaks", leaks["summary"]
 
 
-def _leaks(report: Report) -> Iterator[Block]:
-    leaks = report.details["leaks"]
+def _leaks(report: Report, leaks: Leaks | None) -> Iterator[Block]:
     if leaks is not None and "parts" in leaks:
         yield Heading("Leaks from the training data")
         yield Paragraph(leaks["summary"])
@@ -79,7 +88,7 @@ def _leaks(report: Report) -> Iterator[Block]:
                 [
                     system.name,
                     leaderboard.title(report, metric),
-                    *(_figure(part, system.name, metric) for part in parts),
+                    *(subset_figure(part, system.name, metric) for part in parts),
                 ]
                 for system in leaderboard.ranked(report)
                 for metric in report.metrics
@@ -88,35 +97,61 @@ def _leaks(report: Report) -> Iterator[Block]:
         )
 
 
-def _slices(report: Report, breakdown: Json) -> Iterator[Block]:
-    primary, parts = next(iter(report.metrics)), breakdown["parts"]
+def _slices(report: Report, slicing: Slicing) -> Iterator[Block]:
+    primary, parts = next(iter(report.metrics)), slicing["parts"]
     names = [system.name for system in leaderboard.ranked(report)]
-    yield Heading(f"{leaderboard.title(report, primary)} by {_short(report, breakdown['name'])}")
+    yield Heading(f"{leaderboard.title(report, primary)} by {_without_folders(report, slicing['name'])}")
+    rows: list[list[Cell]]
     if len(parts) <= _MOST_SLICE_COLUMNS or len(parts) < len(names):
-        rows: list[list[Cell]] = [[name, *(_figure(part, name, primary) for part in parts)] for name in names]
+        rows = [[name, *(subset_figure(part, name, primary) for part in parts)] for name in names]
         yield Chart(["System", *(f"{part['name']} ({part['items']:,})" for part in parts)], alike(rows))
     else:
         rows = [
-            [part["name"], part["items"], *(_figure(part, name, primary) for name in names)] for part in parts
+            [part["name"], part["items"], *(subset_figure(part, name, primary) for name in names)]
+            for part in parts
         ]
         yield Chart(["Slice", "Items", *names], alike(rows))
     worst: dict[str, list[str]] = {}
     for name in names:
         values = {part["scores"][name][primary]["value"] for part in parts} - {None}
-        if len(values) > 1:
-            worst.setdefault(breakdown["worst"][name], []).append(name)
+        if len(values) > 1 and name in slicing["worst"]:
+            worst.setdefault(slicing["worst"][name], []).append(name)
     if worst:
         yield Paragraph(
             "Worst slice: " + "; ".join(f"{part} for {listing(who, 50)}" for part, who in worst.items()) + "."
         )
 
 
-def _short(report: Report, name: str) -> str:
-    """A slice that is named after its file, without the folders."""
+def _without_folders(report: Report, name: str) -> str:
+    """The name of a slicing. If that is the path of its file, only the last part of the path."""
     is_file = any(name.startswith(entry.path) for entry in report.inputs)
     return PureWindowsPath(name).name if is_file else name  # It knows both kinds of slash.
 
 
-def _figure(part: Json, system: str, metric: str) -> Figure:
-    score = part["scores"][system][metric]
-    return Figure(score["value"], score["low"], score["high"])
+def subset_figure(part: Subset, system: str, metric: str) -> Figure:
+    """A system's score on one part of the test set."""
+    return leaderboard.estimate_figure(part["scores"][system][metric])
+
+
+def _task_tables(report: Report) -> Iterator[Block]:
+    """The tables that the task made. The best system's are shown, and the others' are folded away."""
+    systems = [
+        system for system in leaderboard.ranked(report) if details_of(system, SystemDetails).get("tables")
+    ]
+    for system in systems:
+        for breakdown in details_of(system, SystemDetails)["tables"]:
+            title, caption = f"{breakdown['title']}: {system.name}", breakdown.get("caption", "")
+            rows = [list(map(_cell, row)) for row in breakdown["rows"]]
+            if system is systems[0] and rows:
+                more = f" The first {_BRIEF_ROWS} of {len(rows):,} rows." * (len(rows) > _BRIEF_ROWS)
+                yield Heading(title)
+                yield Table(breakdown["headers"], rows[:_BRIEF_ROWS], f"{caption}{more}".strip())
+            if rows and (system is not systems[0] or len(rows) > _BRIEF_ROWS):
+                yield Detail(title, [Table(breakdown["headers"], rows, caption)])
+    yield from labels.first_runs(systems)
+
+
+def _cell(cell: analysis.Cell) -> Cell:
+    if "score" in cell:
+        return Figure(cell["score"], cell.get("low"), cell.get("high"))
+    return cell["count"] if "count" in cell else cell.get("label") or cell.get("excerpt") or cell.get("text")
