@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import field
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from goldline.errors import InputError
 from goldline.formats.text_file import ReadOptions, open_file
 from goldline.frozen import frozen
 from goldline.records import DamagedError, restore
-from goldline.report import Json, Notice, to_json
+from goldline.report import Notice, to_json
 from goldline.version import VERSION
 
 NAME = "manifest.json"
@@ -53,7 +52,7 @@ class Manifest:
     inputs: tuple[File, ...]
     groups: File | None
     parts: tuple[Part, ...]
-    summary: Json = field(default_factory=dict)
+    summary: SplitSummary
     warnings: tuple[Notice, ...] = ()
     goldline: str = VERSION
 
@@ -102,8 +101,8 @@ def read_manifest(path: Path) -> Manifest:
         manifest = restore(Manifest, fields, "manifest")
         if not manifest.inputs or any("\0" in file.path for file in manifest.inputs):
             raise InputError("The manifest doesn't name the files that were split.", "Restore it.")
-        summary = restore(SplitSummary, manifest.summary, "manifest.summary")
-        for fault in summary_faults("manifest.summary", summary, len(manifest.inputs), len(manifest.parts)):
+        inputs, parts = len(manifest.inputs), len(manifest.parts)
+        for fault in summary_faults("manifest.summary", manifest.summary, inputs, parts):
             raise DamagedError(fault)
     except InputError as error:
         raise source.error(error.cause, error.cure) from None

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from goldline.datasets.splits.stratify import (
     is_test,
     named_ratios,
 )
-from goldline.details.datasets import SplitDetails, SplitSummary
+from goldline.details.datasets import SplitDetails
 from goldline.errors import InputError, plural
 from goldline.files import cleanup_guard, write_file
 from goldline.formats.datafile import DataFile, Reading, in_order, read_files
@@ -172,7 +172,7 @@ def split(
             Part(name, len(rows := np.flatnonzero(parts == at)), as_runs(rows))
             for at, name in enumerate(shares)
         ),
-        dict(summary),
+        summary,
         tuple(notices),
     )
     others = [Input("groups", named.name, named.sha256)] if named and named.sha256 else []
@@ -250,7 +250,7 @@ def _write(
         "cells-copied", "A workbook's cells were copied by value, without formats, formulas or other sheets."
     )
     details: SplitDetails = {
-        **cast(SplitSummary, record.summary),
+        **record.summary,
         "seed": record.seed,
         "folds": record.folds,
         "directory": str(directory),
