@@ -1,6 +1,7 @@
-"""The table of column names: the usual headers for each role that a column can have.
+"""The table of column names, and the chooser that finds a file's columns by it.
 
-No other module lists headers. ``docs/files.md`` shows the roles, and ``column_chooser`` applies them.
+Each ``Role`` has the usual headers of one kind of column. No other module lists headers, and
+``docs/files.md`` shows them all.
 
 A new task with headers of its own gets a new ``Role`` here, and a new id header goes into
 ``PAIRING_NAMES``. Adding a name to any other existing role can change how a file is read: which row is
@@ -8,8 +9,12 @@ its header, which ids the report shows, and so its hashes in a ledger and its pa
 """
 
 import unicodedata
-from collections.abc import Collection, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
 from typing import Self
+
+from goldline.errors import InputError, listing, quoted, unknown_choice
+from goldline.frozen import frozen
 
 
 class Role(frozenset[str]):
@@ -286,3 +291,99 @@ def is_named(header: str, names: Collection[str]) -> bool:
 def count_named(cells: Iterable[str], names: Collection[str]) -> int:
     """How many different ``names`` a row holds."""
     return len({folded(cell) for cell in cells if is_named(cell, names)})
+
+
+@frozen
+class ColumnChooser(ABC):
+    """The base of anything that has columns. It chooses them by the user's options, and then by headers.
+
+    Each reader adds only its own rules about what the cells look like, and hands what those leave to
+    ``one_of``, so that every command refuses an ambiguous or absent column in the same words.
+
+    A column is given as its index from 0. ``name`` is the file's name for messages, and ``headers`` is
+    None without a header row.
+    """
+
+    name: str
+    headers: Sequence[str] | None
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The number of columns."""
+
+    @property
+    def column_names(self) -> Sequence[str]:
+        """The headers, or without a header row the columns' numbers from 1."""
+        return self.headers or [str(at + 1) for at in range(self.width)]
+
+    def title(self, column: int) -> str:
+        """A column as messages name it."""
+        return quoted(self.headers[column]) if self.headers and self.headers[column] else str(column + 1)
+
+    def choose(
+        self, role: Role, option: str | None = None, *, skip: Collection[int | None] = ()
+    ) -> int | None:
+        """The column for a role, or None if neither the option nor a header names one.
+
+        Parameters
+        ----------
+        role
+            What the column holds.
+        option
+            The header or number that the user gave, if any.
+        skip
+            Columns that have another role already. The user may still name them.
+        """
+        if option is not None:
+            return self.index(option)
+        found = self.by_header(role, skip=skip)
+        return self.one_of(role, found[:1] if role.leftmost else found) if found else None
+
+    def index(self, option: str) -> int:
+        """The column that the user named, by its header or by its number from 1."""
+        if self.headers and self.headers.count(option) == 1:
+            return self.headers.index(option)
+        if found := self.find({option.casefold(), folded(option)}):
+            return found[0]
+        if option.isdecimal() and len(option) < 10 and 1 <= int(option) <= self.width:
+            return int(option) - 1
+        raise unknown_choice("column", option, self.column_names, file=self.name)
+
+    def by_header(self, role: Role, *, skip: Collection[int | None] = ()) -> list[int]:
+        """The columns in the first of the role's ranks that has any, apart from those in ``skip``."""
+        for rank in role.ranks:
+            if found := [at for at in self.find(rank) if at not in skip]:
+                return found
+        return []
+
+    def find(self, names: Collection[str]) -> list[int]:
+        """The columns whose header is one of the lower-case ``names``. A repeated header is refused."""
+        headers = self.headers or ()
+        found = [at for at, header in enumerate(headers) if is_named(header, names)]
+        first: dict[str, int] = {}
+        for at in found:
+            if (other := first.setdefault(folded(headers[at]), at)) != at:
+                raise InputError(
+                    f"Columns {other + 1} and {at + 1} are both named {quoted(headers[at])}.",
+                    "Rename one, or choose the column by its number.",
+                    file=self.name,
+                )
+        return found
+
+    def one_of(self, role: Role, candidates: Sequence[int]) -> int:
+        """The only candidate for a role. Several, or none, are refused."""
+        if len(candidates) != 1:
+            raise self.refusal(role, candidates)
+        return candidates[0]
+
+    def refusal(self, role: Role, candidates: Sequence[int]) -> InputError:
+        """The error for a role that several columns could have, or none."""
+        header = quoted(role.ranks[0][0])
+        if candidates:
+            cause = f"The columns {listing(map(self.title, candidates), 8)} could each hold the {role.noun}."
+            cure = f"Choose one with {role.option}" if role.option else f"Keep one, under the header {header}"
+        else:
+            cause = f"No column holds the {role.noun}."
+            cure = f"Name one with {role.option}" if role.option else f"Add one, under the header {header}"
+        return InputError(cause, f"{cure}, or {role.advice}." if role.advice else f"{cure}.", file=self.name)

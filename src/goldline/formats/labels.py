@@ -1,4 +1,4 @@
-"""Class labels: a label a line, a column of any table, an n-best list, or values in memory."""
+"""Class labels: one on each line, a column of any table, an n-best list, or values in memory."""
 
 import json
 import re
@@ -32,9 +32,7 @@ from goldline.text.labels import (
     set_name,
 )
 
-# Class labels: a label a line, a column of any table, or values in memory.
-
-
+#: How many rows at the top of a single column may be a title and a header.
 _TITLE_ROWS = 10
 _QUOTED_ENTRY = r"""\s*(?:'[^'\\]*'|"[^"\\]*")\s*"""
 _PYTHON_LIST = re.compile(rf"\[{_QUOTED_ENTRY}(?:,{_QUOTED_ENTRY})*\]")
@@ -42,28 +40,28 @@ _PYTHON_LIST = re.compile(rf"\[{_QUOTED_ENTRY}(?:,{_QUOTED_ENTRY})*\]")
 
 @frozen
 class Labels(Items[str]):
-    """Items whose values are coded. A blank label is ''."""
+    """The labels of a file's items, coded as integers. A blank label is ''."""
 
     values: Coded
 
 
 @frozen
 class LabelReader:
-    """With a ``separator``, an item has a set of labels."""
+    """Reads class labels. With a ``separator``, each item has a set of labels."""
 
     options: ReadOptions
     notices: Notices
     separator: str | None = None
 
     def read(self, data: Data, name: str, side: Side, items: int = 0) -> Labels:
-        """``name`` is what messages call data in memory.
+        """Read labels from a file or from memory. ``name`` is what messages call data in memory.
 
-        Blank lines at the end of a file are no items, unless they make up the number of ``items``.
+        Blank lines at the end of a file are dropped, unless they are needed to reach the number of ``items``.
         """
         if (path := as_path(data)) is not None:
             return self.of_source(open_file(path, self.options.encoding), side, items)
         if isinstance(data, Mapping) or hasattr(data, "columns"):
-            return self._named(self.of_column(table_of(name, data), side))
+            return self._parsed(self.of_column(table_of(name, data), side))
         values = coded_labels(data, name)
         if not len(values):
             raise InputError(f"{name} has no items.", "Pass at least one label.")
@@ -74,9 +72,10 @@ class LabelReader:
             )
         if isinstance(values, LabelSets):
             return Labels(name, values)
-        return self._named(Labels(name, values))
+        return self._parsed(Labels(name, values))
 
     def of_source(self, source: TextFile, side: Side, items: int = 0) -> Labels:
+        """Read the labels of a file in any format."""
         request = self._request(source, side, items)
         format = detect(request)
         found = format.read_labels(request)
@@ -91,7 +90,7 @@ class LabelReader:
                 found.groups,
             )
         name = "table" if "table" in format.holds else format.name
-        return self._named(replace(found, format=name, sha256=source.sha256))
+        return self._parsed(replace(found, format=name, sha256=source.sha256))
 
     def of_lines(self, source: TextFile, side: Side, items: int) -> Labels:
         """The labels, as written, of a file that has one on each line."""
@@ -105,7 +104,7 @@ class LabelReader:
         end = min(len(lines), max(end, start + items)) if self.separator is None or items else len(lines)
         values = lines.part(slice(start, end))
         if not start and self.options.input_format is None:
-            self._doubt_first_row(source.name, values, side)
+            self._warn_of_unknown_header(source.name, values, side)
         return Labels(source.name, values, range(start + 1, end + 1))
 
     def table(self, source: TextFile) -> Table | None:
@@ -137,9 +136,9 @@ class LabelReader:
             elif start := self._first_item(Coded.of(table.columns[0])):
                 return table.below(start - 1)
         if table.headers is None:
-            return table.below(0) if _opens_with_names(table) else table
+            return table.below(0) if _has_unknown_header(table) else table
         named = [at for at, header in enumerate(table.headers) if is_named(header, known)]
-        # A label may be called 'topic', but a header doesn't come again among the labels.
+        # A label may be called 'topic'. If that word occurs again in its column, it is no header.
         if len(named) == 1 and len(table.columns) <= 2 and table.headers[named[0]] in table.columns[named[0]]:
             return read_table(source, input_format=format, header=False)
         return table
@@ -163,7 +162,10 @@ class LabelReader:
         )
 
     def _first_item(self, lines: Coded) -> int:
-        """Where a single column starts, below any header and title. Neither comes again as a label."""
+        """The index of a single column's first item, below any title and header.
+
+        A line that occurs again is a label, and so ends the search for a header.
+        """
         asked = {(self.options.column or "label").casefold()}
         counts = np.bincount(lines.codes)
         for at, line in enumerate(map(str.strip, lines[:_TITLE_ROWS])):
@@ -175,7 +177,7 @@ class LabelReader:
 
     def _check_table(self, table: Table, label: int, values: Coded, side: Side) -> None:
         if table.headers is None:
-            self._doubt_first_row(table.name, values, side)
+            self._warn_of_unknown_header(table.name, values, side)
         elif side == "output" and (others := table.find(PREDICTION_NAMES)) and label not in others:
             self.notices.add(
                 "ambiguous-format",
@@ -190,8 +192,8 @@ class LabelReader:
                 file=table.name,
             )
 
-    def _doubt_first_row(self, name: str, values: Coded, side: Side) -> None:
-        """A header of an unknown name looks like a label that only the first item has."""
+    def _warn_of_unknown_header(self, name: str, values: Coded, side: Side) -> None:
+        """Warn if only the first item has its label, since that may be a header of an unknown name."""
         counts = np.bincount(values.codes)
         if side == "output" or len(counts) < 3 or counts[values.codes[0]] > 1:
             return
@@ -203,19 +205,19 @@ class LabelReader:
                 f"{quoted(values[0])}. If it is a header, name the label column with --column.",
             )
 
-    def _named(self, labels: Labels) -> Labels:
+    def _parsed(self, labels: Labels) -> Labels:
         """The same items, with each distinct cell turned into its label or set of labels."""
         values, names = labels.values, []
         for code, cell in enumerate(values.names):
             try:
-                names.append(self._name(cell.strip()))
+                names.append(self._parse_cell(cell.strip()))
             except InputError as error:
                 raise labels.error(int(np.argmax(values.codes == code)), error.cause, error.cure) from None
         kind = Coded if self.separator is None else LabelSets
         return replace(labels, values=kind.merging(names, values.codes))
 
-    def _name(self, cell: str) -> str:
-        entries = _entries(cell)
+    def _parse_cell(self, cell: str) -> str:
+        entries = _list_entries(cell)
         if cell.startswith("```"):
             raise InputError("This is a Markdown code fence, not a label.", "Remove it.")
         if entries is not None and (is_indicator_row(entries) or any(map(_is_nested, entries))):
@@ -230,7 +232,7 @@ class LabelReader:
         return canonical_label(cell) if entries is None else set_name(entries)
 
 
-def _entries(cell: str) -> list[Any] | None:
+def _list_entries(cell: str) -> list[Any] | None:
     """The entries of a list as JSON or pandas writes it; None for any other cell."""
     if _PYTHON_LIST.fullmatch(cell):
         return [entry.strip()[1:-1] for entry in re.findall(_QUOTED_ENTRY, cell)]
@@ -244,7 +246,7 @@ def _is_nested(entry: object) -> bool:
     return isinstance(entry, list | dict)
 
 
-def _opens_with_names(table: Table) -> bool:
+def _has_unknown_header(table: Table) -> bool:
     """Whether the first row is a header of unknown names: words above a column of numbers."""
     first = [column[0] for column in table.columns]
     if len(table) > 1 and len(first) > 1 and not first[0] and all(map(str.isdecimal, table.columns[0][1:])):
@@ -256,11 +258,11 @@ def _opens_with_names(table: Table) -> bool:
     return not recurs and any(all(map(is_number, top)) for top in tops)
 
 
-# N-best lists of labels: a row for each candidate with the item's id, or a list for each item.
-
-
 def read_label_lists(data: Data, reader: LabelReader, gold: Coded) -> Items[Sequence[str]]:
-    """Each item's candidates. Where items have sets of labels, a candidate is a whole set."""
+    """Each item's n-best labels, from a list for each item or a row for each candidate with the item's id.
+
+    Where items have sets of labels, a candidate is a whole set.
+    """
     if as_path(data) is None and not hasattr(data, "columns"):
         entries = enumerate(as_list(data, "candidates"))
         return Items("candidates", [_in_memory(entry, f"candidates[{at}]", reader) for at, entry in entries])

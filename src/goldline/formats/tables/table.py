@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from goldline.counts import Ints
 from goldline.errors import InputError, quoted
 from goldline.formats.base import Content, FileRows, Format, Request
-from goldline.formats.column_chooser import ColumnChooser
-from goldline.formats.columns import ANY_TEXT_NAMES, ID_NAMES, LABEL_NAMES, folded
+from goldline.formats.columns import ANY_TEXT_NAMES, ID_NAMES, LABEL_NAMES, ColumnChooser, folded
 from goldline.formats.items import Items, Segments
 from goldline.formats.lines import as_cell
 from goldline.formats.numerals import parse_numbers
@@ -51,7 +50,7 @@ class Table(ColumnChooser):
         return len(self.columns)
 
     def span(self, row: int) -> range:
-        """The lines of one row: several if a cell holds a line break."""
+        """The lines of one row, which are several if a cell holds a line break."""
         return range(self.lines[row], (self.last_lines or self.lines)[row] + 1)
 
     def below(self, row: int) -> "Table":
@@ -70,11 +69,11 @@ class Table(ColumnChooser):
         )
 
     def numbers(self, column: int) -> list[float | None]:
-        """A column as finite numbers, None where blank or NA."""
+        """A column's cells as finite numbers, with None for a blank or NA."""
         return parse_numbers(self.columns[column], self.error)
 
     def ids(self, column: int) -> Sequence[str]:
-        """A column as ids: none is blank or rounded by a spreadsheet, and 12.0 is 12."""
+        """A column's cells as ids, with 12.0 read as 12. Blank or rounded ids are refused."""
         cells = self.columns[column]
         if not all(cells):
             raise self.error(cells.index(""), "This row has no id.", "Give it one, or remove the row.")

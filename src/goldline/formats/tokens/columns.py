@@ -4,8 +4,14 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from goldline.formats.column_chooser import ColumnChooser
-from goldline.formats.columns import GOLD_TAG_NAMES, OUTPUT_TAG_NAMES, SENTENCE_NAMES, TAG_NAMES, WORD_NAMES
+from goldline.formats.columns import (
+    GOLD_TAG_NAMES,
+    OUTPUT_TAG_NAMES,
+    SENTENCE_NAMES,
+    TAG_NAMES,
+    WORD_NAMES,
+    ColumnChooser,
+)
 from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
 from goldline.text.sequences import Sequences, ranges
