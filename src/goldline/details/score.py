@@ -77,6 +77,9 @@ class TagMistake(Confusion):
     word: Excerpt
 
 
+EntityErrorKind: TypeAlias = Literal["wrong_type", "wrong_boundary", "missed", "spurious"]
+
+
 class EntityErrorCounts(TypedDict):
     """The gold entities by what became of them, and the predicted entities that overlap none."""
 

@@ -9,6 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from goldline import progress
+from goldline.details import details_of
+from goldline.details.experiments import Conclusion, PipelineDetails, StageRun
+from goldline.details.perplexity import PerplexityDetails
+from goldline.details.score import ScoreDetails
 from goldline.errors import InputError, listing, quoted, unknown_choice
 from goldline.experiments.command_cache import CommandCache, cache_key, named_paths
 from goldline.experiments.commands import Command, Runner, parse_command
@@ -21,7 +25,7 @@ from goldline.experiments.config import (
     validate_table,
 )
 from goldline.frozen import frozen
-from goldline.report import Comparison, Input, Json, Notice, Report
+from goldline.report import Comparison, Input, Notice, Report
 from goldline.reporting.blocks import Figure
 from goldline.reporting.numbers import digits_for, number
 from goldline.scoring.score import score
@@ -188,8 +192,10 @@ class _PrimaryMetric:
 
     def can_compare(self, a: str, b: str) -> bool:
         """False only for language models whose tokens or vocabularies differ."""
-        kinds = self.report.details.get("comparable")
-        return kinds is None or any({a, b} <= set(kind["models"]) for kind in kinds)
+        return self.report.kind != "perplexity" or any(
+            {a, b} <= set(group["models"])
+            for group in details_of(self.report, PerplexityDetails)["comparable"]
+        )
 
     def test(self, a: str, b: str) -> Comparison | None:
         tests = (
@@ -198,7 +204,9 @@ class _PrimaryMetric:
         return next((pair for pair in tests if {pair.a, pair.b} == {a, b}), None)
 
 
-def conclusions(downstream: Report, intrinsic: Report | None, absent: Collection[str]) -> Iterator[Json]:
+def conclusions(
+    downstream: Report, intrinsic: Report | None, absent: Collection[str]
+) -> Iterator[Conclusion]:
     """Say in words, for pairs of variants, whether the better component made the better pipeline.
 
     ``absent`` names the variants that have no component.
@@ -284,12 +292,14 @@ def run_pipeline(top: Section, work: Path, overrides: Mapping[str, Any], *, erro
     varied = {name: paths[config.varied] for name, paths in outputs.items()}
     components = {name: path for name, path in varied.items() if name not in absent}
     alone = intrinsic.report(config.varied, components) if intrinsic is not None and components else None
-    details: Json = {
+    details: PipelineDetails = {
+        **details_of(after, ScoreDetails),
         "design": "pipeline",
         "stage": config.varied,
         "stages": log,
-        "intrinsic": alone and alone.to_dict(),
+        "intrinsic": None if alone is None else alone.to_dict(),
         "conclusions": list(conclusions(after, alone, absent)),
+        "title": "",  # The caller takes it from the experiment file.
     }
     warnings = list(
         _same_output_warnings(
@@ -301,7 +311,7 @@ def run_pipeline(top: Section, work: Path, overrides: Mapping[str, Any], *, erro
     return replace(
         after,
         kind="experiment",
-        details={**after.details, **details},
+        details=dict(details),
         inputs=tuple(dict.fromkeys((*files, *after.inputs, *(alone.inputs if alone else ())))),
         warnings=(*after.warnings, *warnings),
     )
@@ -412,9 +422,9 @@ class _StageRunner:
 
 def _run_stages(
     config: PipelineConfig, stages: _StageRunner, work: Path
-) -> tuple[dict[str, dict[str, Path]], list[Json]]:
+) -> tuple[dict[str, dict[str, Path]], list[StageRun]]:
     """Each variant's outputs by stage, and a record of what made them."""
-    outputs, log = {}, []
+    outputs, log = {}, list[StageRun]()
     with progress.step("Running stages", sum(map(len, config.steps.values()))) as advance:
         for variant, steps in config.steps.items():
             paths = outputs[variant] = dict(config.files)
@@ -430,7 +440,7 @@ def _run_stages(
                     {
                         "variant": variant,
                         "stage": step.stage,
-                        "command": step.command and str(step.command),
+                        "command": None if step.command is None else str(step.command),
                         "output": str(output),
                         "ran": ran,
                     }

@@ -7,9 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from goldline import progress
+from goldline.details import details_of
+from goldline.details.experiments import SuiteDetails
+from goldline.details.score import ScoreDetails
 from goldline.errors import InputError, listing, plural
 from goldline.experiments.config import Arguments, Section, require, task_of, validate_table
-from goldline.report import Comparison, Json, MetricInfo, Notice, Report, System
+from goldline.report import Comparison, MetricInfo, Notice, Report, System
 from goldline.scoring.score import score
 from goldline.stats.compare import MetricResults, Pair, compare, correct, with_ranks
 from goldline.stats.config import InferenceConfig
@@ -179,16 +182,18 @@ class _Suite:
     def report(self) -> Report:
         results = {metric: self._averaged(metric) for metric in self.metrics}
         systems = tuple(self._system(rows, results) for rows in self.rows.values())
-        details: Json = {
+        first = details_of(self.first, ScoreDetails)
+        details: SuiteDetails = {
             "design": "suite",
-            "noun": self.first.details["noun"],
-            "against": self.first.details["against"],
+            "noun": first["noun"],
+            "against": first["against"],
             "sets": [
                 {"name": name, "report": report.to_dict()}
                 for name, report in zip(self.names, self.reports, strict=True)
             ],
             "parallel": [[self.names[at] for at in group] for group in self.dependent if len(group) > 1],
             "worst": {row.name: self._worst(row.name) for row in systems if row.role == "system"},
+            "title": "",  # The caller takes it from the experiment file.
         }
         return Report(
             kind="experiment",
@@ -200,7 +205,7 @@ class _Suite:
             method=self.first.method,
             inputs=tuple(dict.fromkeys(entry for report in self.reports for entry in report.inputs)),
             warnings=tuple(self._warnings(systems)),
-            details=details,
+            details=dict(details),
         )
 
     def _averaged(self, metric: str) -> MetricResults:

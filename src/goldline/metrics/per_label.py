@@ -5,11 +5,15 @@ A score takes sums of shape [..., 3 * labels] to shape [...], and runs from 0 to
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from goldline.counts import Entries, Floats, Indices, SparseCounts, by_label, ratio
-from goldline.report import Json, finite
+from goldline.report import finite
+
+if TYPE_CHECKING:
+    from goldline.details.score import LabelScores
 
 _TINY = np.finfo(np.float64).tiny
 
@@ -103,7 +107,7 @@ def mcc(sums: Floats) -> Floats:
     return np.clip(ratio(covariance, np.sqrt(np.where(varies, spread_gold * spread_predicted, 0))), -1, 1)
 
 
-def label_table(names: Sequence[str], sums: Floats, beta: float = 1.0) -> list[Json]:
+def label_table(names: Sequence[str], sums: Floats, beta: float = 1.0) -> "list[LabelScores]":
     """A record for each label that either side has, the commonest in gold first; 0/0 is None."""
     hits, gold, predicted = by_label(sums)
     counts = {"gold": gold, "predicted": predicted, "correct": hits}
@@ -117,7 +121,8 @@ def label_table(names: Sequence[str], sums: Floats, beta: float = 1.0) -> list[J
     columns = {key: np.rint(values).astype(np.int64).tolist() for key, values in counts.items()}
     columns |= {key: list(map(finite, values.tolist())) for key, values in rates.items()}
     rows = zip(names, *columns.values(), strict=True)
-    records = [dict(zip(("label", *columns), row, strict=True)) for row in rows if row[1] or row[2]]
+    keys = ("label", *columns)
+    records = [cast("LabelScores", dict(zip(keys, row, strict=True))) for row in rows if row[1] or row[2]]
     return sorted(records, key=lambda entry: (-entry["gold"], -entry["predicted"], entry["label"]))
 
 

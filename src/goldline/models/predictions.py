@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from goldline.counts import Floats, Ints
+from goldline.details.perplexity import ModelDetails
 from goldline.errors import quoted
 from goldline.formats.items import Items
 from goldline.kernels import cells
-from goldline.report import Json
 from goldline.text.sequences import Codes, Mask, Sequences, offsets_of
 
 START, END, UNKNOWN, SPACE = "<s>", "</s>", "<unk>", "<space>"
@@ -117,7 +117,7 @@ class Predictions:
     vocabulary: int | None = None
     whole: bool = True
     definition: str = ""
-    details: Json = field(default_factory=dict)
+    details: ModelDetails = field(default_factory=ModelDetails)
 
     @cached_property
     def _owners(self) -> np.ndarray:

@@ -2,14 +2,24 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from goldline import progress
 from goldline.counts import Counts, Floats, Indices, Ints, dense, over_all_labels, ratio
+from goldline.details.score import (
+    Band,
+    Edits,
+    ErrorAnalysis,
+    ErrorExcerpts,
+    ExampleList,
+    PairExampleList,
+    StoredExample,
+)
 from goldline.metrics.base import Metric, Proportion, Traits, score_items, traits
-from goldline.report import Json, Notices, Score, to_json
+from goldline.report import Notices, Score, to_json
+from goldline.scoring.slices import estimate
 from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import infer, run_scores
 from goldline.stats.units import Units
@@ -93,7 +103,7 @@ def length_bands(
     counts: Mapping[str, Sequence[Counts]],
     units: Units,
     config: InferenceConfig,
-) -> Iterator[Json]:
+) -> Iterator[Band]:
     """Up to four bands of about equally many items; nothing if there would be only one."""
     starts = _band_starts(lengths)
     if len(starts) < 2:
@@ -128,7 +138,7 @@ def frequency_counts(matches: Matches, items: int) -> Floats | None:
 
 def frequency_bands(
     counts: Mapping[str, Sequence[Floats]], units: Units, config: InferenceConfig
-) -> Iterator[Json]:
+) -> Iterator[Band]:
     """``counts`` has the ``frequency_counts`` of each system's runs. Empty bands are left out."""
     for band, name in enumerate(_FREQUENCY_BANDS):
         rows = {system: [run[band] for run in runs] for system, runs in counts.items()}
@@ -138,9 +148,8 @@ def frequency_bands(
             yield _band(name, int(next(iter(rows.values()))[0][:, 1].sum()), scores)
 
 
-def _band(name: str, size: int, scores: Mapping[str, Score]) -> Json:
-    figures = {system: {"value": s.value, "low": s.low, "high": s.high} for system, s in scores.items()}
-    return {"name": name, "count": size, "scores": figures}
+def _band(name: str, size: int, scores: Mapping[str, Score]) -> Band:
+    return {"name": name, "count": size, "scores": {system: estimate(own) for system, own in scores.items()}}
 
 
 # The whole error analysis of one scoring run, as the report's ``details["errors"]``.
@@ -160,7 +169,7 @@ def analyse(
     units: Units,
     config: InferenceConfig,
     against: str | None,
-) -> Json:
+) -> ErrorAnalysis:
     """``outputs`` and ``counts`` hold each system's runs. Examples and edits come from the first."""
     sign = -1 if metric.higher_is_better else 1
     values = {name: sign * run_scores(metric, runs, units).mean() for name, runs in counts.items()}
@@ -182,15 +191,15 @@ def analyse(
     lengths = (
         () if analyzer.lengths is None else length_bands(analyzer.lengths, metric, counts, units, config)
     )
-    found = {
+    found: ErrorAnalysis = {
         "length": {"unit": analyzer.length_noun, "bands": list(lengths)},
         "frequency": {
             "measure": analyzer.measure,
             "bands": list(frequency_bands(by_frequency, units, config)) if by_frequency else [],
         },
-        "excerpts": {**selector.lists(_pairs(names, against)), "edits": edits},
+        "excerpts": selector.excerpts(_pairs(names, against), edits),
     }
-    return dict(to_json(found))
+    return cast(ErrorAnalysis, to_json(found))
 
 
 def _pairs(names: Sequence[str], against: str | None) -> list[tuple[str, str]]:
@@ -213,19 +222,19 @@ class _ExampleSelector:
         self._outputs = {name: output for name, (output, _) in systems.items()}
         self._effects = {name: ItemEffects(metric, counts) for name, (_, counts) in systems.items()}
 
-    def lists(self, pairs: Sequence[tuple[str, str]]) -> Json:
+    def excerpts(self, pairs: Sequence[tuple[str, str]], edits: dict[str, Edits]) -> ErrorExcerpts:
         most = max(2, min(_LONGEST_LIST, _ALL_EXAMPLES // (len(self._outputs) + len(pairs))))
         worst = [self._list([name], effects.worst()[:most]) for name, effects in self._effects.items()]
-        differing = []
+        differing: list[PairExampleList] = []
         for a, b in pairs:
             wins = [self._effects[loser].behind(self._effects[winner]) for winner, loser in ((a, b), (b, a))]
             # In turns, so that both systems' strengths are seen.
             turns = itertools.chain(*itertools.zip_longest(*(side[:most].tolist() for side in wins)))
             items = list(dict.fromkeys(at for at in turns if at is not None))[:most]
             differing.append({**self._list([a, b], items), "wins": list(map(len, wins))})
-        return {"most": most, "worst": worst, "differing": differing}
+        return {"most": most, "worst": worst, "differing": differing, "edits": edits}
 
-    def _list(self, names: Sequence[str], items: Iterable[int]) -> Json:
+    def _list(self, names: Sequence[str], items: Iterable[int]) -> ExampleList:
         outputs, ids, lines = [self._outputs[name] for name in names], self._items.ids, self._items.lines
         examples = [
             {
@@ -237,4 +246,4 @@ class _ExampleSelector:
             }
             for at in map(int, items)
         ]
-        return {"systems": names, "examples": examples}
+        return {"systems": list(names), "examples": cast(list[StoredExample], examples)}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 from goldline.counts import Counts, dense, total
 from goldline.datasets.ledger import Use
@@ -11,7 +11,7 @@ from goldline.errors import InputError, listing, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric, score_details, score_items, traits
-from goldline.report import Json, Report, Score, System, to_json
+from goldline.report import Report, Score, System, to_json
 from goldline.scoring import requirements
 from goldline.scoring.groups import leak_check, resampling_units, slice_breakdowns
 from goldline.scoring.request import Request
@@ -23,7 +23,7 @@ from goldline.scoring.results import (
     scores_of,
     verdict_tests,
 )
-from goldline.scoring.slices import Breakdown, by_leak
+from goldline.scoring.slices import Breakdown, by_leak, leak_details
 from goldline.scoring.statistics import StatisticsCollector, chosen_metrics
 from goldline.scoring.systems import built_systems, given_systems, run_name
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
@@ -34,6 +34,8 @@ from goldline.tasks.base import Scored, SystemEntry, TestSet
 
 if TYPE_CHECKING:
     from goldline.datasets.leaks.training import TrainingCheck
+    from goldline.details import Label
+    from goldline.details.score import ErrorAnalysis, ScoreDetails, SystemDetails
 
 #: Each system's per-item counts on one metric, a table for each run.
 CountsByName: TypeAlias = Mapping[str, Sequence[Counts]]
@@ -62,7 +64,7 @@ class Measurements:
 
     by_metric: dict[str, MetricResults]
     item_scores: dict[str, dict[str, list[Any]]]
-    errors: Json | None = None
+    errors: "ErrorAnalysis | None" = None
 
 
 class Evaluation:
@@ -122,7 +124,7 @@ class Evaluation:
             systems=systems,
             comparisons=corrected_tests(found),
             method=resampling_method(self.config, found),
-            details=self._details(measured, use),
+            details=dict(self._details(measured, use)),
             inputs=tuple(dict.fromkeys(self.test.reader.inputs)),
             warnings=tuple(self.notices),
         )
@@ -174,7 +176,7 @@ class Evaluation:
                 found.scores[entry.name] = Score(entry.quoted)
         return found
 
-    def _error_analysis(self, own: CountsByName) -> Json | None:
+    def _error_analysis(self, own: CountsByName) -> "ErrorAnalysis | None":
         if (analyzer := self.task.error_analyzer(self.test)) is None:
             return None
         from goldline.scoring.error_analysis import analyse
@@ -231,27 +233,30 @@ class Evaluation:
         own = {system.name for system in self.systems}
         tests = verdict_tests(entry.name, found[self.primary.name], own, self.config.alpha)
         verdict = make_verdict(entry.name, leaderboard, tests, context)
-        details = to_json(self.task.breakdown(self.test, entry.runs[0])) if self.config.resamples != 0 else {}
+        details: SystemDetails = {}
+        if self.config.resamples != 0:
+            details = to_json(self.task.breakdown(self.test, entry.runs[0]))
         if len(entry.runs) > 1:
             details["runs"] = len(entry.runs)
         if self.request.per_item:
             details["item_scores"] = measured.item_scores[entry.name]
-        return System(entry.name, entry.role, scores, verdict, details=details)
+        return System(entry.name, entry.role, scores, verdict, details=dict(details))
 
-    def _details(self, measured: Measurements, use: Use | None) -> Json:
+    def _details(self, measured: Measurements, use: Use | None) -> "ScoreDetails":
         found = measured.by_metric
-        details: Json = {"noun": self.task.noun, "against": self.request.against, "leaks": None}
-        details["test_uses"] = None if use is None else use.count
-        if self.leak_check is not None:
-            details["leaks"] = {"summary": self.leak_check.summary, **to_json(self.leak_check.details)}
-            if self.by_leak is not None:
-                details["leaks"]["parts"] = self.by_leak.summary(self.primary, self.units)["parts"]
+        details: ScoreDetails = {
+            "noun": self.task.noun,
+            "against": self.request.against,
+            "leaks": leak_details(self.leak_check, self.by_leak, self.primary, self.units),
+            "test_uses": None if use is None else use.count,
+        }
         if self.slices:
             details["slices"] = [breakdown.summary(self.primary, self.units) for breakdown in self.slices]
         if measured.errors is not None:
             details["errors"] = measured.errors
         if self.request.per_item:
-            details["item_ids"] = list(self.test.items.ids or map(str, range(1, len(self.test) + 1)))
+            ids = self.test.items.ids or map(str, range(1, len(self.test) + 1))
+            details["item_ids"] = cast("list[Label]", list(ids))
         if self.requirements:
             direction = {metric.name: metric.higher_is_better for metric in self.metrics}
             details["requirements"] = [

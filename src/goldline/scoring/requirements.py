@@ -4,10 +4,15 @@ import math
 import operator
 import re
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, cast
 
 from goldline.errors import InputError, listing, quoted
 from goldline.frozen import frozen
-from goldline.report import Comparison, Json, Score
+from goldline.report import Comparison, Score
+
+if TYPE_CHECKING:
+    from goldline.details import Message
+    from goldline.details.score import RequirementOutcome
 
 _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _MIRROR = str.maketrans("<>", "><")
@@ -82,7 +87,7 @@ def outcome(
     tests: Sequence[Comparison],
     *,
     higher_is_better: bool,
-) -> Json:
+) -> "RequirementOutcome":
     """Whether it is met, and why. An undefined score meets nothing."""
     other, metric = requirement.other, requirement.metric
     if isinstance(other, float):
@@ -93,7 +98,7 @@ def outcome(
             f"{name} has {'no' if v is None else f'{v:.6g}'} {metric}"
             for name, v in (failed or values).items()
         )
-        return {"expression": requirement.expression, "met": not failed, "reason": f"{listing(shown)}."}
+        return _outcome(requirement, f"{listing(shown)}.", met=not failed)
     a, b = requirement.systems[0], other
     if requirement.sign.startswith("<"):
         a, b = b, a
@@ -109,4 +114,8 @@ def outcome(
             f"{a} is {abs(lead):.4g} {metric} {'worse' if lead < 0 else 'better'} than {b}, which is "
             f"{'' if pair.significant else 'not '}significant (p = {pair.p_adjusted:.2g})."
         )
-    return {"expression": requirement.expression, "met": met, "reason": reason}
+    return _outcome(requirement, reason, met=met)
+
+
+def _outcome(requirement: Requirement, reason: str, *, met: bool) -> "RequirementOutcome":
+    return {"expression": requirement.expression, "met": met, "reason": cast("Message", reason)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,15 @@ from goldline.counts import Counts, Indices
 from goldline.errors import InputError, listing, plural
 from goldline.formats.items import Items
 from goldline.metrics.base import Metric, traits
-from goldline.report import Json, Notices, Score
+from goldline.report import Notices, Score, to_json
 from goldline.stats.config import InferenceConfig
 from goldline.stats.inference import FEW_UNITS, infer
 from goldline.stats.units import Units, encode
+
+if TYPE_CHECKING:
+    from goldline.datasets.leaks.training import TrainingCheck
+    from goldline.details import Label
+    from goldline.details.score import Estimate, Leaks, Slicing, Subset
 
 MOST_SLICES = 500
 
@@ -64,30 +70,34 @@ class Breakdown:
             )
         return notices
 
-    def summary(self, primary: Metric, units: Units) -> Json:
+    def summary(self, primary: Metric, units: Units) -> "Slicing":
         """Each part with its scores, and each system's worst part on the primary metric."""
-        parts = [
+        names = cast("Sequence[Label]", self.parts)
+        parts: list[Subset] = [
             {
                 "name": name,
                 "items": int(np.count_nonzero(self.part_of_item == at)),
                 "units": units.within(self.part_of_item == at).count,
                 "scores": {
-                    system: {
-                        key: {"value": s.value, "low": s.low, "high": s.high} for key, s in scores.items()
-                    }
+                    system: {key: estimate(own) for key, own in scores.items()}
                     for system, scores in self.scores[at].items()
                 },
             }
-            for at, name in enumerate(self.parts)
+            for at, name in enumerate(names)
         ]
-        values: dict[str, dict[str, float]] = {}
-        for name, found in zip(self.parts, self.scores, strict=True):
+        values: dict[str, dict[Label, float]] = {}
+        for name, found in zip(names, self.scores, strict=True):
             for system, scores in found.items():
                 if (value := scores[primary.name].value) is not None:
                     values.setdefault(system, {})[name] = value
         pick = min if primary.higher_is_better else max
         worst = {system: pick(by_part, key=by_part.__getitem__) for system, by_part in values.items()}
         return {"name": self.name, "parts": parts, "worst": worst}
+
+
+def estimate(score: Score) -> "Estimate":
+    """A score with only its value and its interval."""
+    return {"value": score.value, "low": score.low, "high": score.high}
 
 
 def by_slice(name: str, labels: Items[str], units: Units, notices: Notices) -> Breakdown:
@@ -109,3 +119,15 @@ def by_slice(name: str, labels: Items[str], units: Units, notices: Notices) -> B
 
 def by_leak(leaked: NDArray[np.bool_]) -> Breakdown:
     return Breakdown("leak", ("unleaked", "leaked"), leaked.astype(np.int8))
+
+
+def leak_details(
+    check: "TrainingCheck | None", parts: Breakdown | None, primary: Metric, units: Units
+) -> "Leaks | None":
+    """A leak check as a report holds it. ``parts`` has the unleaked and the leaked items, if any leaked."""
+    if check is None:
+        return None
+    leaks = cast("Leaks", {"summary": check.summary, **to_json(check.details)})
+    if parts is not None:
+        leaks["parts"] = parts.summary(primary, units)["parts"]
+    return leaks

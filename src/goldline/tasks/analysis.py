@@ -6,8 +6,9 @@ from dataclasses import field
 from typing import Generic, TypeVar
 
 from goldline.counts import Indices
+from goldline.details import Excerpt
+from goldline.details.score import Edits, ExampleContent
 from goldline.frozen import frozen
-from goldline.report import Json
 from goldline.text.sequences import Mask
 
 Output = TypeVar("Output")
@@ -26,7 +27,7 @@ class Matches:
     items: Indices
     frequencies: Indices | None
     right: Mask
-    edits: Json = field(default_factory=dict)
+    edits: Edits = field(default_factory=dict)
 
 
 class ErrorAnalyzer(ABC, Generic[Output]):
@@ -43,13 +44,13 @@ class ErrorAnalyzer(ABC, Generic[Output]):
         """Which of the gold words, entities or labels the output got right."""
 
     @abstractmethod
-    def example(self, at: int, outputs: Sequence[Output]) -> Json:
-        """One item's ``input``, its ``gold``, the outputs' ``answers``, and whether it was ``cut``."""
+    def example(self, at: int, outputs: Sequence[Output]) -> ExampleContent:
+        """One item with these outputs' answers. Any task can return a ``MarkedExample``."""
 
 
-def shortened(text: str) -> str:
+def shortened(text: str) -> Excerpt:
     """The text, cut at a space where there is one near the limit."""
     if len(text) <= MOST_CHARACTERS:
-        return text
+        return Excerpt(text)
     space = text.rfind(" ", MOST_CHARACTERS - 50, MOST_CHARACTERS)
-    return text[: space if space > 0 else MOST_CHARACTERS]
+    return Excerpt(text[: space if space > 0 else MOST_CHARACTERS])

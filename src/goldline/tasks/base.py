@@ -13,10 +13,11 @@ from goldline.formats.items import ItemKind, Items
 from goldline.formats.reader import Reader
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric
-from goldline.report import Json, Notices, Role
+from goldline.report import Notices, Role
 from goldline.tasks.settings import TaskSettings, does_not_apply
 
 if TYPE_CHECKING:
+    from goldline.details.score import SystemDetails
     from goldline.tasks.analysis import ErrorAnalyzer
 
 Output = TypeVar("Output")
@@ -255,8 +256,8 @@ class Task(ABC, Generic[Test]):
     def check(self, test: Test, metrics: Sequence[Metric], scored: Sequence[Scored[Any]]) -> None:
         """Add the warnings that need scores, such as the effect of a text hazard."""
 
-    def breakdown(self, test: Test, output: Any) -> Json:
-        """A system's figures for its ``details``: by class, by tag, by kind of error."""
+    def breakdown(self, test: Test, output: Any) -> "SystemDetails":
+        """A system's breakdowns. Any task can return ``{"tables": [...]}``: see ``details.analysis``."""
         return {}
 
     def likely_cause(self, test: Test, output: Any) -> str | None:

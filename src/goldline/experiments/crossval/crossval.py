@@ -12,6 +12,8 @@ from goldline import progress
 from goldline.counts import sum_by
 from goldline.data import Data, names_of
 from goldline.datasets.splits.stratify import checked_folds
+from goldline.details import details_of
+from goldline.details.experiments import CrossvalDetails, FoldedScoreDetails
 from goldline.errors import InputError, listing
 from goldline.experiments.commands import Command
 from goldline.experiments.crossval.folds import Folds
@@ -27,7 +29,6 @@ from goldline.formats.side_files.partitions import Partition
 from goldline.metrics.base import Metric, score_details, traits
 from goldline.report import (
     Input,
-    Json,
     Notices,
     Report,
     Score,
@@ -252,7 +253,10 @@ def check_outputs(
     """The task's own warnings, on each system's pooled answers."""
 
     def pooled(name: str) -> dict[str, float]:
-        values = {key: score.details["pooled"] for key, score in scores_of(name, found).items()}
+        values = {
+            key: details_of(score, FoldedScoreDetails)["pooled"]
+            for key, score in scores_of(name, found).items()
+        }
         return {key: math.nan if value is None else value for key, value in values.items()}
 
     folds.task.check(
@@ -365,20 +369,23 @@ def _report(
         counts={"folds": folds.count},
         method=method_of(config, "corrected-resampled-t"),
         inputs=tuple(dict.fromkeys(inputs)),
-        details={**_details(folds, systems), "test_uses": use.count if use else None},
+        details=dict(_details(folds, systems, use.count if use else None)),
         warnings=tuple(test.notices),
     )
 
 
-def _details(folds: Folds, systems: dict[str, Command | Function]) -> Json:
+def _details(folds: Folds, systems: dict[str, Command | Function], test_uses: int | None) -> CrossvalDetails:
     bonds = folds.bonds
     commands = {name: str(system) for name, system in systems.items() if isinstance(system, Command)}
     return {
         "noun": folds.task.noun,
         "folds": [{"items": size} for size in np.bincount(folds.fold_of).tolist()],
         "stratified": bonds.strata is not None,
-        "groups": bonds.groups and {"noun": bonds.group_noun, "count": len(set(bonds.groups.values))},
+        "groups": {"noun": bonds.group_noun, "count": len(set(bonds.groups.values))}
+        if bonds.groups
+        else None,
         "duplicates": bonds.duplicates,
         "commands": commands,
         "emptied": folds.unanswered[1] if commands else [],
+        "test_uses": test_uses,
     }

@@ -1,10 +1,9 @@
 """The breakdowns of systems that predict labels: scores by label, tag or entity type, and confusions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, TypeAlias
 
 from goldline.details import details_of
-from goldline.details.score import Confusion, LabelScores, LabelsKey, SystemDetails
+from goldline.details.score import Confusion, EntityErrorKind, LabelScores, LabelsKey, SystemDetails
 from goldline.errors import listing, plural
 from goldline.report import Report, System
 from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Matrix, Paragraph, Table
@@ -213,8 +212,7 @@ def _tag_errors(details: SystemDetails, *, alone: bool) -> Iterator[Block]:
 
 # Entities.
 
-_EntityError: TypeAlias = Literal["wrong_type", "wrong_boundary", "missed", "spurious"]
-_ENTITY_ERRORS: Mapping[_EntityError, str] = {
+_ENTITY_ERRORS: Mapping[EntityErrorKind, str] = {
     "wrong_type": "wrong type",
     "wrong_boundary": "wrong boundary",
     "missed": "missed",

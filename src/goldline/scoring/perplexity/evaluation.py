@@ -8,16 +8,17 @@ import numpy as np
 
 from goldline.counts import Counts, dense, ratio, total
 from goldline.datasets.leaks.training import TrainingCheck
+from goldline.details.perplexity import PerplexityDetails
 from goldline.errors import listing, plural
 from goldline.formats.items import Items
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric, statistics_many, traits
 from goldline.models.predictions import UNKNOWN, Predictions
-from goldline.report import Json, Notices, Report, Score, System, Verdict, finite, to_json
+from goldline.report import Notices, Report, Score, System, Verdict, finite, to_json
 from goldline.scoring.perplexity.metrics import BitsPerByte, Perplexity
 from goldline.scoring.perplexity.models import describe, likely_cause
 from goldline.scoring.results import corrected_tests, metric_info, resampling_method, scores_of, verdict_tests
-from goldline.scoring.slices import by_leak
+from goldline.scoring.slices import by_leak, leak_details
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
 from goldline.stats.compare import MetricResults, can_be_significant, family_of
 from goldline.stats.config import InferenceConfig
@@ -197,7 +198,7 @@ class PerplexityEvaluation:
             comparisons=corrected_tests(found),
             counts={"bytes": sum(len(line.encode()) for line in self.test.values)},
             method=resampling_method(self.config, found),
-            details=self._details(),
+            details=dict(self._details()),
         )
 
     def _measure(self, metric: Metric) -> MetricResults:
@@ -279,19 +280,22 @@ class PerplexityEvaluation:
         tests = verdict_tests(name, found, self.models, self.config.alpha)
         return make_verdict(name, Leaderboard.of(self.primary, rows, found.scores), tests, context)
 
-    def _details(self) -> Json:
-        details: Json = {
+    def _details(self) -> PerplexityDetails:
+        """The details. The caller knows where the models came from, and fills in the last four."""
+        return {
             "noun": "line",
             "ranked": self.comparability.ranked,
-            "comparable": [to_json(peers) for peers in self.comparability.sets],
+            "comparable": [
+                {"models": list(group.models), "floor": group.floor, "spelled": group.spelled}
+                for group in self.comparability.sets
+            ],
             "mixed_ends": self.mixed_ends,
-            "leaks": None,
+            "leaks": leak_details(self.leaks, self.by_leak, self.primary, self.units),
+            "dev": None,
+            "test_uses": None,
+            "saved": None,
+            "unchecked": [],
         }
-        if self.leaks is not None:
-            details["leaks"] = {"summary": self.leaks.summary, **to_json(self.leaks.details)}
-            if self.by_leak is not None:
-                details["leaks"]["parts"] = self.by_leak.summary(self.primary, self.units)["parts"]
-        return details
 
 
 def _detectable_between_best(found: MetricResults) -> float | None:

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from goldline.data import STDIN, Data
+from goldline.details import Excerpt
+from goldline.details.perplexity import DevChoice, ModelDetails
 from goldline.errors import InputError, plural, quoted
 from goldline.formats.items import Items
 from goldline.formats.text_file import open_file
@@ -18,7 +20,7 @@ from goldline.models.ngram.arpa import LOG_ZERO, read_arpa
 from goldline.models.ngram.backoff import UNKNOWN_CODE, BackoffModel
 from goldline.models.ngram.training import K_GRID, NgramConfig, count_ngrams, trials
 from goldline.models.predictions import Predictions
-from goldline.report import Input, Json, Notices, to_json
+from goldline.report import Input, Notices, to_json
 from goldline.text.scripts import is_unspaced
 
 _MOST_ZEROS = 10
@@ -26,11 +28,11 @@ _MOST_ZEROS = 10
 _MOSTLY = 0.5
 
 
-def describe(name: str, found: Predictions, test: Items[str], notices: Notices) -> Json:
+def describe(name: str, found: Predictions, test: Items[str], notices: Notices) -> ModelDetails:
     """The model's counts for the report, with a warning of the first token of probability zero."""
     text_tokens, unknown = int((~found.ends).sum()), int(found.unknown.sum())
     zeros = np.flatnonzero(np.isneginf(found.logprobs))
-    details = {
+    details: ModelDetails = {
         **found.details,
         "unit": found.unit,
         "tokens": len(found.logprobs),
@@ -42,7 +44,7 @@ def describe(name: str, found: Predictions, test: Items[str], notices: Notices) 
     }
     if len(zeros):
         details["excerpts"] = [
-            {"token": found.tokens.token(at), "place": test.place(found.tokens.sentence_of(at))}
+            {"token": Excerpt(found.tokens.token(at)), "place": test.place(found.tokens.sentence_of(at))}
             for at in zeros[:_MOST_ZEROS].tolist()
         ]
         others = f" and to {plural(len(zeros) - 1, 'more token')}" if len(zeros) > 1 else ""
@@ -158,7 +160,7 @@ class ModelSet:
         self.predictions: dict[str, Predictions] = {}
         self.inputs: list[Input] = []
         self.trained: BackoffModel | None = None
-        self.choice: Json | None = None
+        self.choice: DevChoice | None = None
 
     def train(self, text: Items[str], config: NgramConfig, dev: Items[str] | None) -> None:
         """Train n-gram models. With ``dev``, only the one that does best on it scores the test text."""

@@ -13,6 +13,8 @@ import numpy as np
 from goldline.data import STDIN, Data, as_path
 from goldline.datasets.leaks.training import TrainingCheck, check_training
 from goldline.datasets.ledger import record_use
+from goldline.details import details_of
+from goldline.details.perplexity import PerplexityDetails
 from goldline.errors import InputError, plural, quoted
 from goldline.files import all_or_none, check_output
 from goldline.formats.items import Items, Segments
@@ -260,8 +262,12 @@ def perplexity(
         encoding=encoding,
         answers=texts["test"].values,
     )
-    details = {**report.details, "dev": model_set.choice, "test_uses": use and use.count, "saved": None}
-    details["unchecked"] = [*models, *logprobs]
+    details: PerplexityDetails = {
+        **details_of(report, PerplexityDetails),
+        "dev": model_set.choice,
+        "test_uses": None if use is None else use.count,
+        "unchecked": [*models, *logprobs],
+    }
     if save_arpa is not None and model_set.trained is not None:
         write_arpa(model_set.trained, Path(save_arpa))
         details["saved"] = trained_name(model_set.trained.order)
@@ -271,7 +277,7 @@ def perplexity(
             for name, found in predictions.items():
                 write_logprobs(found, exports[name])
     read = [Input(role, text.name, text.sha256) for role, text in texts.items() if text.sha256 is not None]
-    return replace(report, details=details, inputs=(*read, *model_set.inputs), warnings=tuple(notices))
+    return replace(report, details=dict(details), inputs=(*read, *model_set.inputs), warnings=tuple(notices))
 
 
 def _orders(order: Any) -> tuple[int, ...]:

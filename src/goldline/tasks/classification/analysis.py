@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldline.counts import Indices, Ints, total
+from goldline.details import Label
+from goldline.details.score import ConfusionMatrix, LabelExample, LabelScores
 from goldline.errors import listing, plural, quoted
 from goldline.metrics.labels import tallies
 from goldline.metrics.per_label import label_table
-from goldline.report import Json, Notices
+from goldline.report import Notices
 from goldline.tasks.analysis import MOST_CHARACTERS, ErrorAnalyzer, Matches, shortened
 from goldline.text.labels import Coded, LabelSets, look_alikes, members
 from goldline.text.scripts import is_unspaced
@@ -31,12 +33,12 @@ _SUSPECT_ITEMS = 8
 _SHIFTS = (1, -1, 2, -2, 3, -3)
 
 
-def figures_by_label(gold: Coded, output: Coded, beta: float = 1.0) -> list[Json]:
+def figures_by_label(gold: Coded, output: Coded, beta: float = 1.0) -> list[LabelScores]:
     tally = tallies(gold, [output])[0]
     return label_table(list(tally.index), total(tally.by_label()), beta)
 
 
-def confusion(gold: Coded, output: Coded) -> Json:
+def confusion(gold: Coded, output: Coded) -> ConfusionMatrix:
     """The cells that aren't zero, largest first; of too many, only the commonest errors.
 
     None as the prediction is no answer. ``omitted`` counts the items in cells that were left out.
@@ -49,12 +51,15 @@ def confusion(gold: Coded, output: Coded) -> Json:
         kept = np.flatnonzero(rows != same[columns])[:MAX_CELLS]
     cells = zip(rows[kept].tolist(), columns[kept].tolist(), counts[kept].tolist(), strict=True)
     return {
-        "cells": [[gold.names[row], output.names[column] or None, count] for row, column, count in cells],
+        "cells": [
+            (Label(gold.names[row]), Label(output.names[column]) or None, count)
+            for row, column, count in cells
+        ],
         "omitted": len(gold) - int(counts[kept].sum()),
     }
 
 
-def warn_unknown(name: str, figures: Sequence[Json], trained: Iterable[str], notices: Notices) -> None:
+def warn_unknown(name: str, figures: Sequence[LabelScores], trained: Iterable[str], notices: Notices) -> None:
     unknown = [entry for entry in figures if not entry["gold"]]
     if not unknown:
         return
@@ -101,9 +106,14 @@ def warn_misread(file: str, gold: Coded, notices: Notices) -> None:
         )
 
 
-def warn_undefined(name: str, figures: Sequence[Json], notices: Notices) -> None:
-    for rate, reason in (("precision", "it never predicts"), ("recall", "the gold data lacks")):
-        if labels := [quoted(entry["label"]) for entry in figures if entry[rate] is None]:
+def warn_undefined(name: str, figures: Sequence[LabelScores], notices: Notices) -> None:
+    unpredicted = [quoted(entry["label"]) for entry in figures if entry["precision"] is None]
+    absent = [quoted(entry["label"]) for entry in figures if entry["recall"] is None]
+    for rate, reason, labels in (
+        ("precision", "it never predicts", unpredicted),
+        ("recall", "the gold data lacks", absent),
+    ):
+        if labels:
             notices.add(
                 "undefined-score",
                 f"The {rate} of {name} is undefined (0/0) for {plural(len(labels), 'label')} "
@@ -111,7 +121,9 @@ def warn_undefined(name: str, figures: Sequence[Json], notices: Notices) -> None
             )
 
 
-def warn_imbalance(gold: Coded, systems: Sequence[tuple[str, Sequence[Json]]], notices: Notices) -> None:
+def warn_imbalance(
+    gold: Coded, systems: Sequence[tuple[str, Sequence[LabelScores]]], notices: Notices
+) -> None:
     """Name the system whose accuracy hides most, where the gold labels let accuracy mislead."""
     counts = np.bincount(gold.codes)
     if isinstance(gold, LabelSets) or not systems:
@@ -124,7 +136,7 @@ def warn_imbalance(gold: Coded, systems: Sequence[tuple[str, Sequence[Json]]], n
     for name, figures in systems:
         present = [entry for entry in figures if entry["gold"]]
         accuracy = 100 * sum(entry["correct"] for entry in present) / len(gold)
-        gap = accuracy - sum(entry["recall"] for entry in present) / len(present)
+        gap = accuracy - sum(entry["recall"] or 0 for entry in present) / len(present)
         views.append((gap, accuracy, name, min(present, key=lambda entry: (entry["recall"], entry["gold"]))))
     gap, accuracy, name, worst = max(views, key=lambda view: view[0])
     if share < _MAJORITY and gap < _GAP:
@@ -132,7 +144,7 @@ def warn_imbalance(gold: Coded, systems: Sequence[tuple[str, Sequence[Json]]], n
     message = f"Accuracy misleads here: always answering {commonest} scores {_percent(100 * share)}."
     if gap > 0:
         message += (
-            f" {name} has {_percent(accuracy)} accuracy but {_percent(worst['recall'])} recall of "
+            f" {name} has {_percent(accuracy)} accuracy but {_percent(worst['recall'] or 0)} recall of "
             f"{quoted(worst['label'])} ({worst['correct']:,} of {worst['gold']:,})."
         )
     notices.add("imbalanced", f"{message} Judge by macro-f1, balanced-accuracy or --positive LABEL.")
@@ -232,8 +244,13 @@ class LabelAnalyzer(ErrorAnalyzer[Coded]):
         right = self._gold.codes_in(index) == output.codes_in(index)
         return Matches(np.arange(len(right)), self._frequencies, right)
 
-    def example(self, at: int, outputs: Sequence[Coded]) -> Json:
+    def example(self, at: int, outputs: Sequence[Coded]) -> LabelExample:
         text = None if self._texts is None else self._texts[at]
-        gold, *answers = (members(labels[at]) for labels in (self._gold, *outputs))
+        gold, *answers = (list(map(Label, members(labels[at]))) for labels in (self._gold, *outputs))
         cut = len(text or "") > MOST_CHARACTERS
-        return {"input": text and shortened(text), "gold": gold, "answers": answers, "cut": cut}
+        return {
+            "input": None if text is None else shortened(text),
+            "gold": gold,
+            "answers": answers,
+            "cut": cut,
+        }

@@ -9,12 +9,13 @@ import numpy as np
 
 from goldline.counts import Indices, Ints
 from goldline.data import Data, pick
+from goldline.details.score import SystemDetails
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.items import Items, Side, pair, with_shared_ids
 from goldline.formats.labels import LabelReader, Labels
 from goldline.formats.reader import Reader
 from goldline.metrics.base import Metric
-from goldline.report import Input, Json, Notices
+from goldline.report import Input, Notices
 from goldline.tasks.base import LeakSide, Scored, SystemEntry, Task, TaskData, TestSet
 from goldline.tasks.classification import Settings, analysis
 from goldline.tasks.classification import baselines as label_baselines
@@ -306,9 +307,9 @@ class Classification(Task[LabelTestSet]):
             analysis.warn_unknown(name, figures, trained, test.notices)
             analysis.warn_undefined(name, figures, test.notices)
 
-    def breakdown(self, test: LabelTestSet, output: Coded) -> Json:
+    def breakdown(self, test: LabelTestSet, output: Coded) -> SystemDetails:
         beta = 1.0 if test.settings.beta is None else test.settings.beta
-        details: Json = {"labels": analysis.figures_by_label(test.gold, output, beta)}
+        details: SystemDetails = {"labels": analysis.figures_by_label(test.gold, output, beta)}
         if not test.settings.multi_label:
             details["confusion"] = analysis.confusion(test.gold, output)
             details["unanswered"] = len(output) - sum(entry["predicted"] for entry in details["labels"])

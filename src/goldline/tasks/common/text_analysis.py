@@ -9,8 +9,9 @@ import regex
 from rapidfuzz.distance import Indel
 
 from goldline.counts import Ints
+from goldline.details import Excerpt
+from goldline.details.score import Edits, TextExample
 from goldline.metrics.error_rates import ErrorRate
-from goldline.report import Json
 from goldline.tasks.analysis import MOST_CHARACTERS, ErrorAnalyzer, Matches, shortened
 from goldline.tasks.common.texts import TextTestSet
 from goldline.text.alignment import Alignment, Words, align_texts, batches
@@ -75,17 +76,20 @@ class TextAnalyzer(ErrorAnalyzer[list[str]]):
         if self._seen is not None:
             words = chain.from_iterable(map(str.split, references))
             frequencies = np.fromiter(map(self._seen.__getitem__, words), np.int64)
-        commonest = {
-            kind: [{"words": key, "count": times} for key, times in tally.most_common(_LISTED)]
+        commonest: Edits = {
+            kind: [
+                {"words": list(map(Excerpt, key)), "count": times}
+                for key, times in tally.most_common(_LISTED)
+            ]
             for kind, tally in edits.items()
         }
         return Matches(np.concatenate(items), frequencies, np.concatenate(right), commonest)
 
-    def example(self, at: int, outputs: Sequence[list[str]]) -> Json:
+    def example(self, at: int, outputs: Sequence[list[str]]) -> TextExample:
         source = None if self._test.source is None else self._test.source.values[at]
         texts = [self._reference(at, outputs[0][at]), *(output[at] for output in outputs)]
         return {
-            "input": source and shortened(source),
+            "input": None if source is None else shortened(source),
             "gold": shortened(texts[0]),
             "answers": [shortened(text) for text in texts[1:]],
             "cut": max(map(len, [source or "", *texts])) > MOST_CHARACTERS,

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldline.counts import Ints, total
+from goldline.details import Excerpt, Label
+from goldline.details.score import EntityErrorKind, EntityExample, EntityMistake, SystemDetails
 from goldline.errors import listing, quoted
 from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.entities import MATCHES, Overlaps, counts_by_type
 from goldline.metrics.per_label import label_table
-from goldline.report import Json
 from goldline.tasks.analysis import MOST_CHARACTERS, MOST_TOKENS, ErrorAnalyzer, Matches
 from goldline.tasks.common.tokens import shown_words, window
 from goldline.tasks.tagging.analysis import commonest_rows
@@ -26,7 +27,7 @@ _EXAMPLES = 5
 _EXAMPLE_TOKENS = 60
 
 
-def describe(test: Sentences, pairs: Overlaps) -> Json:
+def describe(test: Sentences, pairs: Overlaps) -> SystemDetails:
     """Each gold entity is correct, of the wrong type, has a wrong boundary, or is missed."""
     gold, found = pairs.gold, pairs.found
     names, (counts,) = counts_by_type(test.values, gold, [found])
@@ -36,29 +37,36 @@ def describe(test: Sentences, pairs: Overlaps) -> Json:
     inexact = inexact[np.diff(pairs.in_gold[inexact], prepend=-1) > 0]
     spurious, missed = (np.flatnonzero(side == 0) for side in pairs.by_entity(pairs.shared))
     none = np.full(max(len(spurious), len(missed)), -1)
-    errors = {
+    errors: dict[EntityErrorKind, tuple[Ints, Ints]] = {
         "wrong_type": (pairs.in_gold[retyped], pairs.in_found[retyped]),
         "wrong_boundary": (pairs.in_gold[inexact], pairs.in_found[inexact]),
         "missed": (missed, none),
         "spurious": (none, spurious),
     }
-    sizes = {kind: min(map(len, sides)) for kind, sides in errors.items()}
     confused = commonest_rows([gold.types[pairs.in_gold[retyped]], found.types[pairs.in_found[retyped]]])
-    details: Json = {
+    details: SystemDetails = {
         "types": label_table(names, total(counts)),
-        "errors": {"correct": int(np.count_nonzero(pairs.same_ends)) - len(retyped), **sizes},
+        "errors": {
+            "correct": int(np.count_nonzero(pairs.same_ends)) - len(retyped),
+            "wrong_type": len(retyped),
+            "wrong_boundary": len(inexact),
+            "missed": len(missed),
+            "spurious": len(spurious),
+        },
         "confusions": [
-            {"gold": gold.names[wanted], "predicted": found.names[given], "count": count}
+            {"gold": Label(gold.names[wanted]), "predicted": Label(found.names[given]), "count": count}
             for count, wanted, given in confused
         ],
     }
     if test.words is not None:
-        details["excerpts"] = {kind: _examples(test, pairs, *sides) for kind, sides in errors.items()}
+        details["excerpts"] = {}
+        for kind, sides in errors.items():
+            details["excerpts"][kind] = _examples(test, pairs, *sides)
     return details
 
 
-def _examples(test: Sentences, pairs: Overlaps, in_gold: Ints, in_found: Ints) -> list[Json]:
-    examples = []
+def _examples(test: Sentences, pairs: Overlaps, in_gold: Ints, in_found: Ints) -> list[EntityMistake]:
+    examples: list[EntityMistake] = []
     for wanted, given in zip(in_gold[:_EXAMPLES].tolist(), in_found[:_EXAMPLES].tolist(), strict=False):
         start = pairs.gold.starts[wanted] if wanted >= 0 else pairs.found.starts[given]
         examples.append(
@@ -71,12 +79,13 @@ def _examples(test: Sentences, pairs: Overlaps, in_gold: Ints, in_found: Ints) -
     return examples
 
 
-def _mention(test: Sentences, spans: Spans, at: int) -> str | None:
+def _mention(test: Sentences, spans: Spans, at: int) -> Excerpt | None:
     if at < 0 or test.words is None:
         return None
     tokens = range(spans.starts[at], spans.ends[at])
     text = ("" if test.by_character else " ").join(map(test.words.token, tokens[:_EXAMPLE_TOKENS]))
-    return f"[{spans.names[int(spans.types[at])]} {text}{'…' if len(tokens) > _EXAMPLE_TOKENS else ''}]"
+    more = "…" if len(tokens) > _EXAMPLE_TOKENS else ""
+    return Excerpt(f"[{spans.names[int(spans.types[at])]} {text}{more}]")
 
 
 def likely_cause(gold: Spans, found: Spans) -> str | None:
@@ -122,7 +131,7 @@ class EntityAnalyzer(ErrorAnalyzer[Chunks]):
         right[pairs.in_gold[pairs.same_ends & pairs.same_type]] = True
         return Matches(self._test.gold.sentences_of(wanted.starts), self._frequencies, right)
 
-    def example(self, at: int, outputs: Sequence[Chunks]) -> Json:
+    def example(self, at: int, outputs: Sequence[Chunks]) -> EntityExample:
         """The sentence as one text, and entities as [start, end, type] in its characters."""
         start, end = self._test.gold.offsets[at : at + 2].tolist()
         rows = [_within(spans, start, end) for spans in (self._test.wanted, *map(self._test.found, outputs))]
@@ -133,17 +142,22 @@ class EntityAnalyzer(ErrorAnalyzer[Chunks]):
         edges = [0, *accumulate(len(word) + len(gap) for word in words)]
         marked = [
             [
-                [
+                (
                     edges[max(0, first - shown.start)],
                     edges[min(last, shown.stop) - shown.start] - len(gap),
-                    kind,
-                ]
+                    Label(kind),
+                )
                 for first, last, kind in row
                 if first < shown.stop and last > shown.start
             ]
             for row in rows
         ]
-        return {"input": gap.join(words), "gold": marked[0], "answers": marked[1:], "cut": end - start > most}
+        return {
+            "input": Excerpt(gap.join(words)),
+            "gold": marked[0],
+            "answers": marked[1:],
+            "cut": end - start > most,
+        }
 
 
 def _mentions(words: Sequences, spans: Spans) -> list[tuple[str, ...]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from goldline.counts import Indices
+from goldline.details.score import SystemDetails
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.formats.tokens.tagged import Sentences
@@ -18,7 +19,6 @@ from goldline.metrics.entities import (
     EntityRecall,
     Overlaps,
 )
-from goldline.report import Json
 from goldline.tasks.base import SystemEntry, Task, TaskData
 from goldline.tasks.common.tokens import TokenTestSet
 from goldline.tasks.entities import Settings, analysis
@@ -140,7 +140,7 @@ class Entities(Task[EntityTestSet]):
             )
             yield test.with_lookup_form(row)
 
-    def breakdown(self, test: EntityTestSet, output: Chunks) -> Json:
+    def breakdown(self, test: EntityTestSet, output: Chunks) -> SystemDetails:
         scheme = output.scheme(test.gold)
         details = analysis.describe(test.items, Overlaps.of(test.wanted, test.found(output)))
         return details | {"scheme": scheme, "ill_formed": int(np.count_nonzero(~output.well_formed[scheme]))}

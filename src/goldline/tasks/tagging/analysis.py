@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldline.counts import Indices, total
+from goldline.details import Excerpt, Label
+from goldline.details.score import SystemDetails, TagExample, WordAccuracy
 from goldline.errors import listing, quoted
 from goldline.metrics.per_label import label_table
 from goldline.metrics.tags import counts_by_tag, right_tags
-from goldline.report import Json
 from goldline.tasks.analysis import MOST_TOKENS, ErrorAnalyzer, Matches
 from goldline.tasks.common.tokens import shown_words, window
 from goldline.tasks.tagging.baselines import commonest
@@ -23,16 +24,19 @@ _LISTED = 20
 _MATRIX_TAGS = 50
 
 
-def describe(gold: Sequences, output: Sequences, words: Sequences | None, known: Mask | None) -> Json:
+def describe(
+    gold: Sequences, output: Sequences, words: Sequences | None, known: Mask | None
+) -> SystemDetails:
     names, (counts,) = counts_by_tag(gold, [output])
     wanted, given = gold.codes_in(names), output.codes_in(names)
     right = wanted == given
     wrong = np.flatnonzero(~right & (given >= 0))
-    details: Json = {
+    labels = list(map(Label, names))
+    details: SystemDetails = {
         "words": _accuracy(right),
         "tags": label_table(names, total(counts)),
         "confusions": [
-            {"gold": names[tag], "predicted": names[other], "count": count}
+            {"gold": labels[tag], "predicted": labels[other], "count": count}
             for count, tag, other in commonest_rows([wanted[wrong], given[wrong]])
         ],
     }
@@ -40,12 +44,17 @@ def describe(gold: Sequences, output: Sequences, words: Sequences | None, known:
         details |= {"known": _accuracy(right[known]), "unseen": _accuracy(right[~known])}
     if (size := len(names)) <= _MATRIX_TAGS:
         cells = np.bincount((wanted * size + given)[given >= 0], minlength=size**2).reshape(size, size)
-        details["confusion"] = {"labels": names, "counts": cells.tolist()}
+        details["confusion"] = {"labels": labels, "counts": cells.tolist()}
     if words is not None:
         rows = commonest_rows([words.codes[wrong], wanted[wrong], given[wrong]])
         details["excerpts"] = {
             "mistakes": [
-                {"word": words.names[word], "gold": names[tag], "predicted": names[other], "count": count}
+                {
+                    "word": Excerpt(words.names[word]),
+                    "gold": labels[tag],
+                    "predicted": labels[other],
+                    "count": count,
+                }
                 for count, word, tag, other in rows
             ]
         }
@@ -66,7 +75,7 @@ def commonest_rows(columns: list[Indices]) -> list[tuple[int, ...]]:
     return list(zip(counts[top].tolist(), *(column[firsts].tolist() for column in columns), strict=True))
 
 
-def _accuracy(right: Mask) -> Json:
+def _accuracy(right: Mask) -> WordAccuracy:
     correct = int(np.count_nonzero(right))
     return {
         "count": len(right),
@@ -106,12 +115,12 @@ class TagAnalyzer(ErrorAnalyzer[Sequences]):
     def match(self, output: Sequences) -> Matches:
         return Matches(self._gold.owners(), self._frequencies, right_tags(self._gold, output))
 
-    def example(self, at: int, outputs: Sequence[Sequences]) -> Json:
-        rows = [tags[at] for tags in (self._gold, *outputs)]
+    def example(self, at: int, outputs: Sequence[Sequences]) -> TagExample:
+        rows = [list(map(Label, tags[at])) for tags in (self._gold, *outputs)]
         first = next((word for word, tags in enumerate(zip(*rows, strict=True)) if len(set(tags)) > 1), 0)
         shown = window(len(rows[0]), first, MOST_TOKENS)
         return {
-            "input": shown_words(self._items, at)[shown],
+            "input": list(map(Excerpt, shown_words(self._items, at)[shown])),
             "gold": rows[0][shown],
             "answers": [tags[shown] for tags in rows[1:]],
             "cut": len(rows[0]) > MOST_TOKENS,

@@ -8,12 +8,12 @@ import numpy as np
 
 from goldline.counts import Indices
 from goldline.data import Data
+from goldline.details.score import SystemDetails
 from goldline.errors import InputError, plural, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.base import Metric
 from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
-from goldline.report import Json
 from goldline.tasks.base import SystemEntry, Task, TaskData
 from goldline.tasks.common.tokens import UNFILLED, TokenTestSet
 from goldline.tasks.tagging import Settings, analysis
@@ -128,7 +128,7 @@ class Tagging(Task[TaggingTestSet]):
         exact = isinstance(primary, TagAccuracy | SentenceAccuracy)
         yield from oracle_rows(Tagged(words, test.gold), sources, origin, exact=exact)
 
-    def breakdown(self, test: TaggingTestSet, output: Sequences) -> Json:
+    def breakdown(self, test: TaggingTestSet, output: Sequences) -> SystemDetails:
         return analysis.describe(test.gold, output, test.items.words, test.known)
 
     def likely_cause(self, test: TaggingTestSet, output: Sequences) -> str | None:

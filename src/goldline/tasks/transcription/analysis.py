@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldline import progress
+from goldline.details import Excerpt
+from goldline.details.score import SpellingErrors, SpellingPair, SystemDetails, WordClassErrors
 from goldline.frozen import frozen
 from goldline.metrics.error_rates import ErrorRate
-from goldline.report import Json
 from goldline.text.alignment import Words, align_texts, batches
 from goldline.text.code_switching import Scripts, SwitchCounts, at_switch, errors_by_word, project_tags
 from goldline.text.near_misses import NearMisses, add_near_misses
@@ -52,7 +53,7 @@ class WordErrors:
     scripts: Scripts
     tagged: TaggedWords | None
 
-    def describe(self, output: Sequence[str]) -> Json:
+    def describe(self, output: Sequence[str]) -> SystemDetails:
         references, said = self.metric.closest(self.gold, output)
         misses, classes, places = NearMisses(), SwitchCounts(), SwitchCounts()
         words = errors = 0
@@ -68,13 +69,16 @@ class WordErrors:
                     classes.add(tags, wrong)
                     places.add(_PLACES[at_switch(tags, alignment.reference.items).astype(int)], wrong)
                 advance(len(alignment.reference.texts))
-        found: Json = {"spelling": self._spelling(misses, words, errors)}
+        found: SystemDetails = {"spelling": self._spelling(misses, words, errors)}
         if classes.words:
             found["by_script" if self.tagged is None else "by_language"] = _rates(classes)
         if places.words[_PLACES[1]]:
             found["by_position"] = _rates(places)
         pairs = sorted(misses.pairs.items(), key=lambda entry: (-entry[1], entry[0]))[:MOST_PAIRS]
-        spellings = [{"reference": gold, "output": said, "count": count} for (gold, said), count in pairs]
+        spellings: list[SpellingPair] = [
+            {"reference": Excerpt(gold), "output": Excerpt(said), "count": count}
+            for (gold, said), count in pairs
+        ]
         return {**found, "excerpts": {"spellings": spellings}}
 
     def _tags(self, reference: Words, part: slice) -> NDArray[np.object_]:
@@ -83,7 +87,7 @@ class WordErrors:
         tags = list(chain.from_iterable(self.tagged.tags[part]))
         return project_tags(reference.texts, self.tagged.texts[part], tags)
 
-    def _spelling(self, misses: NearMisses, words: int, errors: int) -> Json:
+    def _spelling(self, misses: NearMisses, words: int, errors: int) -> SpellingErrors:
         forgiven = misses.near_misses + misses.splits
         return {
             "metric": self.metric.name,
@@ -95,7 +99,7 @@ class WordErrors:
         }
 
 
-def _rates(tally: SwitchCounts) -> Json:
+def _rates(tally: SwitchCounts) -> dict[str, WordClassErrors]:
     return {
         key: {"words": words, "errors": tally.errors[key], "rate": 100 * tally.errors[key] / words}
         for key, words in sorted(tally.words.items(), key=lambda entry: (-entry[1], entry[0]))

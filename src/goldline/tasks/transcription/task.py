@@ -6,11 +6,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from goldline.data import References, as_path
+from goldline.details.score import SystemDetails
 from goldline.errors import InputError, quoted, unknown_choice
 from goldline.formats.reader import Reader
 from goldline.metrics.base import Metric, traits
 from goldline.metrics.error_rates import CER, MER, WER, WIL, ErrorRate, MixedErrorRate, MultiReferenceWER
-from goldline.report import Json
 from goldline.tasks.base import Scored, SystemEntry, Task, TaskData
 from goldline.tasks.common.text_baselines import constant_baseline
 from goldline.tasks.common.texts import TextTask, TextTestSet
@@ -221,7 +221,7 @@ class Transcription(TextTask[TranscriptionTestSet]):
                     f"to match. Scored as they are, its {traits(primary).title} is {fair:.1f}.",
                 )
 
-    def breakdown(self, test: TranscriptionTestSet, output: list[str]) -> Json:
+    def breakdown(self, test: TranscriptionTestSet, output: list[str]) -> SystemDetails:
         found = test.word_errors.describe(output)
         if (people := test.transcribers) is not None:
             metrics = (test.word_metric, test.error_rate("mr-wer"))
