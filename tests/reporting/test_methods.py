@@ -5,6 +5,7 @@ import re
 import pytest
 
 import goldline
+from goldline.reporting import citations
 from tests.reporting.samples import by_hand, parsed_markdown, saved
 
 GOLD = list("ab" * 15)
@@ -66,3 +67,20 @@ def test_leaks_are_counted_and_no_file_is_named(write):
     gold = ["the cat sat on the mat today", "nothing like it was seen before"]
     text = paragraph(goldline.score("translation", gold, {"x": gold}, train=train, resamples=200))
     assert "1 of the 2 references (1 identical)" in text and "my-name" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "signature", "label"),
+    [
+        ("chrf++", "chrf++|word_order:2", "Popović, 2017"),
+        ("comet", "comet|model:own", "Rei et al., 2020"),
+        ("comet", "comet|model:Unbabel/wmt22-comet-da", "Rei et al., 2022"),
+        ("f1", "f1|ill_formed:repair|match:exact", "Tjong Kim Sang and De Meulder, 2003"),
+        ("f1", "f1|positive:spam|beta:1", None),
+        ("fluency-strength", "strength|Bradley-Terry", "Bradley and Terry, 1952"),
+        ("accuracy", "accuracy", None),
+    ],
+)
+def test_a_metric_is_cited_by_its_name_and_signature(name, signature, label):
+    work = citations.for_metric(name, signature)
+    assert (work and work.label) == label

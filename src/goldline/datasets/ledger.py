@@ -7,11 +7,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 from urllib.parse import urlsplit
 
 from goldline.data import STDIN, as_path
-from goldline.details.datasets import LedgerDetails, LedgerTestSet
 from goldline.errors import InputError, listing, plural
 from goldline.files import all_or_none, write_file
 from goldline.formats.text_file import TextFile, open_file
@@ -20,6 +19,9 @@ from goldline.overwrites import claim, protect
 from goldline.records import restore
 from goldline.report import Input, Notices, Report, to_json
 from goldline.version import VERSION
+
+if TYPE_CHECKING:
+    from goldline.details.datasets import LedgerDetails, LedgerTestSet
 
 # The ledger on disk: JSON Lines that are only ever added to, each with its own version.
 
@@ -359,6 +361,7 @@ def _report(ledger: Ledger, notices: Notices, inputs: Sequence[Input] = ()) -> R
         if entry.test:
             by_test.setdefault(entry.test, []).append(entry)
     tests = [_test_set(own) for own in by_test.values()]
+    details: LedgerDetails = {"test_sets": tests}
     return Report(
         kind="ledger",
         items=len(tests),
@@ -368,11 +371,11 @@ def _report(ledger: Ledger, notices: Notices, inputs: Sequence[Input] = ()) -> R
         },
         warnings=tuple(notices),
         inputs=(Input("ledger", str(ledger.path)), *inputs),
-        details=dict(LedgerDetails(test_sets=tests)),
+        details=dict(details),
     )
 
 
-def _test_set(entries: Sequence[Entry]) -> LedgerTestSet:
+def _test_set(entries: Sequence[Entry]) -> "LedgerTestSet":
     sealed = next((entry for entry in entries if entry.event == "seal"), None)
     uses = [entry for entry in entries if entry.event == "use"]
     fresh = new_outputs(uses)
