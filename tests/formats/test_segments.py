@@ -8,20 +8,19 @@ from hypothesis import strategies as st
 
 from goldline.errors import InputError
 from goldline.formats.items import Items
+from goldline.formats.reader import Reader
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.texts.nbest import read_nbest
 from goldline.formats.texts.segments import (
     check_columns,
     check_formats,
     merge_references,
-    read_segments,
-    segments_of,
 )
 from goldline.report import Notices
 
 
 def read(text, name="gold.txt", side="gold", gold=None, **options):
-    return segments_of(TextFile(name, text.encode()), ReadOptions(**options), side=side, gold=gold)
+    return Reader(ReadOptions(**options)).texts(TextFile(name, text.encode()), side=side, gold=gold)
 
 
 def doubts(gold, output):
@@ -243,17 +242,17 @@ def test_two_likely_columns_are_refused():
 @pytest.mark.parametrize("data", ["text", [["a"]], [1], [None], {"a": "b"}, [], [b"a"]])
 def test_wrong_shapes_in_memory_are_refused(data):
     with pytest.raises(InputError, match="mine"):
-        read_segments(data, "mine", ReadOptions())
+        Reader().texts(data, "mine")
 
 
 def test_memory_is_never_searched_for_ids():
-    found = read_segments(np.array(["utt1 a", "utt2 b"]), "gold", ReadOptions())
+    found = Reader().texts(np.array(["utt1 a", "utt2 b"]), "gold")
     assert (found.values, found.ids, found.sha256) == (["utt1 a", "utt2 b"], None, None)
 
 
 def test_packed_utf16_reads_like_the_plain_file(write):
     path = write("gold.txt.gz", gzip.compress("utt1 ọmọ\r\nutt2 b\r\n".encode("utf-16")))
-    assert read_segments(path, "gold", ReadOptions()).values == ["ọmọ", "b"]
+    assert Reader().texts(path, "gold").values == ["ọmọ", "b"]
 
 
 WORDS = st.lists(st.text('abéọ"(),;1中', min_size=1, max_size=4), min_size=1, max_size=4).map(" ".join)
@@ -304,9 +303,9 @@ def test_a_repeated_id_is_refused():
 )
 def test_nbest_formats(write, text):
     gold = Items("gold", ["x", "y"], ids=["u1", "u2"])
-    assert read_nbest(write("nbest", text), ReadOptions(), gold).values == [["a", "b"], ["c"]]
+    assert read_nbest(write("nbest", text), Reader(), gold).values == [["a", "b"], ["c"]]
 
 
 def test_a_gap_in_a_moses_list_is_refused(write):
     with pytest.raises(InputError, match="line 2: No candidate has the number 1"):
-        read_nbest(write("nbest", "0 ||| a\n2 ||| b\n"), ReadOptions(), Items("gold", ["x", "y"]))
+        read_nbest(write("nbest", "0 ||| a\n2 ||| b\n"), Reader(), Items("gold", ["x", "y"]))

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from goldline import InputError
 from goldline.formats.datafile import of_sentences
+from goldline.formats.reader import Reader
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.tokens.sentences import read_sentences, sentences_of
 
 
 def read(text, name="file.txt", gold=None, **options):
     data = text.encode() if isinstance(text, str) else text
-    return sentences_of(TextFile(name, data), ReadOptions(**options), gold)
+    return Reader(ReadOptions(**options)).sentences(TextFile(name, data), gold=gold)
 
 
 def blanked(text, name, kind):
@@ -213,7 +213,7 @@ def test_workbook_and_gzip(tmp_path):
     book.save(tmp_path / "a.xlsx")
     (tmp_path / "a.conll.gz").write_bytes(gzip.compress(b"a B-X\n7 O\n\nc O\n"))
     for name in ("a.xlsx", "a.conll.gz"):
-        found = read_sentences(tmp_path / name, "gold", ReadOptions())
+        found = Reader().sentences(tmp_path / name, "gold")
         assert pairs(found) == [[("a", "B-X"), ("7", "O")], [("c", "O")]]
 
 
@@ -308,6 +308,6 @@ def test_any_text_is_read_or_refused(pieces):
 
 
 def test_pairs_in_memory():
-    assert pairs(read_sentences([FIRST, []], "gold", ReadOptions())) == [FIRST, []]
+    assert pairs(Reader().sentences([FIRST, []], "gold")) == [FIRST, []]
     with pytest.raises(InputError, match=r"gold\[1\] isn't all \(word, tag\) pairs"):
-        read_sentences([FIRST, ["O"]], "gold", ReadOptions())
+        Reader().sentences([FIRST, ["O"]], "gold")

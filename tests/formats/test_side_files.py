@@ -9,11 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from goldline.formats.labels import LabelReader
+from goldline.formats.reader import Reader
 from goldline.formats.side_files.costs import read_costs
 from goldline.formats.side_files.lexicon import read_lexicon
-from goldline.formats.text_file import ReadOptions
-from goldline.report import Notices
 
 
 def delimited(separator, **options):
@@ -66,7 +64,7 @@ def save(tmp_path_factory):
 def test_labels(save, name, labels):
     ids = [str(10**18 + at) for at in range(len(labels))]
     path = save(name, [("Label", "ID"), *zip(labels, ids, strict=True)])
-    found = LabelReader(ReadOptions(), Notices()).read(path, "gold", "gold")
+    found = Reader().labels(path)
     assert (list(found.values), list(found.ids)) == (labels, ids)
 
 
@@ -75,7 +73,7 @@ def test_labels(save, name, labels):
 @given(costs=st.dictionaries(st.tuples(names, names), st.integers(0, 400).map(lambda n: n / 4), min_size=1))
 def test_costs(save, name, costs):
     path = save(name, [("cost", "gold", "predicted"), *((cost, *pair) for pair, cost in costs.items())])
-    assert read_costs(path, set(), None).pairs == costs
+    assert read_costs(path, set(), Reader()).pairs == costs
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -85,7 +83,7 @@ def test_lexicons(save, name, entries):
     path = save(
         name, [("Tags", "Word", "Remarks"), *((" ".join(tags), word, "seen") for word, tags in entries)]
     )
-    assert read_lexicon(path, None).values == [(word, tag) for word, tags in entries for tag in tags]
+    assert read_lexicon(path, Reader()).values == [(word, tag) for word, tags in entries for tag in tags]
 
 
 @pytest.mark.parametrize(
@@ -99,4 +97,4 @@ def test_lexicons(save, name, entries):
     ],
 )
 def test_a_lexicon_may_open_with_the_word_word(write, name, text):
-    assert read_lexicon(write(name, text), None).values == [("word", "N"), ("word", "V"), ("can", "X")]
+    assert read_lexicon(write(name, text), Reader()).values == [("word", "N"), ("word", "V"), ("can", "X")]

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import goldline
 from goldline import InputError, References
+from goldline.formats.reader import Reader
 from goldline.formats.side_files.variants import read_variants
 from goldline.reporting.variants import draft_variants
 from goldline.text.alignment import align_texts
@@ -81,7 +82,10 @@ def test_nested_alternatives_equal_sclite(write):
     ],
 )
 def test_variants_as_people_save_them(write, content):
-    assert read_variants(write("variants.txt", content)).values == [("mir", "mer"), ("nöd", "nid", "ned")]
+    assert read_variants(write("variants.txt", content), Reader()).values == [
+        ("mir", "mer"),
+        ("nöd", "nid", "ned"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -96,7 +100,7 @@ def test_variants_as_people_save_them(write, content):
     ],
 )
 def test_phrases_among_variants_stay_whole(write, name, content):
-    assert read_variants(write(name, content)).values == [("nöd", "nid"), ("vil mal", "vilmal")]
+    assert read_variants(write(name, content), Reader()).values == [("nöd", "nid"), ("vil mal", "vilmal")]
 
 
 def test_variants_in_a_workbook(tmp_path):
@@ -104,7 +108,7 @@ def test_variants_in_a_workbook(tmp_path):
     for row in (["all right", "alright"], [10, "ten", "tien"]):
         book.active.append(row)
     book.save(tmp_path / "variants.xlsx")
-    assert read_variants(tmp_path / "variants.xlsx").values == [
+    assert read_variants(tmp_path / "variants.xlsx", Reader()).values == [
         ("all right", "alright"),
         ("10", "ten", "tien"),
     ]
@@ -120,7 +124,7 @@ def test_variants_in_a_workbook(tmp_path):
 )
 def test_bad_variants_are_refused(write, content, message):
     with pytest.raises(InputError, match=message):
-        read_variants(write("variants.tsv", content))
+        read_variants(write("variants.tsv", content), Reader())
 
 
 def test_variants_are_normalized_like_the_text():
@@ -144,7 +148,7 @@ def test_the_spelling_share_and_its_draft(write):
         "rate_without": pytest.approx(100 * 2 / 11),
     }
     draft = write("draft.tsv", draft_variants(report))
-    assert read_variants(draft).values == [
+    assert read_variants(draft, Reader()).values == [
         ("colour", "color"),
         ("cannot", "can not"),
         ("ice cream", "icecream"),

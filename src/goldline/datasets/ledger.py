@@ -1,4 +1,8 @@
-"""The ledger, which counts how often each sealed test set was used."""
+"""The ledger, which counts how often each sealed test set was used.
+
+It is a file of JSON Lines that is only appended to, and each line has its own format version. In a
+project without a ledger, nothing here writes anything.
+"""
 
 import contextlib
 import json
@@ -13,7 +17,9 @@ from urllib.parse import urlsplit
 from goldline.data import STDIN, as_path
 from goldline.errors import InputError, listing, plural
 from goldline.files import all_or_none, write_file
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.reader import Reader
+from goldline.formats.registry import binary_format
+from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.frozen import frozen
 from goldline.overwrites import claim, protect
 from goldline.records import restore
@@ -23,11 +29,12 @@ from goldline.version import VERSION
 if TYPE_CHECKING:
     from goldline.details.datasets import LedgerDetails, LedgerTestSet
 
-# The ledger on disk: JSON Lines that are only ever added to, each with its own version.
-
 FORMAT_VERSION = 1
 PLACE = Path(".goldline", "ledger.jsonl")
 _OPENING = b'{"version":'
+
+#: Each output's name, with hashes that change whenever it does.
+OutputHashes = Mapping[str, Sequence[str]]
 
 
 @frozen
@@ -40,8 +47,9 @@ class RecordedOutput:
 
 @frozen
 class Entry:
-    """``event`` is 'init', 'seal', 'use' or 'sent', and ``test`` the hash of a test set's content.
+    """One line of the ledger.
 
+    ``event`` is 'init', 'seal', 'use' or 'sent', and ``test`` is the hash of a test set's content.
     ``twins`` are other parts of a split that happen to have the same content, as files of labels can.
     """
 
@@ -59,6 +67,8 @@ class Entry:
 
 @frozen
 class Ledger:
+    """The ledger of the project whose folder is ``root``."""
+
     root: Path
 
     @classmethod
@@ -90,7 +100,7 @@ class Ledger:
         return self.root / PLACE
 
     def name_of(self, path: Path) -> str:
-        """A path that means the same in every copy of the project."""
+        """A file's path relative to the project, or only its name if it lies outside."""
         whole = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its name
         return whole.relative_to(self.root).as_posix() if whole.is_relative_to(self.root) else whole.name
 
@@ -156,7 +166,7 @@ class Ledger:
 
 @contextlib.contextmanager
 def _locked(stream: BinaryIO, *, writing: bool) -> Iterator[None]:
-    """Wait for other writers. Where a file system has no locks, each entry is still one appending write."""
+    """Lock the file. On a file system without locks, each entry is still appended in a single write."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -175,15 +185,9 @@ def _locked(stream: BinaryIO, *, writing: bool) -> Iterator[None]:
         yield  # Closing the file unlocks it.
 
 
-# How often each sealed test set was used. Without a ledger, nothing here writes anything.
-
-#: Each output's name, with hashes that change whenever it does.
-OutputHashes = Mapping[str, Sequence[str]]
-
-
 @frozen
 class Use:
-    """``count`` is the number of evaluations with new outputs so far, this one included."""
+    """One use of a sealed test set. ``count`` is the number of uses with new outputs, this one included."""
 
     count: int
 
@@ -198,28 +202,27 @@ def record_use(
     command: str,
     tests: Iterable[object],
     outputs: Callable[[], OutputHashes],
-    notices: Notices,
+    reader: Reader,
     *,
-    encoding: str | None = None,
     answers: Iterable[Any] | None = None,
 ) -> Use | None:
     """Record an evaluation that has succeeded, and warn ``test-reused`` if its outputs are new.
 
-    ``tests`` are the test files; data in memory among them is passed over, and recognised by its
-    ``answers``, one for each item. ``outputs`` is called only for a sealed set. Returns None without
-    a ledger or a seal.
+    ``tests`` are the test files; a test set in memory is recognized by its ``answers``, one for each
+    item. ``outputs`` is called only for a sealed set. The result is None without a ledger or a seal.
     """
     if (ledger := Ledger.find()) is None:
         return None
+    notices = reader.notices
     try:
         earlier, _ = ledger.read()
     except OSError as error:
-        _unrecorded(ledger, error, notices)
+        _warn_unrecorded(ledger, error, notices)
         return None
     paths = [path for test in tests if (path := as_path(test)) is not None]
     names = set(map(ledger.name_of, paths))
     seals = [entry for entry in earlier if entry.event == "seal" and names.isdisjoint(entry.twins)]
-    seals = _matching(seals, paths, encoding, answers)
+    seals = _matching_seals(seals, paths, reader, answers)
     if not seals:
         return None
     scored = tuple(RecordedOutput(name, tuple(hashes)) for name, hashes in outputs().items())
@@ -229,7 +232,7 @@ def record_use(
         try:
             earlier = ledger.add(entry)
         except OSError as error:
-            _unrecorded(ledger, error, notices)
+            _warn_unrecorded(ledger, error, notices)
         fresh = new_outputs(
             [*(old for old in earlier if old.event == "use" and old.test == seal.test), entry]
         )
@@ -244,31 +247,31 @@ def record_use(
     return Use(max(counts))
 
 
-def note_sent(test: object, endpoint: str, notices: Notices, *, encoding: str | None = None) -> None:
+def note_sent(test: object, endpoint: str, reader: Reader) -> None:
     """Note that a test file, sealed or not, went to another machine. Only the host's name is kept."""
     path = as_path(test)
-    if path is None or (ledger := Ledger.find()) is None or (source := _again(path, encoding)) is None:
+    if path is None or (ledger := Ledger.find()) is None or (opened := _reopen(path, reader)) is None:
         return
     from goldline.datasets.fingerprints import content_hash
 
     host = urlsplit(endpoint if "//" in endpoint else f"//{endpoint}").hostname or "an unnamed host"
     try:
-        ledger.add(Entry("sent", test=content_hash(source), file=ledger.name_of(path), host=host))
+        ledger.add(Entry("sent", test=content_hash(opened), file=ledger.name_of(path), host=host))
     except OSError as error:
-        _unrecorded(ledger, error, notices)
+        _warn_unrecorded(ledger, error, reader.notices)
 
 
-def seal(ledger: Ledger, path: Path, encoding: str | None = None, twins: Iterable[Path] = ()) -> bool:
-    """Mark a test set. False if the same content was sealed before, under any name."""
+def seal(ledger: Ledger, path: Path, reader: Reader, twins: Iterable[Path] = ()) -> bool:
+    """Seal a test set. The result is False if the same content was sealed before, under any name."""
     from goldline.datasets.fingerprints import answer_hashes, content_hash
 
-    source = open_file(path, encoding)
-    test = content_hash(source)
+    opened = reader.open(path)
+    test = content_hash(opened)
     if any(entry.event == "seal" and entry.test == test for entry in ledger.read()[0]):
         return False
     name, others = ledger.name_of(path), tuple(map(ledger.name_of, twins))
-    answers = () if others else answer_hashes(source)
-    ledger.add(Entry("seal", test=test, file=name, sha256=source.sha256, answers=answers, twins=others))
+    answers = () if others else answer_hashes(opened)
+    ledger.add(Entry("seal", test=test, file=name, sha256=opened.sha256, answers=answers, twins=others))
     return True
 
 
@@ -282,30 +285,31 @@ def new_outputs(uses: Sequence[Entry]) -> list[list[str]]:
     return fresh
 
 
-def _matching(
-    seals: Sequence[Entry], paths: Iterable[Path], encoding: str | None, answers: Iterable[Any] | None
+def _matching_seals(
+    seals: Sequence[Entry], paths: Iterable[Path], reader: Reader, answers: Iterable[Any] | None
 ) -> list[Entry]:
+    """The seals of these test files, or else the first seal that has these answers."""
     if not seals:
         return []
     from goldline.datasets.fingerprints import answers_hash, content_hash
 
-    sources = [source for path in paths if (source := _again(path, encoding))]
-    hashes = {digest for source in sources for digest in (source.sha256, content_hash(source))}
+    files = [opened for path in paths if (opened := _reopen(path, reader))]
+    hashes = {digest for opened in files for digest in (opened.sha256, content_hash(opened))}
     found = [entry for entry in seals if entry.test in hashes or entry.sha256 in hashes]
     if not found and answers is not None and (digest := answers_hash(answers)):
         found = [entry for entry in seals if digest in entry.answers][:1]
     return list({entry.test: entry for entry in reversed(found)}.values())
 
 
-def _again(path: Path, encoding: str | None) -> TextFile | None:
-    """A file that was read before; a pipe can't be read twice."""
+def _reopen(path: Path, reader: Reader) -> TextFile | None:
+    """Open a test file a second time. The result is None for a pipe, which can't be read twice."""
     try:
-        return open_file(path, encoding) if path != STDIN and path.is_file() else None
+        return reader.open(path) if path != STDIN and path.is_file() else None
     except InputError:
         return None
 
 
-def _unrecorded(ledger: Ledger, error: OSError, notices: Notices) -> None:
+def _warn_unrecorded(ledger: Ledger, error: OSError, notices: Notices) -> None:
     notices.add(
         "ledger-unwritten",
         f"This use of the test set isn't recorded in {ledger.path}: {error.strerror or error}.",
@@ -323,23 +327,26 @@ def init() -> Report:
 
 
 def seal_files(paths: Sequence[Path], encoding: str | None = None) -> Report:
-    ledger, notices = _found(), Notices()
+    """Seal test sets, and report the ledger."""
+    ledger, reader = _required_ledger(), Reader(ReadOptions(encoding=encoding))
+    notices = reader.notices
     if STDIN in paths:
         raise InputError("Standard input can't be sealed.", "Name the test set's file.")
     for path in paths:  # A file that can't be read is refused before any is sealed.
-        source = open_file(path, encoding)
-        _ = source.is_workbook or source.text
+        opened = reader.open(path)
+        _ = binary_format(opened) or opened.text
     for path in paths:
-        if not seal(ledger, path, encoding):
+        if not seal(ledger, path, reader):
             notices.add("sealed-already", f"The content of {path} was sealed before, and keeps its count.")
     return _report(ledger, notices, [Input("test", str(path)) for path in paths])
 
 
 def show() -> Report:
-    return _report(_found(), Notices())
+    """Report each test set in the ledger, with its uses."""
+    return _report(_required_ledger(), Notices())
 
 
-def _found() -> Ledger:
+def _required_ledger() -> Ledger:
     if (ledger := Ledger.find()) is None:
         raise InputError(
             f"There is no ledger ({PLACE.as_posix()}) in this folder or above it.",

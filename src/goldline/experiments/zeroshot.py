@@ -219,7 +219,7 @@ def _note_sending(job: Job, endpoint: Endpoint | None, notices: Notices) -> None
     from goldline.datasets.ledger import note_sent
 
     for path in job.gold:
-        note_sent(path, str(endpoint.address), notices, encoding=job.reading.encoding)
+        note_sent(path, str(endpoint.address), Reader(job.reading, notices))
     notices.add(
         "test-sent",
         f"The test inputs were sent to {endpoint.address.host}, and may reach the training data of its later "

@@ -1,7 +1,8 @@
 """The interface of a file format, and the records that its methods take and return."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, TypeVar
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from goldline.formats.tokens.tagged import Sentences
 
 T = TypeVar("T")
+Found = TypeVar("Found", bound=Items[Any])
 
 #: What a format can be read as. Each has a ``read_...`` method.
 Content: TypeAlias = Literal["texts", "labels", "sentences", "table"]
@@ -78,12 +80,15 @@ class FileRows:
 
     head: str
     chunks: Sequence[str]
-    #: "lines" if each chunk is whole lines, "array" for a JSON array, and "sheet" for a workbook.
+    #: "lines" if each chunk is whole lines, and "array" for the entries of a JSON array. A binary table is
+    #: a "sheet": its rows are held as one JSON array on each line, and a subclass overrides ``encode``.
     form: Literal["lines", "array", "sheet"] = "lines"
     joint: str = ""
     tail: str = ""
     codec: Codec = field(default_factory=Codec)
     newline: str = "\n"
+    #: The suffix of a copy, if it isn't the original's.
+    suffix: str | None = None
 
     def select(self, chosen: Iterable[int], *, end_last_line: bool = False) -> bytes:
         """The file of the items with these indices. A last line without a line end stays so by default."""
@@ -93,6 +98,10 @@ class FileRows:
                 if not chunks[at].endswith(self.newline[-1]):
                     chunks[at] += self.newline
         return self.encode(self.head + self.joint.join(chunks) + self.tail)
+
+    def json(self, value: object) -> str:
+        """A value as JSON, escaped only if the file's encoding may lack some of its characters."""
+        return json.dumps(value, ensure_ascii=not self.codec.name.lower().startswith("utf"))
 
     def encode(self, text: str) -> bytes:
         """The bytes of a file with this text, in the original's encoding."""
@@ -111,6 +120,8 @@ class Format:
     #: Where a corpus can be cut into pieces that are read one by one: after any line if each line is an
     #: item, after a table's row, or after a sentence. With None, the file is read whole.
     cut_after: ClassVar[Literal["line", "row", "sentence"] | None] = None
+    #: Whether this is a table whose cells are packed or escaped, so that its lines don't show their text.
+    encodes_text: ClassVar[bool] = False
 
     def __init__(self, name: str, holds: Sequence[Content], suffixes: Sequence[str]) -> None:
         self.name, self.holds, self.suffixes = name, holds, suffixes
@@ -138,6 +149,11 @@ class Format:
     def read_sentences(self, request: Request) -> "Sentences":
         """Each sentence's tags as written, with its words and the lines that it fills."""
         raise NotImplementedError
+
+    def stamped(self, items: Found, file: TextFile) -> Found:
+        """The items with the file's hash and, unless the reading named one, the name of this format."""
+        name = "table" if "table" in self.holds else self.name
+        return replace(items, sha256=file.sha256, format=name if items.format == "memory" else items.format)
 
     def rows(self, file: TextFile, starts: Sequence[int]) -> FileRows:
         """The file cut into its items, which begin on the lines ``starts``, counted from 1."""

@@ -1,62 +1,86 @@
-"""What a split needs to know of a file in any task's format: its items, texts and labels."""
+"""A data file of any task, for ``split`` and ``crossval``: its items, texts, labels and saved rows.
 
+If no task is named, the file's content is guessed. The report says what was decided, and ``--task``
+overrules it.
+"""
+
+import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from goldline.data import STDIN
-from goldline.errors import InputError
-from goldline.formats import detect_task
+from goldline.errors import InputError, listing, quoted
 from goldline.formats.base import FileRows, Format, Request
-from goldline.formats.columns import LABEL_WORDS, REFERENCE_WORDS, SOURCE_WORDS, folded
+from goldline.formats.columns import (
+    ANY_TEXT_NAMES,
+    ID_NAMES,
+    LABEL_NAMES,
+    LABEL_WORDS,
+    REFERENCE_WORDS,
+    SOURCE_WORDS,
+    SURE_LABEL_NAMES,
+    SURE_TEXT_NAMES,
+    folded,
+    is_named,
+)
 from goldline.formats.items import ItemKind, Items, Side, pair
 from goldline.formats.label_columns import assign_roles
-from goldline.formats.labels import LabelReader
-from goldline.formats.lines import are_labels
+from goldline.formats.labels import LabelParser
+from goldline.formats.lines import are_labels, is_prose
+from goldline.formats.numerals import is_number
+from goldline.formats.reader import Reader
 from goldline.formats.registry import detect, format_named
 from goldline.formats.tables.cells import determines
-from goldline.formats.tables.table import Table, TableFormat, known_headers, read_table
-from goldline.formats.text_file import ReadOptions, TextFile, open_file
-from goldline.formats.texts.segments import segments_of
-from goldline.formats.tokens.sentences import sentences_of
+from goldline.formats.tables.records import gather
+from goldline.formats.tables.table import Table, TableFormat, known_headers
+from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
 from goldline.report import Notices
-from goldline.text.labels import members
+from goldline.text.labels import canonical_label, members
 from goldline.text.match_keys import duplicate_key
 from goldline.text.spans import entity_types, split_tag
 
-#: A column that says the same as the answers in this share of rows is a copy of them.
+#: A column that equals the answers in this share of rows is a copy of them.
 _COPY = 0.8
+#: How many rows the guesses about a column look at.
+_SAMPLE = 500
 
 
 @frozen
 class DataFile:
-    """Items that agree in any one of ``texts`` are duplicates. ``strata`` are the labels to balance.
-
-    ``format`` is a name that ``--input-format`` takes. ``source`` is None for data in memory.
-    """
+    """The items of a file or of data in memory, with what is needed to split them."""
 
     items: Items[Any]
+    #: Columns of texts. Items that agree in any one of them are duplicates.
     texts: Sequence[Sequence[str]] = ()
+    #: The label by which each item is stratified, if there are labels.
     strata: Sequence[str] | None = None
-    source: TextFile | None = None
-    format: str = "memory"
+    #: None for data in memory.
+    file: TextFile | None = None
+    #: The table behind labels or texts, and its column that holds the items' values.
     table: Table | None = None
-    #: The table's column that holds the items' values.
     scored: int | None = None
+
+    @property
+    def format(self) -> str:
+        """The name of the file's format, as reports give it."""
+        return self.items.format if self.table is None else self.table.format
 
     @cached_property
     def rows(self) -> FileRows:
-        assert self.source is not None
+        """The file as saved, cut into its items."""
+        assert self.file is not None
         extents = self.items.extents if isinstance(self.items, Sentences) else None
         starts = (self.items.lines or ()) if extents is None else extents[:, 0].tolist()
-        return self._format.rows(self.source, starts)
+        return self._format.rows(self.file, starts)
 
     @property
     def _format(self) -> Format:
@@ -73,40 +97,30 @@ class DataFile:
         if table is None:
             return format.blank(self.items, self.rows, options, kind) if self is answers else (self.rows, [])
         assert isinstance(format, TableFormat)
-        hidden = _telling_columns(self, table, answers, kind == "labels")
+        hidden = _answer_columns(self, table, answers, kind == "labels")
         names = [table.headers[at] if table.headers else str(at + 1) for at in hidden]
         return format.blank_columns(table, self.rows, hidden), names
 
 
-@frozen
-class Reading:
-    """``separator`` stands between the labels of an item that may have several."""
-
-    options: ReadOptions
-    kind: ItemKind | None = None
-    separator: str | None = None
-
-
-def read_files(paths: Sequence[Path], reading: Reading, notices: Notices) -> list[DataFile]:
-    """Parallel files. With a task, the first holds its answers and is read as ``score`` reads gold data."""
+def read_data_files(
+    reader: Reader, paths: Sequence[Path], kind: ItemKind | None, separator: str | None
+) -> list[DataFile]:
+    """Parallel files, as ``Reader.data_files`` describes."""
     if STDIN in paths:
         raise InputError("Standard input can't be split, since it can't be read again.", "Save it to a file.")
-    sources = [open_file(path, reading.options.encoding) for path in paths]
-    files = [_first(sources[0], reading, notices)]
-    # The options describe the first file; only plain lines are sure to describe the others too.
-    format = "lines" if reading.options.input_format == "lines" else None
-    others = replace(reading.options, column=None, input_format=format)
-    files += [_beside(source, replace(reading, options=others), files[0], notices) for source in sources[1:]]
-    by_line = all(file.table is None and not isinstance(file.items, Sentences) for file in files)
-    differ = reading.kind is None and by_line and len({len(file.items) for file in files}) > 1
-    if differ and len({len(source.lines()) for source in sources}) == 1:  # What looked like ids was text.
-        plain = replace(reading.options, input_format="lines")
-        return [_of_texts(source, plain, "gold", None) for source in sources]
-    return files
+    files = list(map(reader.open, paths))
+    first = _first(reader, files[0], kind, separator)
+    others = reader.for_parallel_file().using(column=None)
+    data = [first, *(_parallel(others, file, first, kind) for file in files[1:])]
+    by_line = all(entry.table is None and not isinstance(entry.items, Sentences) for entry in data)
+    differ = kind is None and by_line and len({len(entry.items) for entry in data}) > 1
+    if differ and len({len(file.lines()) for file in files}) == 1:  # What looked like ids was text.
+        return [_of_texts(reader.using(input_format="lines"), file, "gold", None) for file in files]
+    return data
 
 
 def in_order(first: DataFile, other: DataFile) -> Sequence[int]:
-    """For each item of the first file, its row in a parallel one: by id if both have ids."""
+    """For each item of the first file, its index in a parallel file. They pair by id if both have ids."""
     order = pair(first.items, other.items, Notices(), cure="Give parallel files the same ids.")
     if len(other.items) > len(order):
         extra = min(set(range(len(other.items))).difference(order))
@@ -117,105 +131,110 @@ def in_order(first: DataFile, other: DataFile) -> Sequence[int]:
 
 
 def rarest(label_sets: Sequence[Sequence[str]]) -> list[str]:
-    """An item with several labels is balanced by its rarest, which has the most to lose."""
+    """Each item's rarest label. Items with several are stratified by it, since a part could lack it."""
     counts = Counter(label for labels in label_sets for label in labels)
     return [min(labels, key=lambda label: (counts[label], label), default="") for labels in label_sets]
 
 
-def of_sentences(sentences: Sentences, source: TextFile | None, kind: ItemKind | None) -> DataFile:
+def of_sentences(sentences: Sentences, file: TextFile | None, kind: ItemKind | None) -> DataFile:
+    """Tagged sentences. If the tags mark entities, a sentence is stratified by its rarest type."""
     tags = sentences.values
     strata = None
     if kind == "spans" or (kind is None and entity_types(tags.names)):
         types = {name: parts[1] for name in tags.names if (parts := split_tag(name)) and parts[1]}
         strata = rarest([sorted({types[tag] for tag in row if tag in types}) for row in tags])
-    texts = () if sentences.texts is None else (sentences.texts,)
-    return DataFile(sentences, texts, strata, source, sentences.format)
+    return DataFile(sentences, () if sentences.texts is None else (sentences.texts,), strata, file)
 
 
-def _gold_sentences(source: TextFile, options: ReadOptions) -> Sentences:
-    """Of several tag columns the first is the gold one, as in ``score``."""
-    found = sentences_of(source, options)
-    return found if options.column else replace(found, values=next(iter(found.layers.values())))
+def _first(reader: Reader, file: TextFile, kind: ItemKind | None, separator: str | None) -> DataFile:
+    if kind is None:
+        return _guessed(reader, file, None)
+    if kind in ("tags", "spans"):
+        return of_sentences(_gold_sentences(reader, file), file, kind)
+    if kind == "labels":
+        return _of_labels(reader, file, separator)
+    data = _of_texts(reader, file, "gold", None)
+    return replace(data, texts=[data.items.values, *filter(None, [data.items.texts])], strata=None)
 
 
-def _first(source: TextFile, reading: Reading, notices: Notices) -> DataFile:
-    options = reading.options
-    if reading.kind is None:
-        return _guessed(source, options, None, notices)
-    if reading.kind in ("tags", "spans"):
-        return of_sentences(_gold_sentences(source, options), source, reading.kind)
-    if reading.kind == "labels":
-        return _of_labels(source, LabelReader(options, notices, reading.separator))
-    file = _of_texts(source, options, "gold", None)
-    return replace(file, texts=[file.items.values, *filter(None, [file.items.texts])], strata=None)
-
-
-def _beside(source: TextFile, reading: Reading, first: DataFile, notices: Notices) -> DataFile:
-    """With a task, it is read as ``score`` reads a source, if it can be one."""
-    options = reading.options
-    if reading.kind is not None:
+def _parallel(reader: Reader, file: TextFile, first: DataFile, kind: ItemKind | None) -> DataFile:
+    """A file beside the first. With a task, it is read as ``score`` reads a source, if that fits."""
+    if kind is not None:
         with suppress(InputError):
-            if len((file := _of_texts(source, options, "source", first)).items) == len(first.items):
-                return file
-    plain = replace(options, text_column=None, id_column=None)
+            if len((data := _of_texts(reader, file, "source", first)).items) == len(first.items):
+                return data
+    plain = reader.using(text_column=None, id_column=None)
     try:
-        return _guessed(source, options, first, notices)
+        return _guessed(reader, file, first)
     except InputError:
-        if options == plain:
+        if reader.options == plain.options:
             raise
-        return _guessed(source, plain, first, notices)
+        return _guessed(plain, file, first)
 
 
-def _guessed(source: TextFile, options: ReadOptions, first: DataFile | None, notices: Notices) -> DataFile:
-    request = Request(source, "any", options, known=known_headers(options))
+def _guessed(reader: Reader, file: TextFile, first: DataFile | None) -> DataFile:
+    """A file whose content nobody has named."""
+    options = reader.options
+    request = Request(file, "any", options, known=known_headers(options))
     format = detect(request)
-    content, by_suffix = format.guess_content(request), source.suffix in format.suffixes
+    content, by_suffix = format.guess_content(request), file.suffix in format.suffixes
     if content == "sentences":
-        return of_sentences(_gold_sentences(source, options), source, None)
+        return of_sentences(_gold_sentences(reader, file), file, None)
     if content == "labels":
-        return _of_labels(source, LabelReader(options, notices))
+        return _of_labels(reader, file, None)
     if content == "table":
         # Lines that are all cut by tabs are TSV, whatever other marks they hold.
         name = options.input_format or ("tsv" if format.name == "tsv" and not by_suffix else None)
-        table = read_table(source, input_format=name, known=request.known)
-        detect_task.doubt_first_row(table, notices)
-        return _of_table(source, table, options)
+        table = reader.using(input_format=name).table(file, known=request.known)
+        _warn_of_unknown_header(table, reader.notices)
+        return _of_table(file, table, options)
     name = options.input_format or (format.name if by_suffix else None)
-    file = _of_texts(source, replace(options, input_format=name), "source", first)
-    if file.format == "lines" and file.strata is not None:  # This reader knows a header line.
-        wanted = len(first.items) if first else 0
-        labels = LabelReader(ReadOptions(input_format="lines"), notices).of_source(source, "gold", wanted)
-        return DataFile(labels, (), list(labels.values), source, "lines")
-    return file
+    data = _of_texts(reader.using(input_format=name), file, "source", first)
+    if data.format == "lines" and data.strata is not None:  # Read as labels, a header line is left out.
+        plain = Reader(ReadOptions(input_format="lines"), reader.notices)
+        labels = plain.labels(file, size=len(first.items) if first else 0)
+        return DataFile(labels, (), list(labels.values), file)
+    return data
 
 
-def _of_texts(source: TextFile, options: ReadOptions, side: Side, first: DataFile | None) -> DataFile:
-    items = segments_of(source, options, side=side, gold=first.items if first else None)
+def _gold_sentences(reader: Reader, file: TextFile) -> Sentences:
+    """The sentences with their gold tags: of several tag columns the first, as in ``score``."""
+    found = reader.sentences(file)
+    return found if reader.options.column else replace(found, values=next(iter(found.layers.values())))
+
+
+def _of_texts(reader: Reader, file: TextFile, side: Side, first: DataFile | None) -> DataFile:
+    items = reader.texts(file, side=side, gold=first.items if first else None)
     if items.format == "table":
-        table = _table(source, options, len(items))
+        table = reader.table(file, known=known_headers(reader.options))
+        if len(table) != len(items):
+            table = reader.table(file, header=len(table) > len(items))
+        if len(table) != len(items):
+            raise file.error("It isn't clear which row is the header.", "Remove the rows above it.")
         same = [at for at, cells in enumerate(table.columns) if list(cells) == items.values]
-        # Of two equal columns, the scored one is the one that the reader doesn't list beside it.
+        # Of two equal columns, the scored one is the one that the items don't list beside their values.
         scored = min(
             same, key=lambda at: (table.headers[at] if table.headers else str(at + 1)) in items.columns
         )
-        return DataFile(items, [items.values], None, source, table.format, table, scored)
-    if are_labels(items.values):
-        return DataFile(items, (), [value.strip() for value in items.values], source, items.format)
-    return DataFile(items, [items.values], None, source, items.format)
+        return DataFile(items, [items.values], None, file, table, scored)
+    if are_labels(items.values):  # As duplicates, all items of one class would go to one part.
+        return DataFile(items, (), [value.strip() for value in items.values], file)
+    return DataFile(items, [items.values], None, file)
 
 
-def _of_labels(source: TextFile, reader: LabelReader) -> DataFile:
-    labels, table = reader.of_source(source, "gold"), reader.table(source)
-    strata = rarest(list(map(members, labels.values))) if reader.separator else list(labels.values)
-    if table is None:
-        return DataFile(labels, [labels.texts] if labels.texts else (), strata, source, labels.format)
+def _of_labels(reader: Reader, file: TextFile, separator: str | None) -> DataFile:
+    labels = reader.labels(file, separator=separator)
+    strata = rarest(list(map(members, labels.values))) if separator else list(labels.values)
+    if labels.format != "table":
+        return DataFile(labels, [labels.texts] if labels.texts else (), strata, file)
+    table = LabelParser(reader.options, reader.notices, separator).read_table(file)
     roles = assign_roles(table, reader.options, "gold")
-    texts = detect_task.input_text(table, roles.text, {roles.label, roles.id})
-    return DataFile(labels, texts, strata, source, table.format, table, roles.label)
+    texts = _input_texts(table, roles.text, {roles.label, roles.id})
+    return DataFile(labels, texts, strata, file, table, roles.label)
 
 
-def _of_table(source: TextFile, table: Table, options: ReadOptions) -> DataFile:
-    label, key, texts = detect_task.table_roles(table, options)
+def _of_table(file: TextFile, table: Table, options: ReadOptions) -> DataFile:
+    label, key, texts = _guess_roles(table, options)
     headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
     items = Items(
         table.name,
@@ -225,22 +244,114 @@ def _of_table(source: TextFile, table: Table, options: ReadOptions) -> DataFile:
         columns=dict(zip(headers, table.columns, strict=True)),
         sha256=table.sha256,
     )
-    strata = None if label is None else rarest(detect_task.strata_of(table.columns[label]))
-    return DataFile(items, texts, strata, source, table.format, table)
+    strata = None if label is None else rarest(_label_lists(table.columns[label]))
+    return DataFile(items, texts, strata, file, table)
 
 
-def _table(source: TextFile, options: ReadOptions, items: int) -> Table:
-    """The table behind texts that were read from one."""
-    format = options.input_format
-    table = read_table(source, input_format=format, known=known_headers(options))
-    if len(table) != items:
-        table = read_table(source, input_format=format, header=len(table) > items)
-    if len(table) != items:
-        raise source.error("It isn't clear which row is the header.", "Remove the rows above it.")
-    return table
+def _guess_roles(table: Table, options: ReadOptions) -> tuple[int | None, int | None, list[Sequence[str]]]:
+    """The columns of the labels and of the ids, and the texts in which to look for duplicates."""
+    given = [None if name is None else table.index(name) for name in (options.column, options.text_column)]
+    try:
+        roles = assign_roles(table, options, "gold")
+    except InputError:  # No column stands out as the label, so there may be none.
+        roles = None
+    key = roles.id if roles else next(iter(table.find(ID_NAMES)), None)
+    if key is not None and ("" in table.columns[key] or len(set(table.columns[key])) < len(table)):
+        key = None
+    if roles is not None and _holds_labels(table, roles.label, named=options.column is not None):
+        return roles.label, key, _input_texts(table, roles.text, {roles.label, key})
+    texts = [at for at in given if at is not None] or _text_columns(
+        table,
+        () if key is None or is_prose(table.columns[key]) else {key},  # 'id' is also Indonesian.
+    )
+    return None, key, [side for at in texts for side in _nested_texts(table.name, table.columns[at])]
 
 
-def _telling_columns(file: DataFile, table: Table, answers: DataFile, labels: bool) -> list[int]:
+def _nested_texts(name: str, cells: Sequence[str]) -> list[Sequence[str]]:
+    """A column of objects such as {"en": ..., "yo": ...} is a text for each of their fields."""
+    if not all(cell.startswith("{") for cell in cells):
+        return [cells]
+    try:
+        fields = gather((0, 0, json.loads(cell)) for cell in cells).columns
+    except (ValueError, RecursionError):
+        return [cells]
+    inner = Table(name, list(fields), list(fields.values()), range(len(cells)), None)
+    return [inner.columns[at] for at in _text_columns(inner, ())] or [cells]
+
+
+def _warn_of_unknown_header(table: Table, notices: Notices) -> None:
+    """Warn if the first row may be a header in the user's language, which would be split as an item."""
+    if table.headers is not None or len(table.columns) < 2:
+        return
+    columns = [(cells[0], cells[1:_SAMPLE]) for cells in table.columns]
+    if any(len(top.split()) > 2 or is_number(top) or top in rest for top, rest in columns):
+        return
+    if any(
+        len(rest) >= 10
+        and (
+            (are_labels(rest) and min(Counter(rest).values()) > 1)
+            or all(map(is_number, rest))
+            or 10 * sum(len(cell) > 2 * len(top) for cell in rest) >= 8 * len(rest)
+        )
+        for top, rest in columns
+    ):
+        notices.add(
+            "ambiguous-format",
+            f"The first row of {table.name} ({listing(quoted(top) for top, _ in columns)}) was read as an "
+            "item. If it is a header, name the scored column by it with --column.",
+        )
+
+
+def _input_texts(table: Table, text: int | None, taken: Collection[int | None]) -> list[Sequence[str]]:
+    """The text that a label is about; a pair of sentences counts as one text."""
+    columns = [table.columns[at] for at in ([text] if text is not None else _text_columns(table, taken))]
+    return [list(map(" ".join, zip(*columns, strict=True)))] if len(columns) > 1 else columns
+
+
+def _label_lists(cells: Sequence[str]) -> list[list[str]]:
+    """Each item's labels, where a cell may be a list."""
+    names = {
+        cell: [canonical_label(part.strip(" '\"")) for part in cell.strip("[]").split(",")]
+        if cell.startswith("[")
+        else [canonical_label(cell)]
+        for cell in set(cells)
+    }
+    return [names[cell] for cell in cells]
+
+
+def _holds_labels(table: Table, column: int, *, named: bool) -> bool:
+    header, cells = table.headers[column] if table.headers else "", table.columns[column]
+    if is_named(header, SURE_LABEL_NAMES):
+        return len(set(cells)) < len(cells)
+    if is_named(header, LABEL_NAMES - ANY_TEXT_NAMES) or (named and not is_named(header, ANY_TEXT_NAMES)):
+        return 2 * len(set(cells)) <= len(cells)
+    return are_labels(cells) and not is_named(header, SURE_TEXT_NAMES)
+
+
+def _text_columns(table: Table, taken: Collection[int | None]) -> list[int]:
+    """The columns, other than those ``taken``, in which to look for duplicates."""
+    found = []
+    for at, cells in enumerate(table.columns):
+        header, distinct = table.headers[at] if table.headers else "", set(cells) - {""}
+        if at in taken or all(map(is_number, islice(sorted(distinct), _SAMPLE))):
+            continue
+        long = sum(len(kind.split()) > 2 or (len(kind) > 8 and not kind.isascii()) for kind in distinct)
+        varied = 2 * len(distinct) > len(cells)
+        if (
+            is_named(header, SURE_TEXT_NAMES)
+            or varied
+            or (2 * long > len(distinct) and 10 * len(distinct) > len(cells))
+        ):
+            found.append(at)
+    # Ids, times and file names tell all rows apart, and would hide the duplicates of a pair of texts.
+    prose = [
+        at for at in found if any(" " in cell or not cell.isascii() for cell in table.columns[at][:_SAMPLE])
+    ]
+    return prose or found
+
+
+def _answer_columns(file: DataFile, table: Table, answers: DataFile, labels: bool) -> list[int]:
+    """The columns of a file's table that hold the answers or give them away."""
     truth = [""] * len(table)
     for item, row in enumerate(in_order(answers, file)):
         value = answers.items.values[item]
@@ -258,12 +369,16 @@ def _telling_columns(file: DataFile, table: Table, answers: DataFile, labels: bo
         if at == scored
         or (
             not any(column is not None and list(column) == list(cells) for column in kept)
-            and _tells(table.headers[at] if table.headers else "", cells, folded(name), truth, labels)
+            and _reveals_answers(
+                table.headers[at] if table.headers else "", cells, folded(name), truth, labels
+            )
         )
     ]
 
 
-def _tells(header: str, cells: Sequence[str], scored: str, answers: Sequence[str], labels: bool) -> bool:
+def _reveals_answers(
+    header: str, cells: Sequence[str], scored: str, answers: Sequence[str], labels: bool
+) -> bool:
     words = folded(header).replace(".", "_").split("_")
     same = sum(
         duplicate_key(cell) == duplicate_key(answer) for cell, answer in zip(cells, answers, strict=True)

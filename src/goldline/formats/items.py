@@ -18,8 +18,6 @@ Other = TypeVar("Other", bound="Items[Any]")
 ItemKind: TypeAlias = Literal["labels", "tags", "spans", "texts"]
 #: A file's part in a comparison.
 Side: TypeAlias = Literal["gold", "output", "source", "train"]
-#: The first and the last line that an item fills in its file.
-Extent: TypeAlias = tuple[int, int]
 
 
 @frozen
@@ -64,11 +62,6 @@ class Segments(Items[str]):
     doubts: Sequence[str] = ()
     #: In a table without ids, the items that follow an empty row.
     gaps: Sequence[int] = ()
-
-
-def on_one_line(text: str) -> str:
-    """The text as a corpus row holds it: a vertical tab for each line feed, and no NUL."""
-    return text.replace("\n", "\v").replace("\0", " ")
 
 
 def positions(items: Items[Any]) -> dict[str, int]:

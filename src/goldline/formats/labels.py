@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ from goldline.formats.columns import LABEL_HEADING_NAMES, LABEL_NAMES, PREDICTIO
 from goldline.formats.items import Items, Side
 from goldline.formats.label_columns import assign_roles, known_names
 from goldline.formats.numerals import is_number
-from goldline.formats.registry import detect
+from goldline.formats.reader import Reader
 from goldline.formats.tables.delimited import has_bare_rows
 from goldline.formats.tables.records import table_of
 from goldline.formats.tables.table import Table, read_table
-from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.frozen import frozen
 from goldline.report import Notices
 from goldline.text.labels import (
@@ -46,22 +46,17 @@ class Labels(Items[str]):
 
 
 @frozen
-class LabelReader:
-    """Reads class labels. With a ``separator``, each item has a set of labels."""
+class LabelParser:
+    """Turns lines or cells into labels. With a ``separator``, each item has a set of labels."""
 
     options: ReadOptions
     notices: Notices
     separator: str | None = None
 
-    def read(self, data: Data, name: str, side: Side, items: int = 0) -> Labels:
-        """Read labels from a file or from memory. ``name`` is what messages call data in memory.
-
-        Blank lines at the end of a file are dropped, unless they are needed to reach the number of ``items``.
-        """
-        if (path := as_path(data)) is not None:
-            return self.of_source(open_file(path, self.options.encoding), side, items)
+    def in_memory(self, data: Any, name: str, side: Side) -> Labels:
+        """The labels of a sequence, a DataFrame or a mapping of columns, which messages call ``name``."""
         if isinstance(data, Mapping) or hasattr(data, "columns"):
-            return self._parsed(self.of_column(table_of(name, data), side))
+            return self.canonical(self.of_column(table_of(name, data), side))
         values = coded_labels(data, name)
         if not len(values):
             raise InputError(f"{name} has no items.", "Pass at least one label.")
@@ -72,67 +67,46 @@ class LabelReader:
             )
         if isinstance(values, LabelSets):
             return Labels(name, values)
-        return self._parsed(Labels(name, values))
+        return self.canonical(Labels(name, values))
 
-    def of_source(self, source: TextFile, side: Side, items: int = 0) -> Labels:
-        """Read the labels of a file in any format."""
-        request = self._request(source, side, items)
-        format = detect(request)
-        found = format.read_labels(request)
-        if not isinstance(found, Labels):
-            found = Labels(
-                found.name,
-                Coded.of(found.values),
-                found.lines,
-                found.ids,
-                found.texts,
-                found.columns,
-                found.groups,
-            )
-        name = "table" if "table" in format.holds else format.name
-        return self._parsed(replace(found, format=name, sha256=source.sha256))
-
-    def of_lines(self, source: TextFile, side: Side, items: int) -> Labels:
+    def of_lines(self, file: TextFile, side: Side, size: int) -> Labels:
         """The labels, as written, of a file that has one on each line."""
-        lines = Coded.of_lines(source.unix_text)
+        lines = Coded.of_lines(file.unix_text)
         filled = np.array([bool(name.strip()) for name in lines.names])[lines.codes]
         start = self._first_item(lines)
-        if not filled[start:].any() and not items:
-            raise source.error("The file has no labels.", "Check that whatever wrote it has finished.")
+        if not filled[start:].any() and not size:
+            raise file.error("The file has no labels.", "Check that whatever wrote it has finished.")
         end = len(lines) - int(filled[::-1].argmax()) if filled.any() else 0
         # A blank line is the empty set, so a gold file of sets keeps them all.
-        end = min(len(lines), max(end, start + items)) if self.separator is None or items else len(lines)
+        end = min(len(lines), max(end, start + size)) if self.separator is None or size else len(lines)
         values = lines.part(slice(start, end))
         if not start and self.options.input_format is None:
-            self._warn_of_unknown_header(source.name, values, side)
-        return Labels(source.name, values, range(start + 1, end + 1))
+            self._warn_of_unknown_header(file.name, values, side)
+        return Labels(file.name, values, range(start + 1, end + 1))
 
-    def table(self, source: TextFile) -> Table | None:
-        """The file as a table, or None if it is in another format."""
-        return self.read_table(source) if "table" in detect(self._request(source)).holds else None
-
-    def _request(self, source: TextFile, side: Side = "gold", items: int = 0) -> Request:
+    def request(self, file: TextFile, side: Side = "gold", size: int = 0) -> Request:
+        """The request to read a file's labels."""
         known = known_names(self.options)
         return Request(
-            source,
+            file,
             "labels",
             self.options,
             self.notices,
             side,
             known=known,
             separator=self.separator,
-            size=items,
+            size=size,
         )
 
-    def read_table(self, source: TextFile) -> Table:
-        """A table of labels, whose header is told from a first row of labels."""
+    def read_table(self, file: TextFile) -> Table:
+        """A table of labels. A first row that could be labels is a header only if its names don't recur."""
         format, known = self.options.input_format, known_names(self.options)
-        table = read_table(source, input_format=format, known=known)
+        table = read_table(file, input_format=format, known=known)
         if table.format in ("json", "jsonl"):
             return table
         if table.headers is None and len(table.columns) == 1 and format is None:
-            if source.suffix == ".tsv" and has_bare_rows(source, self.options, self.separator):
-                table = read_table(source, input_format="csv")
+            if file.suffix == ".tsv" and has_bare_rows(file, self.options, self.separator):
+                table = read_table(file, input_format="csv")
             elif start := self._first_item(Coded.of(table.columns[0])):
                 return table.below(start - 1)
         if table.headers is None:
@@ -140,7 +114,7 @@ class LabelReader:
         named = [at for at, header in enumerate(table.headers) if is_named(header, known)]
         # A label may be called 'topic'. If that word occurs again in its column, it is no header.
         if len(named) == 1 and len(table.columns) <= 2 and table.headers[named[0]] in table.columns[named[0]]:
-            return read_table(source, input_format=format, header=False)
+            return read_table(file, input_format=format, header=False)
         return table
 
     def of_column(self, table: Table, side: Side) -> Labels:
@@ -205,16 +179,18 @@ class LabelReader:
                 f"{quoted(values[0])}. If it is a header, name the label column with --column.",
             )
 
-    def _parsed(self, labels: Labels) -> Labels:
+    def canonical(self, labels: Items[str]) -> Labels:
         """The same items, with each distinct cell turned into its label or set of labels."""
-        values, names = labels.values, []
+        values = labels.values if isinstance(labels.values, Coded) else Coded.of(labels.values)
+        names = []
         for code, cell in enumerate(values.names):
             try:
                 names.append(self._parse_cell(cell.strip()))
             except InputError as error:
                 raise labels.error(int(np.argmax(values.codes == code)), error.cause, error.cure) from None
         kind = Coded if self.separator is None else LabelSets
-        return replace(labels, values=kind.merging(names, values.codes))
+        common = {entry.name: getattr(labels, entry.name) for entry in fields(Items)}
+        return Labels(**{**common, "values": kind.merging(names, values.codes)})
 
     def _parse_cell(self, cell: str) -> str:
         entries = _list_entries(cell)
@@ -258,19 +234,21 @@ def _has_unknown_header(table: Table) -> bool:
     return not recurs and any(all(map(is_number, top)) for top in tops)
 
 
-def read_label_lists(data: Data, reader: LabelReader, gold: Coded) -> Items[Sequence[str]]:
-    """Each item's n-best labels, from a list for each item or a row for each candidate with the item's id.
+def read_label_lists(data: Data, reader: Reader, gold: Coded, separator: str | None) -> Items[Sequence[str]]:
+    """Each item's n-best labels, from a list for each item or from rows that repeat the item's id.
 
-    Where items have sets of labels, a candidate is a whole set.
+    With a ``separator``, items have sets of labels, and a candidate is a whole set.
     """
     if as_path(data) is None and not hasattr(data, "columns"):
         entries = enumerate(as_list(data, "candidates"))
-        return Items("candidates", [_in_memory(entry, f"candidates[{at}]", reader) for at, entry in entries])
-    single = reader.separator is None
+        return Items(
+            "candidates", [_candidates(x, f"candidates[{at}]", reader, separator) for at, x in entries]
+        )
+    single = separator is None
     if single:
         # Commas separate an item's candidates, unless labels hold them; no text holds a NUL.
-        reader = replace(reader, separator="\0" if any("," in name for name in gold.names) else ",")
-    file = reader.read(data, "candidates", "output", len(gold))
+        separator = "\0" if any("," in name for name in gold.names) else ","
+    file = reader.labels(data, "candidates", side="output", size=len(gold), separator=separator)
     options = [members(name) or [""] if single else [name] for name in file.values.names]
     lists = [options[code] for code in file.values.codes.tolist()]
     if file.ids is None:
@@ -281,7 +259,7 @@ def read_label_lists(data: Data, reader: LabelReader, gold: Coded) -> Items[Sequ
     return Items(file.name, list(grouped.values()), None, list(grouped), sha256=file.sha256)
 
 
-def _in_memory(entry: object, name: str, reader: LabelReader) -> list[str]:
+def _candidates(entry: object, name: str, reader: Reader, separator: str | None) -> list[str]:
     if isinstance(entry, str | bytes) or not isinstance(entry, Iterable):
         return [canonical_label(entry)]
-    return list(reader.read(list(entry) or [""], name, "output").values)
+    return list(reader.labels(list(entry) or [""], name, side="output", separator=separator).values)

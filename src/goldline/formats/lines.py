@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from goldline.formats.base import FileRows, Format, Match, Request, join_lines
+from goldline.formats.base import SAMPLE_LINES, FileRows, Format, Match, Request, join_lines
 from goldline.formats.items import ItemKind, Items, Segments
 from goldline.formats.text_file import ReadOptions
+
+#: A cell with fewer characters is no evidence that its column holds sentences.
+_PROSE_LENGTH = 16
 
 
 class Lines(Format):
@@ -22,10 +25,10 @@ class Lines(Format):
         return Segments(request.file.name, lines, range(1, len(lines) + 1))
 
     def read_labels(self, request: Request) -> Items[str]:
-        from goldline.formats.labels import LabelReader
+        from goldline.formats.labels import LabelParser
 
-        reader = LabelReader(request.options, request.notices, request.separator)
-        return reader.of_lines(request.file, request.side, request.size)
+        parser = LabelParser(request.options, request.notices, request.separator)
+        return parser.of_lines(request.file, request.side, request.size)
 
     def blank(
         self, items: Items[str], rows: FileRows, options: ReadOptions, kind: ItemKind
@@ -54,3 +57,11 @@ def are_labels(values: Sequence[str]) -> bool:
     short = [kind for kind in kinds if len(kind) <= (40 if kind.isascii() else 12) and kind.count(" ") < 2]
     words = [kind for kind in short if " " not in kind or (len(kinds) <= 12 and not re.search(r"\d", kind))]
     return 3 * len(kinds) <= len(values) and 2 * len(words) > len(kinds) and 4 * len(short) >= 3 * len(kinds)
+
+
+def is_prose(cells: Sequence[str]) -> bool:
+    """Whether a column looks like sentences: its first cells mostly differ, and aren't all short codes."""
+    sample = [cell for cell in cells[:SAMPLE_LINES] if cell]
+    return 2 * len(set(sample)) > len(sample) and any(
+        len(cell) >= _PROSE_LENGTH and (" " in cell or not cell.isascii()) for cell in sample
+    )

@@ -1,22 +1,139 @@
-"""The reader that one command uses for all its files."""
+"""The reader through which a command reads all its files."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from goldline.formats.items import Items
-from goldline.formats.text_file import ReadOptions
+from goldline.data import Data, as_path
+from goldline.formats.base import Request
+from goldline.formats.items import ItemKind, Items, Segments, Side
+from goldline.formats.registry import detect
+from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.report import Input, Notices
+
+if TYPE_CHECKING:
+    from goldline.formats.datafile import DataFile
+    from goldline.formats.labels import Labels
+    from goldline.formats.tables.table import Table
+    from goldline.formats.tokens.tagged import Sentences
 
 
 @dataclass
 class Reader:
-    """Holds the user's reading options, and collects the warnings and the list of files that were read."""
+    """Reads files with the user's options, and collects the warnings and the list of files that were read.
+
+    The methods that take ``data`` accept a path, an open file or data in memory, which messages call
+    ``name``. Each imports only the formats that it needs.
+    """
 
     options: ReadOptions = field(default_factory=ReadOptions)
     notices: Notices = field(default_factory=Notices)
     inputs: list[Input] = field(default_factory=list)
 
-    def record(self, role: str, items: Items[Any]) -> None:
+    def using(self, **options: str | None) -> "Reader":
+        """A reader with some other options, which adds to the same warnings and inputs."""
+        return replace(self, options=replace(self.options, **options))
+
+    def for_parallel_file(self) -> "Reader":
+        """A reader for a source or training file, which often has another format than the test set."""
+        return self if self.options.input_format == "lines" else self.using(input_format=None)
+
+    def record(self, role: str, items: Items[Any] | TextFile) -> None:
         """Add a file to the report's list of inputs. Data in memory isn't listed."""
         if items.sha256 is not None:
             self.inputs.append(Input(role, items.name, items.sha256))
+
+    def open(self, path: Path) -> TextFile:
+        """A whole file, or standard input for '-'."""
+        return open_file(path, self.options.encoding)
+
+    def file(self, data: object) -> TextFile | None:
+        """The open file that ``data`` is or names, or None for data in memory."""
+        if isinstance(data, TextFile):
+            return data
+        return None if (path := as_path(data)) is None else self.open(path)
+
+    def texts(
+        self,
+        data: Data | TextFile,
+        name: str = "",
+        *,
+        side: Side = "gold",
+        gold: Items[str] | None = None,
+        allow_missing: bool = False,
+    ) -> Segments:
+        """One text for each item.
+
+        ``side`` chooses among a table's columns. The ids of ``gold`` reveal the same ids here, whatever
+        they look like. With ``allow_missing``, None in memory is a blank text.
+        """
+        if (file := self.file(data)) is None:
+            from goldline.formats.texts.segments import texts_in_memory
+
+            return Segments(name, texts_in_memory(data, name, allow_missing=allow_missing))
+        request = Request(file, "texts", self.options, self.notices, side, gold)
+        format = detect(request)
+        return format.stamped(format.read_texts(request), file)
+
+    def labels(
+        self,
+        data: Data | TextFile,
+        name: str = "",
+        *,
+        side: Side = "gold",
+        size: int = 0,
+        separator: str | None = None,
+    ) -> "Labels":
+        """One class label for each item, or with a ``separator`` a set of labels.
+
+        Blank lines at the end of a file are no items, unless they make up the expected ``size``.
+        """
+        from goldline.formats.labels import LabelParser
+
+        parser = LabelParser(self.options, self.notices, separator)
+        if (file := self.file(data)) is None:
+            return parser.in_memory(data, name, side)
+        request = parser.request(file, side, size)
+        format = detect(request)
+        return parser.canonical(format.stamped(format.read_labels(request), file))
+
+    def sentences(
+        self, data: Data | TextFile, name: str = "", *, gold: "Sentences | None" = None
+    ) -> "Sentences":
+        """Tagged sentences. For an output, pass the ``gold`` sentences, which settle an ambiguous format."""
+        from goldline.formats.tokens.sentences import canonical, sentences_in_memory
+        from goldline.threads import thread_map
+
+        if (file := self.file(data)) is None:
+            return sentences_in_memory(data, name)
+
+        def read(request: Request) -> "Sentences":
+            format = detect(request)
+            return format.stamped(format.read_sentences(request), request.file)
+
+        request = Request(file, "sentences", self.options, self.notices, gold=gold)
+        return canonical(thread_map(read, [request], f"Reading {file.name}")[0])
+
+    def table(
+        self, data: Any, name: str = "", *, known: Collection[str] = (), header: bool | None = None
+    ) -> "Table":
+        """A table as columns of text. Unless ``header`` is given, the ``known`` names help to find one."""
+        from goldline.formats.tables.records import table_of
+        from goldline.formats.tables.table import read_table
+
+        if (file := self.file(data)) is None:
+            return table_of(name, data)
+        return read_table(file, input_format=self.options.input_format, header=header, known=known)
+
+    def data_files(
+        self, paths: Sequence[Path], kind: ItemKind | None = None, separator: str | None = None
+    ) -> "list[DataFile]":
+        """Parallel files of any task, whose items can be copied and blanked.
+
+        With a ``kind``, the first file holds the answers and is read as ``score`` reads gold data.
+        Otherwise each file's content is guessed.
+        """
+        from goldline.formats.datafile import read_data_files
+
+        return read_data_files(self, paths, kind, separator)

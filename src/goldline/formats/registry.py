@@ -100,6 +100,12 @@ def binary_format(file: TextFile, wanted: Wanted = "any") -> Format | None:
     return next((_load(entry) for entry in _entries(wanted) if file.data.startswith(entry.magic)), None)
 
 
+def declared_format(file: TextFile) -> Format | None:
+    """The format that the file's first bytes or its suffix declare, without a look at its text."""
+    by_suffix = (_load(entry) for entry in FORMATS if file.suffix in entry.suffixes)
+    return binary_format(file) or next(by_suffix, None)
+
+
 def format_named(name: str, wanted: Wanted = "any") -> Format:
     """The format of this name. It is refused unless it holds what is wanted."""
     entries = {entry.name: entry for entry in _entries(wanted)}

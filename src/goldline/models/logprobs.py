@@ -13,7 +13,7 @@ from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError, plural, quoted
 from goldline.files import atomic
 from goldline.formats.items import Items, check_same_length
-from goldline.formats.text_file import open_file
+from goldline.formats.reader import Reader
 from goldline.models.predictions import END, START, UNKNOWN, Predictions, spells
 from goldline.report import Notices
 from goldline.text.sequences import Sequences
@@ -26,11 +26,11 @@ _ROUNDING = 1e-5
 _FORM = 'Write one line for each test line, like {"tokens": ["a", "b"], "logprobs": [-2.3, -0.1]}.'
 
 
-def read_records(data: Data, name: str, encoding: str | None) -> Items[Any]:
+def read_records(data: Data, name: str, reader: Reader) -> Items[Any]:
     """The JSON objects of a file, or the mappings passed from Python."""
     if (path := as_path(data)) is None:
         return Items(name, as_list(data, name))
-    file = open_file(path, encoding)
+    file = reader.open(path)
     records, numbers = [], []
     for number, line in enumerate(file.lines(), 1):
         if line.strip():

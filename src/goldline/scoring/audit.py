@@ -7,8 +7,9 @@ from pathlib import Path
 from goldline import progress
 from goldline.details import Excerpt, Message
 from goldline.details.datasets import AuditDetails, AuditedFile, Hazard
-from goldline.formats.tables.table import read_table
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.reader import Reader
+from goldline.formats.registry import declared_format
+from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.report import Input, Report
 from goldline.text import scripts
 from goldline.text.audit import HazardFinding, consistent_kinds, findings
@@ -22,8 +23,9 @@ _CONTEXT = 24
 def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str | None = None) -> Report:
     """The files are taken for texts in one language, to be scored against each other."""
     code = None if language is None else language_code(language)
-    sources = [open_file(path, encoding) for path in paths]
-    numbers, texts = zip(*map(_lines, sources), strict=True)
+    reader = Reader(ReadOptions(encoding=encoding))
+    sources = list(map(reader.open, paths))
+    numbers, texts = zip(*(_lines(reader, source) for source in sources), strict=True)
     guess = None if code else likely_language("".join(scripts.sample(texts[0])))
     code = guess[0] if guess else code
     consistent, script = consistent_kinds(texts), scripts.main_script(texts[0])
@@ -59,10 +61,10 @@ def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str |
     )
 
 
-def _lines(source: TextFile) -> tuple[Sequence[int], list[str]]:
-    """Line numbers and lines. Workbooks and JSON hide their text, so there a row of cells is a line."""
-    if source.is_workbook or source.suffix in (".json", ".jsonl", ".ndjson"):
-        table = read_table(source)
+def _lines(reader: Reader, source: TextFile) -> tuple[Sequence[int], list[str]]:
+    """Line numbers and lines. Where the format encodes its text, a row of cells counts as a line."""
+    if (format := declared_format(source)) is not None and format.encodes_text:
+        table = reader.table(source)
         return table.lines, ["\t".join(row) for row in zip(*table.columns, strict=True)]
     lines = source.lines()
     return range(1, len(lines) + 1), lines

@@ -65,6 +65,6 @@ def leak_check(test: TestSet[Any], scan: Path | Report | None) -> "TrainingCheck
 
 
 def _read(test: TestSet[Any], given: Partition, option: str) -> Items[str]:
-    names = read_partition(given, option, test.items, test.reader.options.encoding)
+    names = read_partition(given, option, test.items, test.reader)
     test.record(option.removeprefix("--"), names)
     return names

@@ -105,19 +105,18 @@ def _imported(
     from goldline.formats.side_files.item_scores import in_gold_order, read_many_systems, read_one_system
 
     entries = {entry.name: entry for entry in given if entry.runs}
-    encoding = test.reader.options.encoding
     if isinstance(source, Mapping):
         if unknown := [name for name in source if name not in entries]:
             raise unknown_choice("system", str(unknown[0]), list(entries))
         columns = {
             name: [
-                read_one_system(run, metric, encoding)
+                read_one_system(run, metric, test.reader)
                 for run in (data.parts if isinstance(data, Runs) else [data])
             ]
             for name, data in source.items()
         }
     elif (path := as_path(source)) is not None:
-        columns = read_many_systems(path, metric, entries, encoding)
+        columns = read_many_systems(path, metric, entries, test.reader)
     else:
         raise InputError(
             f"item_scores[{metric!r}] is a {type(source).__name__}.",

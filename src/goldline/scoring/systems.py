@@ -197,7 +197,6 @@ def record_in_ledger(test: TestSet[Any], given: Sequence[SystemEntry], command: 
         f"{command} {test.task.name}",
         test.data.gold,
         outputs,
-        test.notices,
-        encoding=test.reader.options.encoding,
+        test.reader,
         answers=items.values if bare else None,
     )

@@ -12,7 +12,7 @@ import pytest
 
 import goldline
 from goldline.datasets import ledger
-from goldline.report import Notices
+from goldline.formats.reader import Reader
 from tests.datasets.splits.samples import LABELS, N, conllu, label, text, whole, words
 
 BOOK = Path(".goldline/ledger.jsonl")
@@ -44,7 +44,7 @@ def test_without_a_ledger_nothing_is_written(cli, write, tmp_path):
     write("test.csv", saved(ROWS))
     before = set(tmp_path.rglob("*"))
     assert use(1) == use(2) == (None, False)
-    ledger.note_sent(Path("test.csv"), "https://models.example/v1", Notices())
+    ledger.note_sent(Path("test.csv"), "https://models.example/v1", Reader())
     assert cli("ledger", "seal", "test.csv").status == cli("ledger", "show").status == 2
     assert set(tmp_path.rglob("*")) == before
 
@@ -164,7 +164,7 @@ def test_split_seals_its_test_parts_only(cli, write):
 
 
 def test_a_file_sent_away_is_noted_by_host_alone(sealed, cli):
-    ledger.note_sent(Path("test.csv"), "https://me:hunter2@models.example/v1?key=abc", Notices())
+    ledger.note_sent(Path("test.csv"), "https://me:hunter2@models.example/v1?key=abc", Reader())
     assert "Sent to models.example" in cli("ledger", "show").out
     assert "hunter2" not in BOOK.read_text()
     assert use(1) == (1, False)
@@ -188,10 +188,10 @@ def test_a_newer_entry_is_refused_by_name(sealed, cli):
 def test_parallel_writers_each_get_a_count_of_their_own(sealed):
     script = (
         "import sys, pathlib; from goldline.datasets.ledger import record_use\n"
-        "from goldline.report import Notices\n"
+        "from goldline.formats.reader import Reader\n"
         "for n in range(15):\n"
         "    made = lambda: {'s': [f'{sys.argv[1]}-{n}']}\n"
-        "    print(record_use('score', [pathlib.Path('test.csv')], made, Notices()).count)"
+        "    print(record_use('score', [pathlib.Path('test.csv')], made, Reader()).count)"
     )
     writers = [
         subprocess.Popen([sys.executable, "-c", script, str(at)], stdout=subprocess.PIPE) for at in range(4)

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from goldline.formats.text_file import ReadOptions
-from goldline.formats.tokens.sentences import read_sentences
+from goldline.formats.reader import Reader
 
 TEXTS = ["très bon", "mauvais, non", "un bon film", "quoi donc"]
 LABELS = ["pos", "neg", "pos", "neg"]
@@ -191,7 +190,7 @@ def test_entities(round_trip, server, case, out):
 def test_a_perfect_tagger_scores_100_on_real_data(shared, round_trip, server):
     text = "\n\n".join((shared / "tagging/ud-wolof-wtb/test.conllu").read_text("utf-8").split("\n\n")[:80])
     Path("g.conllu").write_text(text + "\n", "utf-8")
-    gold = read_sentences(Path("g.conllu"), "gold", ReadOptions())
+    gold = Reader().sentences(Path("g.conllu"), "gold")
     answers = {
         "\n".join(words): rows("{} {}", words, tags)
         for words, tags in zip(gold.words, gold.values, strict=True)

@@ -8,7 +8,6 @@ import numpy as np
 from goldline import Metric
 from goldline.errors import unknown_choice
 from goldline.formats.items import pair
-from goldline.formats.texts.segments import read_segments
 from goldline.tasks.analysis import ErrorAnalyzer, Matches
 from goldline.tasks.base import LeakSide, SystemEntry, Task, TestSet
 from tests.tasks.estimation import Settings
@@ -42,7 +41,7 @@ class Numbers(TestSet):
         return [LeakSide("source", *(replace(side, values=side.texts) for side in (self.items, self.train)))]
 
     def _read(self, data, role, side, gold=None):
-        file = read_segments(data, role, self.reader.options, side=side, gold=gold)
+        file = self.reader.texts(data, role, side=side, gold=gold)
         self.record(role, file)
         return file
 

@@ -9,11 +9,10 @@ from typing import BinaryIO
 from goldline.datasets.leaks import parquet
 from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, ShardReader, inspect
 from goldline.datasets.leaks.index import Index
-from goldline.datasets.leaks.search import search
+from goldline.datasets.leaks.search import Extent, search
 from goldline.details.leaks import CleanTestCopy, CleanTrainCopy
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.files import all_or_none, atomic, check_output
-from goldline.formats.items import Extent
 from goldline.formats.streams import Transcoder, read_pieces, whole_lines
 from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.overwrites import claim

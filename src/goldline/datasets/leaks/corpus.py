@@ -17,13 +17,14 @@ from typing import BinaryIO
 from goldline import progress
 from goldline.data import STDIN, Data, as_path
 from goldline.datasets.leaks import parquet
+from goldline.datasets.leaks.documents import Documents, corpus_format, read_documents
 from goldline.datasets.leaks.search import Block, blocks_of_texts
 from goldline.errors import InputError, plural, quoted
 from goldline.formats.base import SAMPLE_LINES
 from goldline.formats.columns import CLASS_NAMES, TOKEN_LIST_NAMES
-from goldline.formats.documents import Documents, corpus_format, read_documents
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, looks_like_records
+from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format, format_named
 from goldline.formats.streams import BLOCK, Transcoder, lines_between, read_pieces, whole_lines
 from goldline.formats.tables.records import field_text
@@ -33,7 +34,6 @@ from goldline.formats.text_file import (
     TextFile,
     compression_of,
     decompress,
-    open_file,
     read_up_to,
     uncompressed_name,
 )
@@ -445,7 +445,7 @@ def read_held_out(data: Data, options: ReadOptions) -> HeldOut:
         return HeldOut(
             Documents(Items("test", texts_in_memory(data, "test", allow_missing=True)), None), "memory"
         )
-    file = open_file(path, options.encoding)
+    file = Reader(options).open(path)
     if file.data.startswith(parquet.MAGIC) and path != STDIN:
         return HeldOut(parquet.read_test(path, options), "parquet", path)
     format = corpus_format(file, options)

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldline.errors import InputError
-from goldline.formats.items import on_one_line
 from goldline.frozen import frozen
 from goldline.kernels.overlap import Alphabet, Scanner, Seeds, hash_seeds, hash_spans
 from goldline.text.match_keys import duplicate_key, letters_of
@@ -110,6 +109,11 @@ class Index:
             self._local.scanner = Scanner(Alphabet(letters_of), **vars(self._tables))
         scanner: Scanner = self._local.scanner
         return scanner
+
+
+def on_one_line(text: str) -> str:
+    """The text as a corpus row holds it: a vertical tab for each line feed, and no NUL."""
+    return text.replace("\n", "\v").replace("\0", " ")
 
 
 def verbatim(text: str) -> str:

@@ -10,12 +10,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from goldline.datasets.leaks.search import Block, blocks_of_texts
+from goldline.datasets.leaks.documents import Documents, choose_columns, strings_of, table_documents
+from goldline.datasets.leaks.search import Block, Extent, blocks_of_texts
 from goldline.errors import InputError, import_extra
 from goldline.formats.base import SAMPLE_LINES
 from goldline.formats.columns import TOKEN_LIST_NAMES
-from goldline.formats.documents import Documents, choose_columns, strings_of, table_documents
-from goldline.formats.items import Extent
 from goldline.formats.streams import BLOCK
 from goldline.formats.tables.records import field_text, table_of
 from goldline.formats.tables.table import Table

@@ -7,12 +7,12 @@ texts of one row, and a vertical tab stands for a line feed inside a text.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goldline.datasets.leaks.index import Index
-from goldline.formats.items import Extent
 from goldline.formats.streams import BLOCK
 from goldline.frozen import frozen
 from goldline.text.match_keys import duplicate_key
@@ -24,6 +24,9 @@ _MOST_LABELS = 16
 _HIT = np.dtype([(name, np.int64) for name in ("row", "start", "end", "key", "matched", "at", "whole")])
 #: The characters in an excerpt, and how many of them come before the match.
 _EXCERPT, _LEAD = 160, 20
+
+#: The first and the last line that an item fills in its file.
+Extent: TypeAlias = tuple[int, int]
 
 
 @frozen

@@ -18,11 +18,11 @@ from goldline.datasets.leaks.hits import (
     hit_counts,
     leak_result,
 )
-from goldline.datasets.leaks.index import Index
+from goldline.datasets.leaks.index import Index, on_one_line
 from goldline.datasets.leaks.search import Finding, blocks_of_texts, merge_into, search
 from goldline.details.leaks import LeakCheck, LeakCheckSide
 from goldline.errors import InputError, listing, plural
-from goldline.formats.items import Items, on_one_line, pair
+from goldline.formats.items import Items, pair
 from goldline.frozen import frozen
 from goldline.report import Notices, Report
 from goldline.tasks.base import LeakSide

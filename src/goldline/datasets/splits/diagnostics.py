@@ -27,45 +27,46 @@ _MOST_LABELS = 30
 ENOUGH = 400
 #: The standard deviation assumed for the chrF or WER of single segments.
 SEGMENT_SPREAD = 20.0
-#: A part this far from its share is warned of.
+#: A part whose size is off by more than this share of its target gets a warning.
 _UNEVEN = 1 / 3
 
 
 def summary(
     data: Sequence[DataFile],
-    bonds: SplitGroups,
+    grouping: SplitGroups,
     names: list[str],
     parts: Ints,
     kind: ItemKind | None,
     folds: bool,
     notices: Notices,
 ) -> SplitSummary:
+    """What the report says about a split, given each item's part. It warns of a small or skewed test part."""
     noun = noun_of(data[0])
     rows = [np.flatnonzero(parts == at) for at in range(len(names))]
     test = next((at for at, name in enumerate(names) if is_test(name)), len(names) - 1)
     tested = np.arange(len(parts)) if folds else rows[test]
     if not folds:
-        advise_folds(names[test], bonds, tested, noun, notices)
+        advise_folds(names[test], grouping, tested, noun, notices)
     labels: LabelCounts | None = None
     groups: GroupCounts | None = None
-    if (strata := bonds.strata) is not None:
+    if (strata := grouping.strata) is not None:
         if noun == "item":
             check_labels(names, parts, strata, notices)
         counts = [Counter(strata[at] for at in own.tolist()) for own in rows]
         common = Counter(strata).most_common()
         by_part = {Label(label): [count[label] for count in counts] for label, _ in common[:_MOST_LABELS]}
         labels = {"count": len(common), "parts": by_part}
-    if (named := bonds.groups) is not None:
+    if (named := grouping.groups) is not None:
         by_group = [len({named.values[at] for at in own.tolist()}) for own in rows]
-        groups = {"noun": bonds.group_noun, "parts": by_group}
+        groups = {"noun": grouping.group_noun, "parts": by_group}
     texts = kind == "texts" or (noun == "item" and strata is None)
     return {
         "noun": noun,
         "format": [file.format for file in data],
-        "duplicates": bonds.duplicates,
+        "duplicates": grouping.duplicates,
         "groups": groups,
         "labels": labels,
-        "interval": interval(data[0], bonds, tested, None if folds else names[test], noun, texts=texts),
+        "interval": interval(data[0], grouping, tested, None if folds else names[test], noun, texts=texts),
     }
 
 
@@ -74,12 +75,12 @@ def noun_of(file: DataFile) -> str:
 
 
 def interval(
-    first: DataFile, bonds: SplitGroups, tested: Ints, part: str | None, noun: str, *, texts: bool
+    first: DataFile, grouping: SplitGroups, tested: Ints, part: str | None, noun: str, *, texts: bool
 ) -> ExpectedInterval:
     """Half the width of the 95% interval on the ``tested`` items.
 
     ``least`` holds if every answer is independent of the rest, and ``most`` if those of one unit
-    are all alike. Shares are taken at 50, where the interval is widest.
+    are all alike. Percentages are assumed to be 50, where the interval is widest.
     """
     sizes: Indices = np.ones(len(tested), np.int64)
     if isinstance(first.items, Sentences):
@@ -89,7 +90,7 @@ def interval(
             chunks = read_chunks(tags, first.items.token_error)
             sizes = np.bincount(chunks.sentences_of(chunks.spans.starts), minlength=len(tags))[tested]
             noun = "entity"
-    weights = np.bincount(bonds.units[tested], sizes)
+    weights = np.bincount(grouping.units[tested], sizes)
     count = float(weights.sum())
     effective = count**2 / float((weights**2).sum()) if count else 0.0  # Kish's effective sample size.
 
@@ -112,21 +113,25 @@ def interval(
     }
 
 
-def advise_folds(name: str, bonds: SplitGroups, tested: Ints, noun: str, notices: Notices) -> None:
-    units = len(np.unique(bonds.units[tested]))
+def advise_folds(name: str, grouping: SplitGroups, tested: Ints, noun: str, notices: Notices) -> None:
+    """Recommend cross-validation if the test part is too small."""
+    units = len(np.unique(grouping.units[tested]))
     if len(tested) >= ENOUGH and units >= FEW_UNITS:
         return
     size = plural(len(tested), noun)
-    if bonds.groups is not None:
-        size += f" in {plural(len({bonds.groups.values[at] for at in tested.tolist()}), bonds.group_noun)}"
+    if grouping.groups is not None:
+        size += (
+            f" in {plural(len({grouping.groups.values[at] for at in tested.tolist()}), grouping.group_noun)}"
+        )
     notices.add(
         "few-units",
-        f"With only {size}, {name} will give rough scores. Folds test on all {len(bonds.units):,}: "
+        f"With only {size}, {name} will give rough scores. Folds test on all {len(grouping.units):,}: "
         "use --folds 10, or `goldline crossval`.",
     )
 
 
-def check_sizes(ratios: Mapping[str, float], parts: Ints, bonds: SplitGroups, notices: Notices) -> None:
+def check_sizes(ratios: Mapping[str, float], parts: Ints, grouping: SplitGroups, notices: Notices) -> None:
+    """Warn of parts whose size is far from their ratio."""
     sizes, total = np.bincount(parts, minlength=len(ratios)).tolist(), math.fsum(ratios.values())
     due = [len(parts) * ratio / total for ratio in ratios.values()]
     off = [
@@ -138,11 +143,12 @@ def check_sizes(ratios: Mapping[str, float], parts: Ints, bonds: SplitGroups, no
         notices.add(
             "uneven-parts",
             f"{listing(off, 3)}, because groups and duplicates stay whole. The largest set of items that "
-            f"must stay together has {np.bincount(bonds.units).max():,}.",
+            f"must stay together has {np.bincount(grouping.units).max():,}.",
         )
 
 
 def check_labels(names: Sequence[str], parts: Ints, strata: Sequence[str], notices: Notices) -> None:
+    """Warn of parts that lack a label."""
     held: list[set[str]] = [set() for _ in names]
     for part, label in zip(parts.tolist(), strata, strict=True):
         held[part].add(label)

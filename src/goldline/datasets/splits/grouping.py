@@ -1,4 +1,4 @@
-"""Which items must stay on one side: the members of a group, and duplicates, joined transitively."""
+"""Which items must stay in one part: the members of a group, and duplicates, joined transitively."""
 
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -10,6 +10,7 @@ from goldline.errors import InputError, plural, quoted
 from goldline.formats.columns import SPLIT_GROUP_NAMES, is_named
 from goldline.formats.datafile import DataFile, in_order
 from goldline.formats.items import Items
+from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.frozen import frozen
 from goldline.report import Notices
@@ -19,9 +20,10 @@ from goldline.text.match_keys import duplicate_key
 
 @frozen
 class SplitGroups:
-    """``units`` numbers the sets of items that go to one part together.
+    """The constraints on a split: which items stay together, and the labels to stratify by.
 
-    ``duplicates`` counts the items that repeat an earlier one; None if there was no text to compare.
+    ``units`` gives each item the number of its set, all of which goes to one part. ``duplicates`` counts
+    the items that repeat an earlier one, and is None if there was no text to compare.
     """
 
     units: Ints
@@ -31,17 +33,19 @@ class SplitGroups:
     group_noun: str = "group"
 
 
-def bonds_of(
+def find_groups(
     files: Sequence[DataFile],
     groups: Partition | None,
     parts: int,
     nouns: tuple[str, str],
-    notices: Notices,
-    encoding: str | None = None,
+    reader: Reader,
 ) -> SplitGroups:
-    """``nouns`` are what to call an item and one of the ``parts``."""
-    first, (noun, part) = files[0].items, nouns
-    given = None if groups is None else read_partition(groups, "--groups", first, encoding)
+    """Find the items that must stay together, and refuse data that can't fill this many ``parts``.
+
+    ``nouns`` are what messages call an item and a part.
+    """
+    first, (noun, part), notices = files[0].items, nouns, reader.notices
+    given = None if groups is None else read_partition(groups, "--groups", first, reader)
     strata, columns = _labels_and_texts(files, given)
     units = np.arange(len(first))
     with progress.step("Looking for duplicates", len(columns)) as advance:
@@ -64,29 +68,29 @@ def bonds_of(
         whole = joined(units, given.values)
         if _count(whole) < parts:
             raise InputError(
-                f"{_shortage(given.values, whole, 'group')}, too few for {plural(parts, part)}.",
+                f"{_describe_shortage(given.values, whole, 'group')}, too few for {plural(parts, part)}.",
                 f"Ask for fewer {part}s, or give smaller groups.",
                 file=given.name,
             )
         return SplitGroups(whole, strata, duplicates, given)
     if first.groups is None:
-        _point_to_groups(first, notices)
+        _suggest_groups(first, notices)
         return SplitGroups(units, strata, duplicates, None)
     whole = joined(units, first.groups)
     if _count(whole) >= parts:
         return SplitGroups(whole, strata, duplicates, Items(first.name, first.groups), "document")
     notices.add(
         "few-units",
-        f"{first.name} was split by {noun}. {_shortage(first.groups, whole, 'document')}, too few for "
-        f"{plural(parts, part)}. {noun.capitalize()}s of one document are now on both sides, which flatters "
-        "scores on new documents."
+        f"{first.name} was split by {noun}. {_describe_shortage(first.groups, whole, 'document')}, too few "
+        f"for {plural(parts, part)}. {noun.capitalize()}s of one document are now on both sides, which "
+        "flatters scores on new documents."
         + (f" To keep them whole, ask for at most {_count(whole)} {part}s." if _count(whole) > 1 else ""),
     )
     return SplitGroups(units, strata, duplicates, None)
 
 
 def joined(units: Ints, keys: Iterable[Hashable]) -> Ints:
-    """The units after joining any two that hold items with the same key; None joins nothing."""
+    """The units after joining any two that hold items with the same key. None joins nothing."""
     parents = list(range(_count(units)))
 
     def root(unit: int) -> int:
@@ -107,7 +111,10 @@ def joined(units: Ints, keys: Iterable[Hashable]) -> Ints:
 def _labels_and_texts(
     files: Sequence[DataFile], groups: Items[str] | None
 ) -> tuple[Sequence[str] | None, list[Sequence[str]]]:
-    """In the first file's order. The file of groups may be split too, but its names are neither."""
+    """The labels to stratify by and the columns of texts of all files, in the first file's order.
+
+    The file of groups may be among the files, but group names are neither labels nor texts.
+    """
     strata, texts = files[0].strata, list(files[0].texts)
     if strata is not None and groups is not None and list(strata) == list(groups.values):
         strata = None
@@ -133,7 +140,8 @@ def _count(units: Ints) -> int:
     return int(units.max()) + 1
 
 
-def _shortage(names: Sequence[str], whole: Ints, noun: str) -> str:
+def _describe_shortage(names: Sequence[str], whole: Ints, noun: str) -> str:
+    """The start of a message about too few groups."""
     count = len(encode(names)[1])
     text = f"It has only {plural(count, noun)}"
     if _count(whole) < count:
@@ -141,7 +149,7 @@ def _shortage(names: Sequence[str], whole: Ints, noun: str) -> str:
     return text
 
 
-def _point_to_groups(items: Items[object], notices: Notices) -> None:
+def _suggest_groups(items: Items[object], notices: Notices) -> None:
     for header, cells in items.columns.items():
         if is_named(header, SPLIT_GROUP_NAMES) and 1 < len(set(cells)) < len(cells):
             notices.add(

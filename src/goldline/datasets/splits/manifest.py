@@ -24,7 +24,7 @@ _RUN = re.compile(r"([0-9]{1,12})(?:-([0-9]{1,12}))?")
 
 @frozen
 class File:
-    """``path`` is relative to the manifest's folder. ``sha256`` is of the content, after decompression."""
+    """A file by its path from the manifest's folder, and the hash of its decompressed content."""
 
     path: str
     sha256: str
@@ -32,7 +32,10 @@ class File:
 
 @frozen
 class Part:
-    """``rows`` numbers the first input's items from 1, as in '1-4,7'. A fold's are its test items."""
+    """One part or fold. ``rows`` lists its items in the first input, from 1, as in '1-4,7'.
+
+    The rows of a fold are its test items.
+    """
 
     name: str
     items: int
@@ -42,7 +45,7 @@ class Part:
 
 @frozen
 class Manifest:
-    """``summary`` and ``warnings`` are what the report said."""
+    """All that is needed to repeat a split. ``summary`` and ``warnings`` are what its report said."""
 
     seed: int
     ratios: dict[str, float] | None
@@ -74,6 +77,7 @@ class Manifest:
 
 
 def as_runs(rows: Ints) -> str:
+    """Ascending indices as ranges counted from 1, such as '1-4,7'."""
     breaks = np.flatnonzero(np.diff(rows) > 1)
     firsts, lasts = rows[np.append(0, breaks + 1)] + 1, rows[np.append(breaks, -1)] + 1
     return ",".join(

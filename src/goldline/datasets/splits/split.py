@@ -15,7 +15,7 @@ from goldline.data import as_path
 from goldline.datasets import ledger
 from goldline.datasets.ledger import Ledger
 from goldline.datasets.splits import diagnostics
-from goldline.datasets.splits.grouping import bonds_of
+from goldline.datasets.splits.grouping import find_groups
 from goldline.datasets.splits.manifest import NAME, File, Manifest, Part, as_runs, read_manifest
 from goldline.datasets.splits.stratify import (
     Ratios,
@@ -30,18 +30,18 @@ from goldline.datasets.splits.stratify import (
 from goldline.details.datasets import SplitDetails
 from goldline.errors import InputError, plural
 from goldline.files import cleanup_guard, write_file
-from goldline.formats.datafile import DataFile, Reading, in_order, read_files
+from goldline.formats.datafile import DataFile, in_order
+from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.overwrites import claim
-from goldline.report import Input, Notice, Notices, Report
+from goldline.report import Input, Notice, Report
 from goldline.stats.config import InferenceConfig
 from goldline.tasks import item_kind
 
-# Writes the files of a split: all of them or none, and never over another.
-
 
 def file_names(part: str, endings: Sequence[str], *, folds: bool) -> list[str]:
+    """The files of one part. A fold is a folder, with a training and a test file for each input."""
     stems = [f"{part}/train", f"{part}/test"] if folds else [part]
     return [stem + ending for stem in stems for ending in endings]
 
@@ -63,7 +63,7 @@ def hashed(name: str, content: bytes) -> File:
 
 
 class Folder:
-    """Leaving its ``with`` block by an error or Ctrl-C removes what it has written."""
+    """The folder of a split, which never overwrites. An error or Ctrl-C removes what it has written."""
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
         self.path = path
@@ -119,19 +119,72 @@ def split(
 ) -> Report:
     """Split a file, or several parallel ones, into new files in ``directory``.
 
-    Each keyword is the option of ``goldline split`` with that name. With ``manifest``, an earlier
-    split is made again, from ``files`` or, if that is empty, from the files that the manifest names.
+    Duplicates and groups stay in one part, and labels are stratified. Rows are copied unchanged, no file
+    is overwritten, and a ``manifest.json`` records the split. In a project with a ledger, the test parts
+    are sealed.
+
+    Parameters
+    ----------
+    files
+        The file to split, or several parallel files whose items stay together.
+    directory
+        The folder for the parts. It is made if needed.
+    ratios
+        The parts' sizes: ``(80, 10, 10)``, which is the default, ``"train=70,dev=10,test=20"`` or a
+        mapping from names to numbers. Two unnamed parts are train and test, and three train, dev and test.
+    folds
+        The number of cross-validation folds to write, in place of parts with ``ratios``.
+    groups
+        Items that must stay together, such as those of one document or speaker: a column's name, a file,
+        a (file, column) pair, a sequence with each item's group, or a mapping from ids to groups.
+    seed
+        The seed of the random assignment.
+    task
+        The name of a task, to read the first file as ``score`` reads its gold data. By default the
+        content of each file is guessed.
+    manifest
+        The manifest of an earlier split, which is then made again from ``files`` or, if that is empty,
+        from the files that it names. No other option may be given with it.
+    column, text_column, id_column
+        The columns of the labels or answers, of the input texts and of the ids, each by its name or by
+        its number from 1.
+    input_format
+        The first file's format, if detection isn't enough.
+    encoding
+        The encoding of files that are neither UTF-8 nor marked by a byte order mark.
+
+    Returns
+    -------
+    Report
+        ``counts`` has the number of items in each part. ``details`` has the files that were written, the
+        labels in each part, and the width of the confidence interval that the test part can give.
+
+    Raises
+    ------
+    InputError
+        If a file can't be read, the data can't fill the parts, or an output file exists already.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import goldline
+    >>> with tempfile.TemporaryDirectory() as name:
+    ...     folder = pathlib.Path(name)
+    ...     _ = (folder / "all.txt").write_text("".join(f"This is sentence {n}.\\n" for n in range(50)))
+    ...     report = goldline.split(folder / "all.txt", folder / "parts", ratios=(80, 20))
+    >>> dict(report.counts)
+    {'train': 40, 'test': 10}
     """
     paths = [_path(file, "files") for file in (files if isinstance(files, list | tuple) else [files])]
     directory = _path(directory, "directory")
     scored, text, key = (None if name is None else str(name) for name in (column, text_column, id_column))
-    reading = Reading(ReadOptions(scored, text, key, input_format, encoding), item_kind(task))
+    options, kind = ReadOptions(scored, text, key, input_format, encoding), item_kind(task)
     if manifest is not None:
-        if seed or reading != Reading(ReadOptions()) or any(x is not None for x in (ratios, folds, groups)):
+        if seed or options != ReadOptions() or any(x is not None for x in (task, ratios, folds, groups)):
             raise InputError(
                 "The manifest decides how the files are read and split.", "Leave out the other options."
             )
-        return _again(_path(manifest, "manifest"), paths, directory)
+        return _repeat(_path(manifest, "manifest"), paths, directory)
     if not paths:
         raise InputError("There is no file to split.", "Name one, or an earlier split's --manifest.")
     if ratios is not None and folds is not None:
@@ -141,28 +194,27 @@ def split(
         shares = named_ratios("80,10,10" if ratios is None else ratios)
     else:
         shares = dict.fromkeys(fold_names(folds := checked_folds(folds)), 1.0)
-    notices = Notices()
-    data = read_files(paths, reading, notices)
+    reader = Reader(options)
+    data, notices = reader.data_files(paths, kind), reader.notices
     if folds is None:
         check_sum(shares, len(data[0].items))
-    bonds = bonds_of(
+    grouping = find_groups(
         data,
         groups,
         len(shares),
         (diagnostics.noun_of(data[0]), "fold" if folds else "part"),
-        notices,
-        encoding,
+        reader,
     )
-    parts = assign_parts(bonds.units, bonds.strata, list(shares.values()), int(seed))
-    diagnostics.check_sizes(shares, parts, bonds, notices)
-    summary = diagnostics.summary(data, bonds, list(shares), parts, item_kind(task), bool(folds), notices)
-    named = bonds.groups
+    parts = assign_parts(grouping.units, grouping.strata, list(shares.values()), int(seed))
+    diagnostics.check_sizes(shares, parts, grouping, notices)
+    summary = diagnostics.summary(data, grouping, list(shares), parts, kind, bool(folds), notices)
+    named = grouping.groups
     record = Manifest(
         int(seed),
         None if folds else shares,
         folds,
         task,
-        reading.options,
+        options,
         tuple(
             File(_relative(path, directory), file.items.sha256 or "")
             for path, file in zip(paths, data, strict=True)
@@ -179,8 +231,8 @@ def split(
     return _write(record, paths, data, parts, directory, others)
 
 
-def _again(path: Path, paths: list[Path], directory: Path) -> Report:
-    """The manifest's own rows are used, so no later change to the method can alter the split."""
+def _repeat(path: Path, paths: list[Path], directory: Path) -> Report:
+    """Repeat a split from its manifest's rows, so that no later change to the method can alter it."""
     record = read_manifest(path)
     paths = paths or [Path(os.path.normpath(path.parent / file.path)) for file in record.inputs]
     if len(paths) != len(record.inputs):
@@ -189,7 +241,7 @@ def _again(path: Path, paths: list[Path], directory: Path) -> Report:
             "Name them all, in the same order.",
             file=str(path),
         )
-    data = read_files(paths, Reading(record.reading, item_kind(record.task)), Notices())
+    data = Reader(record.reading).data_files(paths, item_kind(record.task))
     for file, recorded in zip(data, record.inputs, strict=True):
         if file.items.sha256 != recorded.sha256:
             raise InputError(
@@ -232,11 +284,12 @@ def _write(
     directory: Path,
     others: list[Input],
 ) -> Report:
-    folds, book = bool(record.folds), Ledger.find()
-    if book is not None:
-        book.read()  # A ledger that can't be used is refused before anything is written.
-    sheets = [file.rows.form == "sheet" for file in data]
-    names = [file_names(part.name, endings(paths, sheets), folds=folds) for part in record.parts]
+    """Write all the parts and the manifest, or nothing. ``others`` are further inputs to list."""
+    folds, project_ledger = bool(record.folds), Ledger.find()
+    if project_ledger is not None:
+        project_ledger.read()  # A ledger that can't be used is refused before anything is written.
+    suffixes = [file.rows.suffix for file in data]
+    names = [file_names(part.name, endings(paths, suffixes), folds=folds) for part in record.parts]
     written = []
     with cleanup_guard(), Folder(directory, [*(name for own in names for name in own), NAME]) as folder:
         for part, own, texts in zip(record.parts, names, contents(data, parts, folds=folds), strict=True):
@@ -245,7 +298,7 @@ def _write(
             written.append(replace(part, files=tuple(map(hashed, own, texts))))
         record = replace(record, parts=tuple(written))
         folder.write(NAME, record.text().encode("utf-8", "backslashreplace"))
-        sealed = None if book is None else _seal(book, record, directory)
+        sealed = None if project_ledger is None else _seal(project_ledger, record, directory)
     copied = Notice(
         "cells-copied", "A workbook's cells were copied by value, without formats, formulas or other sheets."
     )
@@ -270,18 +323,19 @@ def _write(
         task=record.task,
         items=len(parts),
         counts={part.name: part.items for part in record.parts},
-        warnings=(*record.warnings, *([copied] if any(sheets) else [])),
+        warnings=(*record.warnings, *([copied] if ".xlsx" in suffixes else [])),
         inputs=(*(Input("data", file.items.name, file.items.sha256) for file in data), *others),
         details=dict(details),
     )
 
 
-def _seal(book: Ledger, record: Manifest, directory: Path) -> list[str]:
+def _seal(project_ledger: Ledger, record: Manifest, directory: Path) -> list[str]:
+    """Seal the test parts in the ledger, and return their names."""
     tests = [file for part in record.parts if is_test(part.name) for file in part.files]
     others = [file for part in record.parts if not is_test(part.name) for file in part.files]
     for file in tests:
         twins = [directory / other.path for other in others if other.sha256 == file.sha256]
-        ledger.seal(book, directory / file.path, record.reading.encoding, twins)
+        ledger.seal(project_ledger, directory / file.path, Reader(record.reading), twins)
     return [file.path for file in tests]
 
 

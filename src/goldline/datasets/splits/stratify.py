@@ -1,4 +1,4 @@
-"""Assigns items to parts at random, so that each part gets its share of the items and of every label."""
+"""The parts of a split, and a random assignment that gives each its share of the items and labels."""
 
 import math
 import re
@@ -15,8 +15,6 @@ from goldline.errors import InputError, plural, quoted
 from goldline.formats.text_file import uncompressed_name
 from goldline.stats.units import encode
 
-# The parts that were asked for, and the names of their files.
-
 #: '80,10,10', 'train=70,dev=10,test=20', the numbers alone, or a number for each name.
 Ratios: TypeAlias = str | Sequence[float] | Mapping[str, float]
 
@@ -26,6 +24,9 @@ _NAME = re.compile(r"[^\W_][\w-]{0,59}")
 _FORM = "Write --ratios 80,10,10, or name the parts: --ratios train=70,dev=10,devtest=10,test=10."
 #: Whole numbers with a sum up to this are weights, as in 3,1,1; a larger sum must be a round one.
 _MOST_WEIGHT = 20
+#: An assignment is kept if every part's size is within this share of its target. Else the best try is.
+_CLOSE = 0.05
+_MOST_TRIES, _MOST_WORK = 200, 400_000
 
 
 def named_ratios(ratios: Ratios) -> dict[str, float]:
@@ -52,7 +53,7 @@ def named_ratios(ratios: Ratios) -> dict[str, float]:
 
 
 def check_sum(parts: Mapping[str, float], items: int) -> None:
-    """80,10,5 is a slip, and scaling it would hide that."""
+    """Refuse ratios with an odd sum. 80,10,5 is a mistake, and scaling it would hide that."""
     total = math.fsum(parts.values())
     weights = total <= _MOST_WEIGHT and all(ratio == int(ratio) for ratio in parts.values())
     if not weights and not any(math.isclose(total, whole) for whole in (1, 10, 100, 1000, items)):
@@ -77,12 +78,15 @@ def is_test(part: str) -> bool:
     return part.casefold().startswith("test") or part.casefold().endswith(("-test", "_test"))
 
 
-def endings(paths: Sequence[Path], workbooks: Sequence[bool]) -> list[str]:
-    """What follows a part's name: each file's suffix, or enough of its path to tell them apart."""
+def endings(paths: Sequence[Path], suffixes: Sequence[str | None]) -> list[str]:
+    """For each input, what follows a part's name: its suffix, or enough of its path to be unique.
+
+    An entry of ``suffixes`` that isn't None replaces the input's own suffix.
+    """
     choices = []
-    for path, is_workbook in zip(paths, workbooks, strict=True):
+    for path, other in zip(paths, suffixes, strict=True):
         plain = Path(uncompressed_name(path.name))
-        suffix = (".xlsx" if is_workbook else plain.suffix) + path.name.removeprefix(plain.name)
+        suffix = (other or plain.suffix) + path.name.removeprefix(plain.name)
         folder = path.absolute().parent.name
         choices.append((suffix, f".{plain.stem}{suffix}", f".{folder}.{plain.stem}{suffix}"))
     for level in zip(*choices, strict=True):
@@ -112,50 +116,46 @@ def _number(given: object) -> float:
     return ratio
 
 
-# Deals units to parts at random, so that each part gets its share of the items and of every label.
-
-#: A deal is kept if every part is this close to its size; else the best of several is.
-_CLOSE = 0.05
-_MOST_TRIES, _MOST_WORK = 200, 400_000
-
-
 def assign_parts(units: Ints, strata: Sequence[str] | None, ratios: Sequence[float], seed: int) -> Ints:
-    """Each item's part. There must be at least as many units as parts, and no part stays empty."""
+    """Each item's part, stratified by ``strata``. Items with the same number in ``units`` stay together.
+
+    There must be at least as many units as parts, and no part stays empty.
+    """
     shares = [ratio / math.fsum(ratios) for ratio in ratios]
     labels = np.zeros(len(units), np.int64) if strata is None else encode(strata)[0]
     sizes = np.bincount(units)
     alone = sizes[units] == 1
-    hands: dict[int, Counter[int]] = {}
+    groups: dict[int, Counter[int]] = {}
     for unit, label in zip(units[~alone].tolist(), labels[~alone].tolist(), strict=True):
-        hands.setdefault(unit, Counter())[label] += 1
+        groups.setdefault(unit, Counter())[label] += 1
     wanted = np.array(_apportion(len(units), shares))
     # NumPy promises the same raw bits in every version, but not the same shuffles.
     bits = np.random.PCG64(seed)
     best: tuple[float, Ints] | None = None
-    for _ in range(max(1, min(_MOST_TRIES, _MOST_WORK // (len(units) + len(hands) * len(shares))))):
-        lots = bits.random_raw(len(sizes))
+    for _ in range(max(1, min(_MOST_TRIES, _MOST_WORK // (len(units) + len(groups) * len(shares))))):
+        draws = bits.random_raw(len(sizes))
         large = min(shares) * len(units) / 2
-        order = sorted(hands, key=lambda unit: (-sizes[unit] if sizes[unit] > large else 0, lots[unit]))
+        order = sorted(groups, key=lambda unit: (-sizes[unit] if sizes[unit] > large else 0, draws[unit]))
         parts = np.zeros(len(sizes), np.int64)
         held = np.zeros((int(labels.max()) + 1, len(shares)), np.int64)
         if order:
-            parts[order], held[:] = _assign_groups([hands[unit] for unit in order], shares, len(held), large)
+            parts[order], held[:] = _assign_groups([groups[unit] for unit in order], shares, len(held), large)
         singles = np.flatnonzero(alone)
-        singles = singles[np.argsort(lots[units[singles]], kind="stable")]
+        singles = singles[np.argsort(draws[units[singles]], kind="stable")]
         parts[units[singles]] = _assign_singles(labels[singles], held, shares, wanted)
         _fill_empty(parts, sizes, len(shares))
         gaps = np.abs(np.bincount(parts[units], minlength=len(shares)) - wanted)
-        misfit = math.fsum((gaps**2 / np.maximum(wanted, 1)).tolist())
-        if best is None or misfit < best[0]:
-            best = misfit, parts[units]
-        if not hands or (gaps <= _CLOSE * wanted).all():
+        error = math.fsum((gaps**2 / np.maximum(wanted, 1)).tolist())
+        if best is None or error < best[0]:
+            best = error, parts[units]
+        if not groups or (gaps <= _CLOSE * wanted).all():
             return parts[units]
     assert best is not None
     return best[1]
 
 
 def _apportion(count: int, shares: Sequence[float]) -> list[int]:
-    """Whole numbers by the largest remainders."""
+    """Divide ``count`` into whole numbers with these shares, by the largest remainder method."""
     whole = [int(count * share + 1e-9) for share in shares]
     by_remainder = sorted(range(len(shares)), key=lambda part: round(whole[part] - count * shares[part], 9))
     for part in by_remainder[: count - sum(whole)]:
@@ -164,46 +164,52 @@ def _apportion(count: int, shares: Sequence[float]) -> list[int]:
 
 
 def _assign_groups(
-    hands: Sequence[Counter[int]], shares: Sequence[float], labels: int, large: float
+    groups: Sequence[Counter[int]], shares: Sequence[float], labels: int, large: float
 ) -> tuple[list[int], list[list[int]]]:
-    """Each goes to the part that would otherwise be furthest behind, in items and in the hand's labels.
+    """Each group's part, and how many items of each label every part then holds.
 
-    Unless a hand is ``large``, it is weighed at the usual size: by its own, long documents would
-    seldom be tested.
+    A group, given by its label counts, goes to the part that is furthest behind in items and in those
+    labels. Unless it is ``large``, it is weighed at the average size, or long documents would seldom
+    be tested.
     """
     held = [[0] * len(shares) for _ in range(labels)]
-    sizes, seen, dealt, parts = [0] * len(shares), [0] * labels, 0, []
-    small = [size for hand in hands if (size := hand.total()) <= large]
+    sizes, seen, assigned, parts = [0] * len(shares), [0] * labels, 0, []
+    small = [size for group in groups if (size := group.total()) <= large]
     usual = sum(small) / max(1, len(small))
-    for hand in hands:
-        size = hand.total()
+    for group in groups:
+        size = group.total()
         weight = size if size > large else usual
-        leads = [have - share * (dealt + weight) for have, share in zip(sizes, shares, strict=True)]
-        for label, count in hand.items():
+        surplus = [have - share * (assigned + weight) for have, share in zip(sizes, shares, strict=True)]
+        for label, count in group.items():
             coming = seen[label] + weight * count / size
             for part, share in enumerate(shares):
-                leads[part] += count / size * (held[label][part] - share * coming)
-        parts.append(part := leads.index(min(leads)))
+                surplus[part] += count / size * (held[label][part] - share * coming)
+        parts.append(part := surplus.index(min(surplus)))
         sizes[part] += size
-        dealt += size
-        for label, count in hand.items():
+        assigned += size
+        for label, count in group.items():
             held[label][part] += count
             seen[label] += count
     return parts, held
 
 
 def _assign_singles(labels: Ints, held: Ints, shares: Sequence[float], wanted: Ints) -> Ints:
-    """Items in random order fill what each part still lacks of each label; the odd ones even the sizes."""
+    """The parts of the ungrouped items, which come in random order.
+
+    They fill what each part still lacks of each label, and the remainders even out the parts' sizes.
+    """
     counts = np.bincount(labels, minlength=len(held))
     lacking = np.maximum(np.outer(counts + held.sum(axis=1), shares) - held, 0)
     due = lacking * (counts / np.maximum(lacking.sum(axis=1), 1e-12))[:, None]
     quotas = np.floor(due + 1e-9).astype(np.int64)
     needs = (wanted - held.sum(axis=0) - quotas.sum(axis=0)).tolist()
-    odd = counts - quotas.sum(axis=1)
-    for label in dict.fromkeys(labels[odd[labels] > 0].tolist()):
-        rests = np.round(due[label] - quotas[label], 9).tolist()
-        order = sorted(range(len(shares)), key=lambda part: (rests[part] <= 0, -needs[part], -rests[part]))
-        for part in order[: odd[label]]:
+    left_over = counts - quotas.sum(axis=1)
+    for label in dict.fromkeys(labels[left_over[labels] > 0].tolist()):
+        fractions = np.round(due[label] - quotas[label], 9).tolist()
+        order = sorted(
+            range(len(shares)), key=lambda part: (fractions[part] <= 0, -needs[part], -fractions[part])
+        )
+        for part in order[: left_over[label]]:
             quotas[label, part] += 1
             needs[part] -= 1
     parts = np.empty(len(labels), np.int64)
@@ -214,7 +220,7 @@ def _assign_singles(labels: Ints, held: Ints, shares: Sequence[float], wanted: I
 
 
 def _fill_empty(parts: Ints, sizes: Ints, count: int) -> None:
-    """An empty part gets the smallest unit of the part that has the most."""
+    """Give each empty part the smallest unit of the part that has the most units."""
     for empty in np.flatnonzero(np.bincount(parts, minlength=count) == 0).tolist():
         members = np.flatnonzero(parts == np.bincount(parts).argmax())
         parts[members[sizes[members].argmin()]] = empty

@@ -341,7 +341,7 @@ def _report(
     check_outputs(folds, metrics, entries, found)
     own = {entry.name: entry for entry in entries if entry.role == "system"}
     use = record_in_ledger(test, list(own.values()), "crossval") if own else None
-    checked = folds.bonds.duplicates is not None
+    checked = folds.grouping.duplicates is not None
     context = VerdictContext(
         Unit("group", folds.count, "fold"),
         testable=True,
@@ -355,7 +355,7 @@ def _report(
     )
     results = with_verdicts(folds, primary, entries, found, context, config.alpha)
     inputs = [*test.reader.inputs]
-    for role, items in (("source", folds.files[-1].items), ("groups", folds.bonds.groups)):
+    for role, items in (("source", folds.files[-1].items), ("groups", folds.grouping.groups)):
         if items is not None and items.sha256 not in (None, test.items.sha256):
             inputs.append(Input(role, items.name, items.sha256))
     return Report(
@@ -375,16 +375,16 @@ def _report(
 
 
 def _details(folds: Folds, systems: dict[str, Command | Function], test_uses: int | None) -> CrossvalDetails:
-    bonds = folds.bonds
+    grouping = folds.grouping
     commands = {name: str(system) for name, system in systems.items() if isinstance(system, Command)}
     return {
         "noun": folds.task.noun,
         "folds": [{"items": size} for size in np.bincount(folds.fold_of).tolist()],
-        "stratified": bonds.strata is not None,
-        "groups": {"noun": bonds.group_noun, "count": len(set(bonds.groups.values))}
-        if bonds.groups
+        "stratified": grouping.strata is not None,
+        "groups": {"noun": grouping.group_noun, "count": len(set(grouping.groups.values))}
+        if grouping.groups
         else None,
-        "duplicates": bonds.duplicates,
+        "duplicates": grouping.duplicates,
         "commands": commands,
         "emptied": folds.unanswered[1] if commands else [],
         "test_uses": test_uses,

@@ -9,17 +9,16 @@ import numpy as np
 
 from goldline.data import STDIN, Data, as_list, as_path, pick
 from goldline.datasets.splits.diagnostics import check_labels, check_sizes
-from goldline.datasets.splits.grouping import bonds_of
+from goldline.datasets.splits.grouping import find_groups
 from goldline.datasets.splits.stratify import assign_parts, fold_names
 from goldline.errors import InputError
 from goldline.formats.base import FileRows
-from goldline.formats.datafile import DataFile, Reading, in_order, of_sentences, rarest, read_files
+from goldline.formats.datafile import DataFile, in_order, of_sentences, rarest
 from goldline.formats.items import Items, Segments
 from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import uncompressed_name
 from goldline.formats.tokens.tagged import Sentences
-from goldline.report import Notices
 from goldline.tasks.base import Task, TaskData, TestSet
 from goldline.tasks.settings import TaskSettings
 
@@ -47,13 +46,11 @@ class Folds:
         self.test: TestSet[Any] = task.load(given, settings, reader)
         self.answers = self.test.answers
         self.files = self._read(data, source)
-        self.bonds = bonds_of(
-            self.files, groups, count, (task.noun, "fold"), notices, reader.options.encoding
-        )
-        self.fold_of = assign_parts(self.bonds.units, self.bonds.strata, [1.0] * count, seed)
-        check_sizes(dict.fromkeys(fold_names(count), 1.0), self.fold_of, self.bonds, notices)
-        if task.kind == "labels" and self.bonds.strata is not None:
-            check_labels(fold_names(count), self.fold_of, self.bonds.strata, notices)
+        self.grouping = find_groups(self.files, groups, count, (task.noun, "fold"), reader)
+        self.fold_of = assign_parts(self.grouping.units, self.grouping.strata, [1.0] * count, seed)
+        check_sizes(dict.fromkeys(fold_names(count), 1.0), self.fold_of, self.grouping, notices)
+        if task.kind == "labels" and self.grouping.strata is not None:
+            check_labels(fold_names(count), self.fold_of, self.grouping.strata, notices)
 
     def fold(self, number: int, *, trained: bool) -> TestSet[Any]:
         """One fold as a test set, to read outputs with or, if ``trained``, to build baselines."""
@@ -108,7 +105,7 @@ class Folds:
         items, separator = self.test.items, self.test.label_separator
         paths = [path for part in (data, source) if (path := as_path(part)) is not None]
         if as_path(data) is not None:
-            files = read_files(paths, Reading(self.test.reader.options, self.task.kind, separator), Notices())
+            files = Reader(self.test.reader.options).data_files(paths, self.task.kind, separator)
         elif paths:
             raise InputError("The source is a file, but the data is in memory.", "Pass both alike.")
         elif isinstance(items, Sentences):
@@ -128,4 +125,4 @@ class Folds:
 
 def _suffix(file: DataFile) -> str:
     """Commands get their files unpacked."""
-    return ".xlsx" if file.rows.form == "sheet" else Path(uncompressed_name(file.items.name)).suffix
+    return file.rows.suffix or Path(uncompressed_name(file.items.name)).suffix

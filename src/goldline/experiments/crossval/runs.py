@@ -156,7 +156,7 @@ def run_commands(
 
 
 def _check_commands(folds: Folds, systems: Mapping[str, Command], notices: Notices) -> None:
-    if any(file.source is None for file in folds.files):
+    if any(file.file is None for file in folds.files):
         raise InputError(
             "A command needs files, and this data is in memory.", "Pass a pathlib.Path, or a function."
         )

@@ -8,9 +8,10 @@ from goldline.data import Data, as_path
 from goldline.errors import InputError, quoted
 from goldline.formats.columns import COST_GOLD_NAMES, COST_NAMES, PREDICTION_NAMES, folded, is_named
 from goldline.formats.numerals import is_number
+from goldline.formats.reader import Reader
 from goldline.formats.tables.records import table_of
 from goldline.formats.tables.table import Table, read_table
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.text_file import TextFile
 from goldline.frozen import frozen
 from goldline.text.labels import canonical_label
 
@@ -26,7 +27,7 @@ class Costs:
     sha256: str | None = None
 
 
-def read_costs(data: Data, labels: Collection[str], encoding: str | None) -> Costs:
+def read_costs(data: Data, labels: Collection[str], reader: Reader) -> Costs:
     """Read costs from a file, a table or a mapping.
 
     The gold ``labels`` tell a matrix's header from a first row of data.
@@ -34,7 +35,7 @@ def read_costs(data: Data, labels: Collection[str], encoding: str | None) -> Cos
     if isinstance(data, Mapping):
         return Costs("costs", dict(_in_memory(data)))
     path = as_path(data)
-    table = table_of("costs", data) if path is None else _table(open_file(path, encoding), labels)
+    table = table_of("costs", data) if path is None else _table(reader.open(path), labels)
     pairs: dict[tuple[str, str], float] = {}
     for row, gold, predicted, cost in _cells(table):
         if pairs.setdefault((canonical_label(gold), canonical_label(predicted)), cost) != cost:

@@ -24,8 +24,8 @@ from goldline.formats.columns import (
 )
 from goldline.formats.items import Items, pair
 from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
+from goldline.formats.reader import Reader
 from goldline.formats.tables.table import Table, read_table
-from goldline.formats.text_file import open_file
 from goldline.report import Notices
 
 _KNOWN = SCORED_ITEM_NAMES | SCORE_NAMES | SYSTEM_NAMES | METRIC_NAMES | RUN_NAMES
@@ -33,12 +33,12 @@ _KNOWN = SCORED_ITEM_NAMES | SCORE_NAMES | SYSTEM_NAMES | METRIC_NAMES | RUN_NAM
 Column = Items[float | None]
 
 
-def read_one_system(data: Data, metric: str, encoding: str | None) -> Column:
+def read_one_system(data: Data, metric: str, reader: Reader) -> Column:
     """One system's scores: numbers in memory, one number on each line, or a table with a column of them."""
     if (path := as_path(data)) is None:
         cells = ["" if is_missing(value) else str(value) for value in as_list(data, metric)]
         return _numbers(Items(metric, cells))
-    source = open_file(path, encoding)
+    source = reader.open(path)
     lines = [] if source.is_workbook else [line.strip() for line in source.unix_text.rstrip().split("\n")]
     if lines and is_number(lines[0]):
         return _numbers(Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256))
@@ -50,12 +50,12 @@ def read_one_system(data: Data, metric: str, encoding: str | None) -> Column:
 
 
 def read_many_systems(
-    path: Path, metric: str, names: Collection[str], encoding: str | None
+    path: Path, metric: str, names: Collection[str], reader: Reader
 ) -> dict[str, list[Column]]:
     """The scores of each system in ``names`` that the table has, with one column for each of its runs."""
-    source = open_file(path, encoding)
+    source = reader.open(path)
     if len(names) == 1 and not source.is_workbook and is_number(source.unix_text.partition("\n")[0].strip()):
-        return {name: [read_one_system(path, metric, encoding)] for name in names}
+        return {name: [read_one_system(path, metric, reader)] for name in names}
     table = read_table(source, known=_KNOWN | set(map(folded, names)))
     key = table.choose(SCORED_ITEM_NAMES)
     keys = None if key is None else table.ids(key)

@@ -9,9 +9,10 @@ from goldline.errors import InputError, quoted
 from goldline.formats.columns import TAG_NAMES, WORD_NAMES, count_named
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, holds_one_array, looks_like_records, read_records
+from goldline.formats.reader import Reader
 from goldline.formats.tables.records import field_text
 from goldline.formats.tables.table import Table, read_table
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.text_file import TextFile
 from goldline.formats.tokens.lines import split_blanks
 from goldline.text.labels import canonical_label
 from goldline.text.sequences import as_text
@@ -23,13 +24,13 @@ _TOP = 10
 Entry: TypeAlias = tuple[int, str, Sequence[str]]
 
 
-def read_lexicon(data: Data, encoding: str | None) -> Items[tuple[str, str]]:
+def read_lexicon(data: Data, reader: Reader) -> Items[tuple[str, str]]:
     """A lexicon as (word, tag) pairs. In memory, it is a mapping of words to their tags, or such pairs."""
     path = as_path(data)
     if path is None:
         entries = data.items() if isinstance(data, Mapping) else as_list(data, "lexicon")
         return Items("lexicon", [pair for entry in entries for pair in _pairs_in_memory(entry)])
-    source = open_file(path, encoding)
+    source = reader.open(path)
     pairs: list[tuple[str, str]] = []
     for line, word, cells in _entries(source):
         tags = [canonical_label(tag) for cell in cells for tag in _tags(cell)]

@@ -9,8 +9,9 @@ from goldline.data import Data, as_list, as_path, is_missing
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.columns import GROUP_NAMES, ID_NAMES, folded
 from goldline.formats.items import Items, check_same_length, pair
+from goldline.formats.reader import Reader
 from goldline.formats.tables.table import Table, is_table, read_table
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.text_file import TextFile
 from goldline.report import Notices
 
 #: A file, one of its columns, a gold column's name, a name for each item, or names by item id.
@@ -20,7 +21,7 @@ _USUAL_HEADERS = ID_NAMES | GROUP_NAMES
 
 
 def read_partition(
-    given: Partition, option: str, test: Items[Any], encoding: str | None = None, *, whose: str = "gold"
+    given: Partition, option: str, test: Items[Any], reader: Reader, *, whose: str = "gold"
 ) -> Items[str]:
     """The group or slice of each item of ``test``, in its order.
 
@@ -29,9 +30,9 @@ def read_partition(
     if isinstance(given, str):
         found = _own_column(given, option, test, whose)
     elif (path := as_path(given)) is not None:
-        found = _whole_file(open_file(path, encoding), option, test)
+        found = _whole_file(reader.open(path), option, test)
     elif isinstance(given, tuple) and len(given) == 2 and (path := as_path(given[0])) is not None:
-        found = _file_column(open_file(path, encoding), str(given[1]), test)
+        found = _file_column(reader.open(path), str(given[1]), test)
     elif isinstance(given, Mapping):
         if test.ids is None:
             raise InputError(

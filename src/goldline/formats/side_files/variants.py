@@ -8,9 +8,10 @@ from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError, quoted
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, read_records
+from goldline.formats.reader import Reader
 from goldline.formats.tables.delimited import read_delimited
 from goldline.formats.tables.workbooks import read_workbook
-from goldline.formats.text_file import TextFile, open_file
+from goldline.formats.text_file import TextFile
 from goldline.formats.texts.segments import texts_in_memory
 
 _VERSION = 1
@@ -21,14 +22,14 @@ _COMMENT = re.compile(r"#(?:\s|$)")
 _OTHER_MARK = re.compile(r"[،؛，、；]| (?:[/|=~→]|[-=]>)(?= )")
 
 
-def read_variants(data: Data, encoding: str | None = None) -> Items[tuple[str, ...]]:
+def read_variants(data: Data, reader: Reader) -> Items[tuple[str, ...]]:
     """The spellings on each line of a file. In memory, each entry is a sequence of spellings."""
     path = as_path(data)
     if path is None:
         entries = enumerate(as_list(data, "variants"))
         items = Items("variants", [tuple(texts_in_memory(line, f"variants[{at}]")) for at, line in entries])
     else:
-        source = open_file(path, encoding)
+        source = reader.open(path)
         rows = [(number, spellings) for number, cells in _rows(source) if (spellings := _spellings(cells))]
         items = Items(source.name, [row for _, row in rows], [line for line, _ in rows], sha256=source.sha256)
     cure = "Put two or more spellings on each line, with TABs between them; '# ' starts a comment."

@@ -67,7 +67,7 @@ class RecordDialect:
         fields = {self.headers[at]: filler for at, filler in fillers.items()}
 
         def written(line: str) -> str:
-            return json.dumps(json.loads(line) | fields) if line.strip() else line
+            return rows.json(json.loads(line) | fields) if line.strip() else line
 
         chunks = [rows.newline.join(map(written, chunk.split(rows.newline))) for chunk in rows.chunks]
         return replace(rows, chunks=chunks)

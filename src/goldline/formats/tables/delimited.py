@@ -238,6 +238,7 @@ class Csv(TableFormat):
     """Delimited text whose separator is detected."""
 
     cut_after = "row"
+    encodes_text = False
     separator = ","
 
     def trusts_suffix(self, request: Request) -> bool:

@@ -241,9 +241,8 @@ def _objects(columns: Mapping[str, Sequence[Any]]) -> list[str]:
 def edit_records(rows: FileRows, change: Callable[[Any], Any]) -> FileRows:
     """The rows with ``change`` applied to each record."""
     end = "" if rows.form == "array" else rows.newline
-    plain = not rows.codec[1].lower().startswith("utf")
     records = (change(json.loads(chunk.strip("\ufeff \t\r\n"))) for chunk in rows.chunks)
-    return replace(rows, chunks=[json.dumps(record, ensure_ascii=plain) + end for record in records])
+    return replace(rows, chunks=[rows.json(record) + end for record in records])
 
 
 def is_list_of_strings(text: str) -> bool:

@@ -98,6 +98,8 @@ class Table(ColumnChooser):
 class TableFormat(Format):
     """A format of tables. Given ``read_table``, it yields texts, labels and tagged sentences."""
 
+    encodes_text = True
+
     def read_table(self, request: Request) -> Table:
         raise NotImplementedError
 
@@ -112,10 +114,10 @@ class TableFormat(Format):
         return table_segments(request.file, request.options, request.side)
 
     def read_labels(self, request: Request) -> Items[str]:
-        from goldline.formats.labels import LabelReader
+        from goldline.formats.labels import LabelParser
 
-        reader = LabelReader(request.options, request.notices, request.separator)
-        return reader.of_column(reader.read_table(request.file), request.side)
+        parser = LabelParser(request.options, request.notices, request.separator)
+        return parser.of_column(parser.read_table(request.file), request.side)
 
     def read_sentences(self, request: Request) -> "Sentences":
         from goldline.formats.tokens.tables import read_token_table
@@ -150,15 +152,15 @@ class TableFormat(Format):
         return None
 
 
-def is_table(source: TextFile, *, input_format: str | None = None, known: Collection[str] = ()) -> bool:
+def is_table(file: TextFile, *, input_format: str | None = None, known: Collection[str] = ()) -> bool:
     """Whether the option, the suffix or the content shows a table, for readers that also take plain lines."""
     if input_format is not None:
         return "table" in format_named(input_format).holds
-    return evident_format(Request(source, "table", known=known)) is not None
+    return evident_format(Request(file, "table", known=known)) is not None
 
 
 def read_table(
-    source: TextFile,
+    file: TextFile,
     *,
     input_format: str | None = None,
     header: bool | None = None,
@@ -168,32 +170,32 @@ def read_table(
 
     JSON objects always give headers, and their nested values come as JSON text.
     """
-    request = Request(source, "table", ReadOptions(input_format=input_format), known=known, header=header)
+    request = Request(file, "table", ReadOptions(input_format=input_format), known=known, header=header)
     format = detect(request)
     assert isinstance(format, TableFormat)
     return format.read_table(request)
 
 
-def known_headers(reading: ReadOptions) -> frozenset[str]:
+def known_headers(options: ReadOptions) -> frozenset[str]:
     """The column names that mark a header row when a table's task is unknown."""
-    given = {folded(name) for name in (reading.text_column, reading.column) if name and not name.isdecimal()}
+    given = {folded(name) for name in (options.text_column, options.column) if name and not name.isdecimal()}
     return ANY_TEXT_NAMES | ID_NAMES | LABEL_NAMES | given
 
 
 def table_of_grid(request: Request, grid: Grid, format: str) -> Table:
     """The table in a grid of cells, below any title and header."""
-    source = request.file
-    start, headed = find_start(source, grid, request.header, request.known)
-    columns, rows = data_rows(source, grid, start, headed)
+    file = request.file
+    start, headed = find_start(file, grid, request.header, request.known)
+    columns, rows = data_rows(file, grid, start, headed)
     if not len(rows):
-        raise source.error("The table has a header but no rows.", "Check that it was saved with its data.")
+        raise file.error("The table has a header but no rows.", "Check that it was saved with its data.")
     lines = _numbers(grid.firsts[rows])
     return Table(
-        source.name,
+        file.name,
         grid.row(start)[: len(columns)] if headed else None,
         columns,
         lines,
-        source.sha256,
+        file.sha256,
         format,
         None if grid.lasts is grid.firsts else _numbers(grid.lasts[rows]),
         range(1, int(grid.lasts[start]) + 1 if headed else lines[0]),

@@ -71,7 +71,7 @@ class Workbook(TableFormat):
         grid = read_workbook(file, known_headers(ReadOptions()) | WORD_NAMES | TAG_NAMES)
         above = ["[]\n"] * (int(grid.firsts[0]) - 1)
         lines = above + [json.dumps(grid.row(at)) + "\n" for at in range(len(grid))]
-        return _SheetRows(*cut_lines(lines, starts), "sheet")
+        return _SheetRows(*cut_lines(lines, starts), "sheet", suffix=self.suffixes[0])
 
 
 class _SheetRows(FileRows):

@@ -321,7 +321,7 @@ def _has_header(lines: Sequence[str]) -> bool:
 
 
 def _keyed_segments(
-    source: TextFile, lines: Sequence[str], format: str, options: ReadOptions, gold: Items[str] | None
+    file: TextFile, lines: Sequence[str], format: str, options: ReadOptions, gold: Items[str] | None
 ) -> Segments:
     split = SPLITS[format]
     ids, texts, numbers = [], [], []
@@ -330,7 +330,7 @@ def _keyed_segments(
         if not holds_item(line, format):
             continue
         if (parts := split(line)) is None:
-            raise source.error(
+            raise file.error(
                 f"The line {quoted(line)} doesn't have the form '{LAYOUTS[format]}'.",
                 "Give it its id, or pass --input-format lines if the file has no ids.",
                 number,
@@ -339,16 +339,16 @@ def _keyed_segments(
         texts.append(parts[1])
         numbers.append(number)
     if not ids:
-        raise source.error("No line has an id.", "Check that whatever wrote the file has finished.")
+        raise file.error("No line has an id.", "Check that whatever wrote the file has finished.")
     doubts = []
     detected = options.input_format is None and format != "trn"
     if detected and not start and heads_ids(ids) and ids[0] not in ((gold and gold.ids) or ()):
-        doubts = [header_doubt(source.name, numbers[0], ids[0])]
+        doubts = [header_doubt(file.name, numbers[0], ids[0])]
         del ids[0], texts[0], numbers[0]
     if format in MARKS and detected:
-        texts = _one_field(source, texts, format, options.column)
+        texts = _one_field(file, texts, format, options.column)
         texts = _unquoted(texts) if format == "tab" else texts
-    return Segments(source.name, texts, numbers, ids, doubts=doubts)
+    return Segments(file.name, texts, numbers, ids, doubts=doubts)
 
 
 def doubles_quotes(texts: Sequence[str]) -> bool:
@@ -366,7 +366,7 @@ def _unquoted(texts: list[str]) -> list[str]:
     return [text.strip()[1:-1].replace('""', '"') if '"' in text else text for text in texts]
 
 
-def _one_field(source: TextFile, texts: list[str], format: str, column: str | None) -> list[str]:
+def _one_field(file: TextFile, texts: list[str], format: str, column: str | None) -> list[str]:
     """The texts, unless the mark comes again on every line: then the file has more columns."""
     mark = MARKS[format]
     if len(texts) < 2 or not all(mark in text.rstrip("\t") for text in texts):
@@ -374,7 +374,7 @@ def _one_field(source: TextFile, texts: list[str], format: str, column: str | No
     rows = [text.split(mark) for text in texts]
     if column is not None and column.isdecimal() and 2 <= int(column) <= min(map(len, rows)) + 1:
         return [row[int(column) - 2] for row in rows]
-    raise source.error(
+    raise file.error(
         f"Every line has an id and at least {min(map(len, rows))} more columns.",
         f"Name the text's column by its number, such as --column 2, or pass --input-format {format} "
         "if all that follows the id is text.",

@@ -6,47 +6,48 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from goldline.data import Data, as_list, as_path
+from goldline.data import Data, as_list
 from goldline.errors import InputError
 from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, CANDIDATE_NAMES
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records, read_records
-from goldline.formats.text_file import ReadOptions, TextFile, open_file
-from goldline.formats.texts.segments import segments_of, texts_in_memory
+from goldline.formats.reader import Reader
+from goldline.formats.registry import binary_format
+from goldline.formats.text_file import ReadOptions, TextFile
+from goldline.formats.texts.segments import texts_in_memory
 
 _OPENS_LIST = re.compile(r'\s*\[\s*(\[\s*)?"(?:[^"\\\n]|\\.)*+"\s*[,\]]')
 
 
-def read_nbest(data: Data, options: ReadOptions, gold: Items[str]) -> Items[list[str]]:
+def read_nbest(data: Data, reader: Reader, gold: Items[str]) -> Items[list[str]]:
     """Each item's candidates, best first. An ordinary output is a list of one for each item."""
-    path = as_path(data)
-    if path is None:
+    file, options = reader.file(data), reader.options
+    if file is None:
         entries = enumerate(as_list(data, "candidates"))
         lists = [[x] if isinstance(x, str) else texts_in_memory(x, f"candidates[{at}]") for at, x in entries]
         return Items("candidates", lists)
-    source = open_file(path, options.encoding)
-    if not source.is_workbook and options.input_format != "lines":
-        rows = [(number, line) for number, line in enumerate(source.lines(), 1) if line.strip()]
+    if binary_format(file) is None and options.input_format != "lines":
+        rows = [(number, line) for number, line in enumerate(file.lines(), 1) if line.strip()]
         if 2 * sum(" ||| " in line for _, line in rows) > len(rows):
-            return _numbered(_grouped(_moses(source, rows)), gold)
-        if looks_like_records(source) or _OPENS_LIST.match(source.text):
-            records = read_records(source)
+            return _numbered(_grouped(_moses(file, rows)), gold)
+        if looks_like_records(file) or _OPENS_LIST.match(file.text):
+            records = read_records(file)
             if len(gold) == 1 and all(isinstance(value, str) for _, value in records):
                 records = [(records[0][0], [value for _, value in records])]
             if _json_entry(records[0][1], options) is not None:
-                return _json_lists(source, records, options, gold)
-    return _numbered(_grouped(segments_of(source, options, side="output", gold=gold)), gold)
+                return _json_lists(file, records, options, gold)
+    return _numbered(_grouped(reader.texts(file, side="output", gold=gold)), gold)
 
 
-def _moses(source: TextFile, rows: Sequence[tuple[int, str]]) -> Items[str]:
+def _moses(file: TextFile, rows: Sequence[tuple[int, str]]) -> Items[str]:
     ids, texts = [], []
     for number, line in rows:
         fields = line.split("|||", 2)
         if len(fields) < 2:
-            raise source.error("The line lacks '|||'.", "Write each candidate as 'id ||| text'.", number)
+            raise file.error("The line lacks '|||'.", "Write each candidate as 'id ||| text'.", number)
         ids.append(fields[0].strip())
         texts.append(fields[1].strip())
-    return Items(source.name, texts, [number for number, _ in rows], ids, sha256=source.sha256)
+    return Items(file.name, texts, [number for number, _ in rows], ids, sha256=file.sha256)
 
 
 def _grouped(items: Items[str]) -> Items[list[str]]:
@@ -77,14 +78,14 @@ def _numbered(lists: Items[list[str]], gold: Items[str]) -> Items[list[str]]:
 
 
 def _json_lists(
-    source: TextFile, rows: Sequence[tuple[int, Any]], options: ReadOptions, gold: Items[str]
+    file: TextFile, rows: Sequence[tuple[int, Any]], options: ReadOptions, gold: Items[str]
 ) -> Items[list[str]]:
     ids: list[Any] = []
     lists = []
     for number, record in rows:
         entry = _json_entry(record, options)
         if entry is None or (ids and (entry[0] is None) != (ids[0] is None)):
-            raise source.error(
+            raise file.error(
                 "This isn't an n-best list like the first.",
                 'Write each as {"id": "u1", "candidates": ["best", "next"]}, or as a bare list of texts.',
                 number,
@@ -92,7 +93,7 @@ def _json_lists(
         ids.append(entry[0])
         lists.append(entry[1])
     keys = None if ids[0] is None else [str(item_id) for item_id in ids]
-    return _numbered(Items(source.name, lists, [n for n, _ in rows], keys, sha256=source.sha256), gold)
+    return _numbered(Items(file.name, lists, [n for n, _ in rows], keys, sha256=file.sha256), gold)
 
 
 def _json_entry(value: Any, options: ReadOptions) -> tuple[Any, list[str]] | None:

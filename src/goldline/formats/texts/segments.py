@@ -1,50 +1,18 @@
-"""Texts, one an item: plain lines, lines with ids, tables, or a list in memory."""
+"""Texts after reading: checks of how the files were read, and several references as one test set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from goldline.data import Data, as_list, as_path, is_missing
+from goldline.data import as_list, is_missing
 from goldline.errors import InputError, quoted
-from goldline.formats.base import Request
 from goldline.formats.columns import SEGMENT_NAMES
-from goldline.formats.items import Items, Segments, Side, check_same_length, pair, positions, with_shared_ids
-from goldline.formats.registry import detect
-from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.formats.items import Segments, check_same_length, pair, positions, with_shared_ids
 from goldline.formats.texts import keyed
 from goldline.frozen import frozen
 from goldline.report import Notices
 
 
-def read_segments(
-    data: Data,
-    name: str,
-    options: ReadOptions,
-    *,
-    side: Side = "gold",
-    gold: Items[str] | None = None,
-    allow_missing: bool = False,
-) -> Segments:
-    """Read texts; ``name`` is what messages call data in memory.
-
-    ``side`` chooses among a table's columns. The ids of ``gold`` reveal the same ids here, whatever
-    they look like. With ``allow_missing``, None in memory is a blank text.
-    """
-    path = as_path(data)
-    if path is None:
-        return Segments(name, texts_in_memory(data, name, allow_missing=allow_missing))
-    return segments_of(open_file(path, options.encoding), options, side=side, gold=gold)
-
-
-def segments_of(
-    source: TextFile, options: ReadOptions, *, side: Side = "gold", gold: Items[str] | None = None
-) -> Segments:
-    request = Request(source, "texts", options, side=side, gold=gold)
-    format = detect(request)
-    name = "table" if "table" in format.holds else format.name
-    return replace(format.read_texts(request), format=name, sha256=source.sha256)
-
-
 def texts_in_memory(data: object, name: str, *, allow_missing: bool = False) -> list[str]:
+    """A sequence of strings as a list. With ``allow_missing``, None is a blank text."""
     values = as_list(data, name)
     if not values:
         raise InputError(f"{name} has no items.", "Pass at least one text.")
@@ -65,7 +33,7 @@ def texts_in_memory(data: object, name: str, *, allow_missing: bool = False) -> 
 
 
 def check_formats(gold: Segments, other: Segments, notices: Notices) -> None:
-    """Warn or refuse where two files together cast doubt on how they were read."""
+    """Warn or refuse if two files, seen together, suggest that one was misread."""
     gold, other = with_shared_ids(gold, other)
     if gold.ids is None and other.ids is None and "memory" not in (gold.format, other.format):
         _check_unread_ids(gold, other, notices)
@@ -82,6 +50,7 @@ def check_formats(gold: Segments, other: Segments, notices: Notices) -> None:
 
 
 def _check_unread_ids(gold: Segments, other: Segments, notices: Notices) -> None:
+    """Look for ids in two files that were read without any."""
     plain = gold.format == other.format == "lines"
     if plain and (doubt := keyed.doubtful_format(gold.values, other.values)):
         format, misaligned = doubt
@@ -99,7 +68,7 @@ def _check_unread_ids(gold: Segments, other: Segments, notices: Notices) -> None
 
 
 def _check_rows(gold: Segments, other: Segments, notices: Notices) -> None:
-    """A table that pairs by position may be out of step."""
+    """Look for signs that tables which pair by position are out of step."""
     from goldline.formats.texts.tables import refuse_other_order
 
     refuse_other_order(gold, other)
@@ -135,12 +104,9 @@ def check_columns(segments: Segments, notices: Notices) -> None:
     )
 
 
-# Several reference files as one test set: by position, or as the union of their ids.
-
-
 @frozen
 class _Union(Segments):
-    """Items that stand in different files: ``origins`` has each one's file and index there."""
+    """The union of several files' items. ``origins`` has each item's file and its index there."""
 
     origins: Sequence[tuple[Segments, int]] = ()
 
@@ -154,7 +120,10 @@ class _Union(Segments):
 
 
 def merge_references(files: Sequence[Segments]) -> tuple[Segments, list[list[str]]]:
-    """The test items, and each file's texts in their order, blank where it lacks an item."""
+    """The test items, and each file's texts in their order, blank where it lacks an item.
+
+    Files with ids give the union of their ids, and other files pair by position.
+    """
     test = files[0]
     positions(test)
     orders: list[Sequence[int]] = [range(len(test))]

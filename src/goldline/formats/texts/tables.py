@@ -20,6 +20,7 @@ from goldline.formats.columns import (
     folded,
 )
 from goldline.formats.items import Items, Segments, Side
+from goldline.formats.registry import binary_format
 from goldline.formats.tables.records import is_list_of_strings
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
@@ -104,15 +105,15 @@ _FIRST_CELL = re.compile(r'"([^"\s]+)"[\t,;]|([^"\s,;]+)[,;](?! )')
 _JSON = ("json", "jsonl")
 
 
-def is_delimited(source: TextFile, options: ReadOptions, side: Side) -> bool:
+def is_delimited(file: TextFile, options: ReadOptions, side: Side) -> bool:
     """Whether texts are in CSV or TSV.
 
     The test is stricter than for labels, since running text is full of commas and of words like 'text'.
 
     Without a header, 'id<TAB>text' is no table either: its quotes and padding are text.
     """
-    head = [line for line in source.text[:20_000].split(source.newline) if line.strip()][:_HEADER_LINES]
-    if source.suffix == ".csv":
+    head = [line for line in file.text[:20_000].split(file.newline) if line.strip()][:_HEADER_LINES]
+    if file.suffix == ".csv":
         # Speech corpora keep 'id|text' in a file named metadata.csv.
         barred = head and all("|" in line for line in head)
         return not (barred and evident_format(head[1:] or head) == "bar")
@@ -121,7 +122,7 @@ def is_delimited(source: TextFile, options: ReadOptions, side: Side) -> bool:
         return True
     known = _known(options)
     for at, line in enumerate(head):
-        tabs = "\t" in line or source.suffix == ".tsv"
+        tabs = "\t" in line or file.suffix == ".tsv"
         cells = [folded(cell.strip().strip('"')) for cell in re.split(r"[\t,;]", line)]
         named = sum(cell in known for cell in cells)
         if named >= 2 and (tabs or named == len(cells) or " " not in line.strip()):
@@ -137,14 +138,15 @@ def is_delimited(source: TextFile, options: ReadOptions, side: Side) -> bool:
     return are_ids(firsts, "kaldi") and all(map(re.compile(r"\d").search, firsts))
 
 
-def table_segments(source: TextFile, options: ReadOptions, side: Side) -> Segments:
+def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments:
     """The text column of a table, with its ids, its source column and all other columns."""
     format = options.input_format
-    if format is None and source.suffix == ".tsv" and not source.is_workbook and _saved_as_csv(source):
-        format = "csv"
-    if format is None and not source.is_workbook and is_list_of_strings(source.text):
-        format = "json"
-    table = read_table(source, input_format=format, known=_known(options))
+    if format is None and binary_format(file) is None:
+        if file.suffix == ".tsv" and _saved_as_csv(file):
+            format = "csv"
+        elif is_list_of_strings(file.text):
+            format = "json"
+    table = read_table(file, input_format=format, known=_known(options))
     doubts = []
     if _has_unknown_header(table):
         doubts = (
@@ -184,8 +186,8 @@ def _has_unknown_header(table: Table) -> bool:
     return wide and heads_ids(keys) and are_ids(keys[1:], "tab")
 
 
-def _saved_as_csv(source: TextFile) -> bool:
-    return "\t" not in source.text and _FIRST_CELL.match(source.text) is not None
+def _saved_as_csv(file: TextFile) -> bool:
+    return "\t" not in file.text and _FIRST_CELL.match(file.text) is not None
 
 
 def _refuse_nested(table: Table, at: int) -> None:

@@ -65,7 +65,7 @@ def _read(lines: ByteLines) -> Sentences:
     parsed = [_sentence(lines, row, text) for row, text in zip(rows.tolist(), lines.texts(rows), strict=True)]
     written = Sequences.of([words for words, _ in parsed])
     return one_a_line(
-        lines.source,
+        lines.file,
         rows + 1,
         Sequences.of([tags for _, tags in parsed]),
         words=written.renamed(lambda word: _ESCAPED.sub(r"\1", word) if "\\" in word else word),

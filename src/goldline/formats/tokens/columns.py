@@ -43,10 +43,10 @@ class TokenColumns(ColumnChooser):
         """Here a header may repeat, as in 'word tag tag', and 'POS tag' isn't taken for 'pos_tag'."""
         return [at for at, header in enumerate(self.headers) if header.casefold() in names]
 
-    def words_and_tags(self, reading: ReadOptions) -> Choice:
+    def words_and_tags(self, options: ReadOptions) -> Choice:
         """By default the words come first, after any running number, and the tags last."""
-        asked = None if reading.column is None else self.index(reading.column)
-        words = self._word_column(reading.text_column, asked)
+        asked = None if options.column is None else self.index(options.column)
+        words = self._word_column(options.text_column, asked)
         skipped = [words, *self.find(SENTENCE_NAMES | {"id"})]
         others = [at for at in range(self.width) if at not in skipped]
         columns = self.tag_columns(others, asked)

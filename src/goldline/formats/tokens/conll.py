@@ -146,7 +146,7 @@ def _are_annotated_tokens(file: TextFile) -> bool:
     return (in_blocks and not has_ids) or has_entities([row[-1] for row in filled[1:]])
 
 
-def _read(lines: ByteLines, reading: ReadOptions) -> Sentences:
+def _read(lines: ByteLines, options: ReadOptions) -> Sentences:
     documents = lines.starting(b"-DOCSTART-")
     breaks = lines.by_blanks == 0
     breaks[documents] = True
@@ -162,8 +162,8 @@ def _read(lines: ByteLines, reading: ReadOptions) -> Sentences:
     if headers is not None:
         blocks = Blocks.of(lines, blocks.rows[1:], breaks)
     names = headers or [str(at + 1) for at in range(width)]
-    choice = TokenColumns(lines.source.name, names, cache(partial(blocks.column, tabs=tabs))).words_and_tags(
-        reading
+    choice = TokenColumns(lines.file.name, names, cache(partial(blocks.column, tabs=tabs))).words_and_tags(
+        options
     )
     return blocks.sentences(
         choice.tags,

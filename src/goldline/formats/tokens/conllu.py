@@ -94,7 +94,7 @@ def has_only_conllu_rows(request: Request) -> bool:
     return bool(rows) and all(re.fullmatch(_ROW, row) for row in rows)
 
 
-def _read(lines: ByteLines, reading: ReadOptions) -> Sentences:
+def _read(lines: ByteLines, options: ReadOptions) -> Sentences:
     names = _column_names(lines)
     comments = lines.starting(b"#")
     is_row = lines.by_blanks > 0
@@ -104,8 +104,8 @@ def _read(lines: ByteLines, reading: ReadOptions) -> Sentences:
     blocks = Blocks.of(lines, rows[numbers > 0], lines.by_blanks == 0)
     _check_order(blocks, numbers[numbers > 0])
     tabs, width = lines.separator(blocks.rows)
-    columns = TokenColumns(lines.source.name, names[:width], partial(blocks.column, tabs=tabs))
-    scored, words = columns.index(reading.column or "UPOS"), columns.index(reading.text_column or "FORM")
+    columns = TokenColumns(lines.file.name, names[:width], partial(blocks.column, tabs=tabs))
+    scored, words = columns.index(options.column or "UPOS"), columns.index(options.text_column or "FORM")
     tags = columns.cells(scored)
     return blocks.sentences(
         tags,

@@ -32,7 +32,7 @@ _TAG = r"O|[BIESLU]-[\w-]+|[A-Z][A-Z$]{1,5}"
 class ByteLines:
     """Lines are numbered from 0. ``by_tabs`` and ``by_blanks`` count their cells; 0 if blank."""
 
-    source: TextFile
+    file: TextFile
     data: bytes
     starts: Ints
     ends: Ints
@@ -40,11 +40,11 @@ class ByteLines:
     by_blanks: Codes
 
     @classmethod
-    def of(cls, source: TextFile) -> "ByteLines":
-        data = source.take_unix_bytes()
-        lines = cls(source, data, *cells.scan_lines(data))
+    def of(cls, file: TextFile) -> "ByteLines":
+        data = file.take_unix_bytes()
+        lines = cls(file, data, *cells.scan_lines(data))
         if not lines.by_blanks.any():
-            raise source.error("The file has only blank lines.", "Check that whatever wrote it has finished.")
+            raise file.error("The file has only blank lines.", "Check that whatever wrote it has finished.")
         return lines
 
     def __len__(self) -> int:
@@ -106,7 +106,7 @@ class ByteLines:
         return Sequences(names, codes, offsets)
 
     def error(self, line: int | np.integer, cause: str, cure: str) -> InputError:
-        return self.source.error(cause, cure, int(line) + 1)
+        return self.file.error(cause, cure, int(line) + 1)
 
 
 def split_blanks(text: str) -> list[str]:
@@ -126,7 +126,7 @@ class Blocks:
     @classmethod
     def of(cls, lines: ByteLines, rows: Ints, breaks: Mask) -> "Blocks":
         if not len(rows):
-            raise lines.source.error("The file has no tokens.", "Check that whatever wrote it has finished.")
+            raise lines.file.error("The file has no tokens.", "Check that whatever wrote it has finished.")
         stops = np.append(np.flatnonzero(breaks), len(lines))
         counts = np.searchsorted(rows, stops)
         filled = np.diff(counts, prepend=0) > 0
@@ -148,7 +148,7 @@ class Blocks:
         filled = self.lines.filled
         firsts = filled[np.searchsorted(filled, np.append(top, self.ends[:-1] + 1))]
         return Sentences(
-            self.lines.source.name,
+            self.lines.file.name,
             tags,
             (self.rows[self.offsets[:-1]] + 1).tolist(),
             ids=list(ids.values()) if len(set(ids.values())) == len(ids) == len(tags) else None,

@@ -30,8 +30,6 @@ from goldline.frozen import frozen
 from goldline.text.sequences import Sequences, as_text, offsets_of
 from goldline.text.spans import OUTSIDE
 
-# Entities given as JSON spans, turned into IOB2 tags. A span's end is the first place after it.
-
 #: Makes the refusal for the record at hand, from the cause and the cure.
 Refusal = Callable[[str, str], InputError]
 
@@ -132,18 +130,16 @@ def span_tags(spans: Sequence[Span], size: int, refusal: Refusal) -> list[str]:
 class Records:
     """Records as objects; a bare list counts as ``{"tags": [...]}``."""
 
-    source: TextFile
+    file: TextFile
     fields: list[dict[str, Any]]
     extents: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, source: TextFile) -> "Records":
-        records = cls(source, [], [])
-        for first, last, value in scan_records(source):
+    def of(cls, file: TextFile) -> "Records":
+        records = cls(file, [], [])
+        for first, last, value in scan_records(file):
             if not isinstance(value, dict | list):
-                raise source.error(
-                    "The record is no object.", 'Write {"tokens": [...], "tags": [...]}.', first
-                )
+                raise file.error("The record is no object.", 'Write {"tokens": [...], "tags": [...]}.', first)
             records.fields.append(value if isinstance(value, dict) else {"tags": value})
             records.extents.append((first, last))
         return records
@@ -153,7 +149,7 @@ class Records:
         wanted = names if asked is None else [asked.casefold()]
         found = next((key for key in self.fields[0] if key.casefold() in wanted), None)
         if found is None and asked is not None:
-            raise unknown_choice("field", asked, list(self.fields[0]), file=self.source.name)
+            raise unknown_choice("field", asked, list(self.fields[0]), file=self.file.name)
         return found
 
     def column(self, key: str, kind: type) -> list[Any]:
@@ -167,18 +163,18 @@ class Records:
         return values
 
     def error(self, at: int, cause: str, cure: str) -> InputError:
-        return self.source.error(cause, cure, self.extents[at][0])
+        return self.file.error(cause, cure, self.extents[at][0])
 
 
 def read_token_records(request: Request) -> Sentences:
-    source, reading = request.file, request.options
+    file, options = request.file, request.options
     gold = request.gold if isinstance(request.gold, Sentences) else None
-    records = Records.of(source)
-    word_key = records.key(reading.text_column, WORD_NAMES)
+    records = Records.of(file)
+    word_key = records.key(options.text_column, WORD_NAMES)
     has_words = word_key is not None and not isinstance(records.fields[0][word_key], str)
     words = _flat(records.column(word_key, list)) if word_key is not None and has_words else None
     text_key = records.key(None, ["text"]) if has_words or word_key is None else word_key
-    keys = _answer_keys(records, reading, word_key)
+    keys = _answer_keys(records, options, word_key)
     from_spans = by_character = False
     if keys[0].casefold() in CANDIDATE_NAMES:
         layers = _candidates(records, keys[0], words)
@@ -188,11 +184,11 @@ def read_token_records(request: Request) -> Sentences:
         layers = {keys[0]: _tags_of_spans(records, keys[0], words, None if by_character else texts)}
     else:
         layers = _layers(records, keys, words)
-    id_key = records.key(reading.id_column, RECORD_ID_NAMES)
+    id_key = records.key(options.id_column, RECORD_ID_NAMES)
     columns = _columns(records)
     ids = columns.get(id_key or "", ())
     return Sentences(
-        source.name,
+        file.name,
         list(layers.values())[-1],
         [first for first, _ in records.extents],
         ids=ids if len(set(ids)) == len(records.fields) else None,
@@ -213,9 +209,9 @@ def _answer_fields(records: Records) -> list[str]:
     ]
 
 
-def _answer_keys(records: Records, reading: ReadOptions, word_key: str | None) -> list[str]:
+def _answer_keys(records: Records, options: ReadOptions, word_key: str | None) -> list[str]:
     """Tags win over spans, which in one record say the same."""
-    if asked := records.key(reading.column, []):
+    if asked := records.key(options.column, []):
         return [asked]
     keys = _answer_fields(records)
     for names in (CANDIDATE_NAMES, TAG_NAMES, SPAN_NAMES):
@@ -259,7 +255,7 @@ def _layers(records: Records, keys: Sequence[str], words: Sequences | None) -> d
     def cells(at: int) -> Sequences:
         return _checked(records, keys[at], _flat(records.column(keys[at], list)), words)
 
-    columns = TokenColumns(records.source.name, keys, cells)
+    columns = TokenColumns(records.file.name, keys, cells)
     layers = columns.tag_columns(list(range(len(keys))), None)
     return {keys[at]: _checked(records, keys[at], cells(at), cells(layers[0])) for at in layers}
 
@@ -310,13 +306,11 @@ def _in_tokens(
     records: Records, spans: Sequence[Sequence[Span]], words: Sequence[list[str]], texts: Sequence[str]
 ) -> Sequence[Sequence[Span]]:
     """With tokens and a text, offsets count whichever makes sense in the whole file."""
-    readings = [list(map(as_tokens, spans, words)), list(map(from_characters, spans, words, texts))]
-    fitting = [
-        [entry for entry in reading if entry is not None] for reading in readings if None not in reading
-    ]
+    choices = [list(map(as_tokens, spans, words)), list(map(from_characters, spans, words, texts))]
+    fitting = [[entry for entry in choice if entry is not None] for choice in choices if None not in choice]
     if not fitting:
         raise records.error(
-            max(reading.index(None) for reading in readings),
+            max(choice.index(None) for choice in choices),
             "The spans fit the tokens neither as token offsets nor as character offsets.",
             "Count from 0, and give as the end the first place after the entity.",
         )
@@ -361,10 +355,10 @@ def is_one_token(record: object) -> bool:
 
 
 def blank_records(
-    sentences: Sentences, rows: FileRows, reading: ReadOptions, *, entities: bool
+    sentences: Sentences, rows: FileRows, options: ReadOptions, *, entities: bool
 ) -> tuple[FileRows, list[str]]:
     """The records without their tags or spans, and the names of the removed fields."""
-    inputs = WORD_NAMES | {(reading.text_column or "").casefold()}
+    inputs = WORD_NAMES | {(options.text_column or "").casefold()}
     answers = SPAN_NAMES | CANDIDATE_NAMES | {name.casefold() for name in sentences.layers}
     removed: dict[str, None] = {}
 

@@ -1,41 +1,26 @@
-"""Tagged sentences in any format, from a file or from memory."""
+"""Tagged sentences from memory, their tags in canonical form, and words from a separate file."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError
-from goldline.formats.base import Request
 from goldline.formats.items import Items
-from goldline.formats.registry import detect
-from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.formats.reader import Reader
 from goldline.formats.tokens.lines import ByteLines
 from goldline.formats.tokens.tagged import Joined, Sentences
 from goldline.text.labels import canonical_label
 from goldline.text.sequences import NO_TAG, Sequences, as_tags, as_text
-from goldline.threads import thread_map
 
 
-def read_sentences(data: Data, name: str, reading: ReadOptions, gold: Sentences | None = None) -> Sentences:
-    """A file, or in memory a sequence a sentence, of tags or of (word, tag) pairs.
-
-    ``name`` stands for data in memory in messages. For an output, pass the ``gold`` sentences.
-    """
-    path = as_path(data)
-    if path is None:
-        return _in_memory(as_list(data, name), name)
-    return sentences_of(open_file(path, reading.encoding), reading, gold)
-
-
-def sentences_of(source: TextFile, reading: ReadOptions, gold: Sentences | None = None) -> Sentences:
-    found = thread_map(lambda _: _parse(source, reading, gold), [source], f"Reading {source.name}")[0]
+def canonical(found: Sentences) -> Sentences:
+    """The sentences of a file with each tag in its canonical form. A token without a tag is refused."""
     layers = {name: tags.renamed(canonical_label) for name, tags in found.layers.items()}
     scored = next((layers[name] for name, tags in found.layers.items() if tags is found.values), None)
     tags = found.values.renamed(canonical_label) if scored is None else scored
     found = replace(with_words(found, found.words), values=tags, layers=layers or {"tags": tags})
     check_tagged(found)
-    return replace(found, sha256=source.sha256)
+    return found
 
 
 def check_tagged(sentences: Sentences) -> None:
@@ -48,14 +33,9 @@ def with_words(sentences: Sentences, words: Sequences | None) -> Sentences:
     return replace(sentences, words=words, texts=texts)
 
 
-def _parse(source: TextFile, reading: ReadOptions, gold: Sentences | None) -> Sentences:
-    request = Request(source, "sentences", reading, gold=gold)
-    format = detect(request)
-    found = format.read_sentences(request)
-    return replace(found, format=format.name) if found.format == "memory" else found
-
-
-def _in_memory(sentences: list[Any], name: str) -> Sentences:
+def sentences_in_memory(data: object, name: str) -> Sentences:
+    """Sentences from a sequence of sequences, of tags or of (word, tag) pairs."""
+    sentences = as_list(data, name)
     if not sentences:
         raise InputError(f"{name} has no sentences.", "Pass at least one.")
     first = next((tokens[0] for tokens in sentences if isinstance(tokens, list | tuple) and tokens), None)
@@ -75,12 +55,10 @@ def _is_pair(token: object) -> bool:
     return isinstance(token, Sequence) and not isinstance(token, str | bytes) and len(token) == 2
 
 
-def read_words(
-    data: Data, name: str, reading: ReadOptions, sentences: Sentences
-) -> tuple[Sentences, Items[str]]:
-    """``sentences`` with their words from elsewhere, and that file's texts.
+def read_words(data: Data, name: str, reader: Reader, sentences: Sentences) -> tuple[Sentences, Items[str]]:
+    """``sentences`` with their words from ``data``, and those words as texts.
 
-    It has a sentence a line or entry, or a word a line.
+    Each line or entry of ``data`` is a sentence, or each is one word.
     """
     if sentences.words is not None:
         raise InputError(f"{sentences.name} has its own words.", f"Leave out --{name.replace('_', '-')}.")
@@ -90,8 +68,8 @@ def read_words(
         lists = [x.split() if isinstance(x, str) else as_list(x, f"{name}[{at}]") for at, x in entries]
         words = Sequences.of([list(map(as_text, tokens)) for tokens in lists])
     else:
-        source = open_file(path, reading.encoding)
-        name, sha256, words = source.name, source.sha256, ByteLines.of(source).words()
+        file = reader.open(path)
+        name, sha256, words = file.name, file.sha256, ByteLines.of(file).words()
         if len(words) == len(words.codes) == len(sentences.values.codes):
             words = Sequences(words.names, words.codes, sentences.values.offsets)
     if words.offsets.tolist() != sentences.values.offsets.tolist():

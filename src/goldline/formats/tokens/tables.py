@@ -45,8 +45,7 @@ class TokenTable(Format):
         if options.input_format is not None:  # The name doesn't say how the cells are separated.
             unnamed = replace(request, options=replace(options, input_format=None))
             format = detect(unnamed)
-            found = format.read_sentences(unnamed)
-            return replace(found, format=format.name) if found.format == "memory" else found
+            return format.stamped(format.read_sentences(unnamed), request.file)
         headless = not request.once(_opens_as_table)
         return read_token_table(request.file, replace(options, input_format="csv") if headless else options)
 
@@ -109,10 +108,10 @@ def is_token_sheet(request: Request) -> bool:
     return bool(table.find(WORD_NAMES) and table.find(TAG_NAMES) and in_sentences)
 
 
-def _is_sheet_of_entities(source: TextFile) -> bool:
+def _is_sheet_of_entities(file: TextFile) -> bool:
     """Whether a table has a column of words, and its last two columns have an entity tag for every word."""
     try:
-        table = read_table(source, known=WORD_NAMES)
+        table = read_table(file, known=WORD_NAMES)
     except InputError:
         return False
     if not (words := table.find(WORD_NAMES)) or len(table.columns) < 3:
@@ -126,11 +125,11 @@ def _is_sheet_of_entities(source: TextFile) -> bool:
     return all(tags) and has_entities(tags)
 
 
-def read_token_table(source: TextFile, reading: ReadOptions) -> Sentences:
-    named = [name.casefold() for name in (reading.column, reading.text_column, reading.id_column) if name]
+def read_token_table(file: TextFile, options: ReadOptions) -> Sentences:
+    named = [name.casefold() for name in (options.column, options.text_column, options.id_column) if name]
     known = WORD_NAMES | TAG_NAMES | SENTENCE_NAMES | {name for name in named if not name.isdecimal()}
-    table = read_table(source, input_format=reading.input_format, known=known)
-    keys = table.choose(SENTENCE_NAMES, reading.id_column)
+    table = read_table(file, input_format=options.input_format, known=known)
+    keys = table.choose(SENTENCE_NAMES, options.id_column)
     firsts = np.asarray(table.lines, dtype=np.int64)
     lasts = np.asarray(table.last_lines or table.lines, dtype=np.int64)
     opens = firsts[1:] > lasts[:-1] + 1 if keys is None else _changes(table.columns[keys])
@@ -139,11 +138,11 @@ def read_token_table(source: TextFile, reading: ReadOptions) -> Sentences:
     if keys is not None:
         names[keys] = "sentence"
     cells = cache(lambda column: Sequences.of_flat(table.columns[column], offsets))
-    choice = TokenColumns(source.name, names, cells).words_and_tags(reading)
+    choice = TokenColumns(file.name, names, cells).words_and_tags(options)
     starts = offsets[:-1].tolist()
     ids = [] if keys is None else [table.columns[keys][row] for row in starts]
     return Sentences(
-        source.name,
+        file.name,
         choice.tags,
         firsts[starts].tolist(),
         ids=ids if len(set(ids)) == len(starts) else None,

@@ -78,11 +78,11 @@ class Joined(Sequence[str]):
         return map(self.joint.join, self.words)
 
 
-def one_a_line(source: TextFile, lines: Sequence[int] | Indices, tags: Sequences, **fields: Any) -> Sentences:
+def one_a_line(file: TextFile, lines: Sequence[int] | Indices, tags: Sequences, **fields: Any) -> Sentences:
     """The sentences of a file that gives each a line; ``lines`` count from 1."""
     numbers = np.asarray(lines, dtype=np.int64)
     return Sentences(
-        source.name, tags, numbers.tolist(), extents=np.stack([numbers, numbers], axis=1), **fields
+        file.name, tags, numbers.tolist(), extents=np.stack([numbers, numbers], axis=1), **fields
     )
 
 

@@ -13,13 +13,12 @@ from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.base import Request
 from goldline.formats.columns import is_named
 from goldline.formats.items import ItemKind, Items, check_same_length
-from goldline.formats.labels import LabelReader
+from goldline.formats.labels import LabelParser
+from goldline.formats.reader import Reader
 from goldline.formats.registry import detect
-from goldline.formats.tables.records import table_of
 from goldline.formats.tables.table import Table, is_table
-from goldline.formats.text_file import TextFile, open_file, uncompressed_name
+from goldline.formats.text_file import TextFile, uncompressed_name
 from goldline.formats.tokens.pairing import paired
-from goldline.formats.tokens.sentences import read_sentences, sentences_of
 from goldline.formats.tokens.tagged import Sentences, has_entities
 from goldline.human.agreement.annotations import (
     Annotations,
@@ -50,25 +49,22 @@ def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations
         data = {
             str(name): _as_list_if_sequence(entry, f"annotations[{name!r}]") for name, entry in data.items()
         }
-    given = _by_annotator(data, layout)
+    given, reader = _by_annotator(data, layout), Reader(layout.reading, notices)
     if given is None:
-        table = table_of("annotations", data)
+        table = reader.table(data, "annotations")
         if isinstance(data, Mapping) and not any(
             is_named(name, KNOWN_HEADERS) for name in table.headers or ()
         ):
             layout = replace(layout, annotators=layout.annotators or table.headers or ())
         return annotations_in_table(table, layout, notices)
     if layout.kind == "texts":
-        return _read_texts(given, layout, notices)
-    loaded = {
-        name: entry if (path := as_path(entry)) is None else open_file(path, layout.reading.encoding)
-        for name, entry in given.items()
-    }
+        return _read_texts(given, reader)
+    loaded = {name: reader.file(entry) or entry for name, entry in given.items()}
     files = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
     if _holds_tags(next(iter(loaded.values())), layout):
-        annotations = _read_tags(loaded, layout, notices)
+        annotations = _read_tags(loaded, layout, reader)
     else:
-        annotations = _read_labels(loaded, layout, notices)
+        annotations = _read_labels(loaded, layout, reader)
     return replace(annotations, inputs=[Input("annotations", file.name, file.sha256) for file in files])
 
 
@@ -139,20 +135,17 @@ def marks_entities(sentences: Sentences, kind: ItemKind | None) -> bool:
     return kind == "spans" or (kind is None and has_entities(all_names(sentences.layers.values())))
 
 
-def _read_tags(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
+def _read_tags(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> Annotations:
     """Read tags from a file for each annotator, or from columns side by side. Each token is an item."""
     files: list[Sentences] = []
     for name, entry in loaded.items():
         first = files[0] if files else None
-        if isinstance(entry, TextFile):
-            file = sentences_of(entry, layout.reading, first)
-        else:
-            file = read_sentences(entry, name, layout.reading, first)
-        files.append(file if first is None else paired(first, file, notices))
+        file = reader.sentences(entry, name, gold=first)
+        files.append(file if first is None else paired(first, file, reader.notices))
     if len(files) > 1:
         by_annotator = {name: (file, file.values) for name, file in zip(loaded, files, strict=True)}
     else:
-        layers = _tag_columns(next(iter(loaded.values())), files[0], layout, notices)
+        layers = _tag_columns(next(iter(loaded.values())), files[0], layout, reader)
         by_annotator = {name: (files[0], tags) for name, tags in layers.items()}
     if len(by_annotator) < 2:
         raise OneAnnotatorError(
@@ -170,7 +163,7 @@ def _read_tags(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> A
     sentences = replace(files[0], layers={name: tags for name, (_, tags) in by_annotator.items()})
     if marks_entities(sentences, layout.kind):
         chunks = {name: read_chunks(tags, file.token_error) for name, (file, tags) in by_annotator.items()}
-        sentences = replace(sentences, layers=_in_one_scheme(chunks, notices))
+        sentences = replace(sentences, layers=_in_one_scheme(chunks, reader.notices))
     tokens = np.arange(len(sentences.values.codes))
     columns = [
         RatingColumn(
@@ -184,18 +177,15 @@ def _read_tags(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> A
     return Annotations(columns, len(tokens), sentences=sentences, selected=True)
 
 
-def _tag_columns(entry: Any, file: Sentences, layout: Layout, notices: Notices) -> Mapping[str, Sequences]:
+def _tag_columns(entry: Any, file: Sentences, layout: Layout, reader: Reader) -> Mapping[str, Sequences]:
     """The annotators' columns in one file. Unless it is named, a column with another tag set is skipped."""
     if not isinstance(entry, TextFile):
         return file.layers
     if layout.annotators:
-        return {
-            name: sentences_of(entry, replace(layout.reading, column=name), None).values
-            for name in layout.annotators
-        }
+        return {name: reader.using(column=name).sentences(entry).values for name in layout.annotators}
     numbers = [int(name) for name in file.layers if name.isdecimal()]
     if len(numbers) > 1 and (skipped := [str(at) for at in range(2, max(numbers)) if at not in numbers]):
-        notices.add(
+        reader.notices.add(
             "unknown-label",
             f"Column {listing(skipped)} of {file.name} isn't taken for an annotator, since its tags differ "
             "from the last column's. To choose the columns, give their numbers to --annotators.",
@@ -214,11 +204,10 @@ def _in_one_scheme(chunks: Mapping[str, Chunks], notices: Notices) -> Mapping[st
     return {name: Chunks.of_spans(tags.spans, tags.offsets) for name, tags in chunks.items()}
 
 
-def _read_labels(loaded: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
-    reader = LabelReader(layout.reading, notices, layout.separator)
-    first = next(iter(loaded.values()))
+def _read_labels(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> Annotations:
+    first, notices = next(iter(loaded.values())), reader.notices
     if len(loaded) == 1:
-        if isinstance(first, TextFile) and (_is_table(first, layout) or reader.table(first) is not None):
+        if isinstance(first, TextFile) and _is_table(first, layout):
             return annotations_in_table(parse_table(first, layout, notices), layout, notices)
         raise _one_annotator_error(first)
     tables = [_long_table(entry, layout) for entry in loaded.values()]
@@ -226,7 +215,10 @@ def _read_labels(loaded: Mapping[str, Any], layout: Layout, notices: Notices) ->
         return _join_by_id(read_long([table for table in tables if table], layout), notices)
 
     def read(size: int) -> dict[str, Items[str]]:
-        return {name: _read_annotator(reader, name, entry, size) for name, entry in loaded.items()}
+        return {
+            name: _read_annotator(reader, name, entry, size, layout.separator)
+            for name, entry in loaded.items()
+        }
 
     files = read(0)
     # Blank lines at the end are missing ratings, if they make the files equally long.
@@ -238,7 +230,9 @@ def _is_table(file: TextFile, layout: Layout) -> bool:
     """Whether a lone file is a table. It can hardly be anything else, so any separator is accepted."""
     if is_table(file, input_format=layout.reading.input_format, known=KNOWN_HEADERS):
         return True
-    return all(any(mark in line for mark in "\t,;") for line in file.lines()[:20] if line.strip())
+    if all(any(mark in line for mark in "\t,;") for line in file.lines()[:20] if line.strip()):
+        return True
+    return "table" in detect(LabelParser(layout.reading, Notices(), layout.separator).request(file)).holds
 
 
 def _long_table(entry: Any, layout: Layout) -> Table | None:
@@ -258,27 +252,25 @@ def _one_annotator_error(entry: Any) -> OneAnnotatorError:
     )
 
 
-def _read_annotator(reader: LabelReader, name: str, entry: Any, size: int) -> Items[str]:
-    if isinstance(entry, TextFile):
-        return reader.of_source(entry, "train", size)
-    if isinstance(entry, Mapping):
-        labels = reader.read(list(entry.values()), name, "train")
-        return replace(labels, ids=list(map(canonical_label, entry)))
-    return reader.read(entry, name, "train")
+def _read_annotator(reader: Reader, name: str, entry: Any, size: int, separator: str | None) -> Items[str]:
+    """One annotator's labels. In memory, a mapping goes from ids to labels."""
+    by_id = isinstance(entry, Mapping)
+    labels = reader.labels(
+        list(entry.values()) if by_id else entry, name, side="train", size=size, separator=separator
+    )
+    return replace(labels, ids=list(map(canonical_label, entry))) if by_id else labels
 
 
-def _read_texts(given: Mapping[str, Any], layout: Layout, notices: Notices) -> Annotations:
-    from goldline.formats.texts.segments import read_segments
-
+def _read_texts(given: Mapping[str, Any], reader: Reader) -> Annotations:
     if len(given) < 2:
         raise OneAnnotatorError("Texts are compared between files.", "Give a file for each person's texts.")
     files: dict[str, Items[str]] = {}
     for name, entry in given.items():
         first = next(iter(files.values()), None)
-        file = read_segments(entry, name, layout.reading, gold=first, allow_missing=True)
+        file = reader.texts(entry, name, gold=first, allow_missing=True)
         files[name] = replace(file, values=[text.strip() for text in file.values])
-    inputs = [Input("annotations", file.name, file.sha256) for file in files.values() if file.sha256]
-    return replace(_join_annotators(files, notices), inputs=inputs)
+        reader.record("annotations", file)
+    return replace(_join_annotators(files, reader.notices), inputs=reader.inputs)
 
 
 def _join_annotators(files: Mapping[str, Items[str]], notices: Notices) -> Annotations:

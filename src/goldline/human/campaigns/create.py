@@ -13,13 +13,14 @@ from pathlib import Path
 from random import Random
 
 from goldline import overwrites
-from goldline.data import Data, Runs, as_path
+from goldline.data import Data, Runs
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.files import all_or_none
 from goldline.formats.items import Segments, Side, pair, positions
+from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.formats.text_file import ReadOptions
-from goldline.formats.texts.segments import check_columns, check_formats, read_segments
+from goldline.formats.texts.segments import check_columns, check_formats
 from goldline.frozen import frozen
 from goldline.human.campaigns import store, wording
 from goldline.human.campaigns.design import CampaignDesign, assign
@@ -143,17 +144,17 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
     """The items whose source isn't blank, and the files that were read."""
     if not texts.systems:
         raise InputError("There are no outputs to rate.", "Give at least one system.")
-    source = read_segments(texts.source, "source", options, side="source")
+    reader = Reader(options, notices)
+    source = reader.texts(texts.source, "source", side="source")
     positions(source)
     check_columns(source, notices)
-    inputs = [Input("source", source.name, source.sha256)] if as_path(texts.source) else []
+    reader.record("source", source)
 
     def aligned(data: Data, name: str, role: str, side: Side) -> list[str]:
-        segments = read_segments(data, name, options, side=side, gold=source)
+        segments = reader.texts(data, name, side=side, gold=source)
         check_formats(source, segments, notices)
         check_columns(segments, notices)
-        if as_path(data):
-            inputs.append(Input(role, segments.name, segments.sha256))
+        reader.record(role, segments)
         order = pair(
             source, segments, notices, cure="Give it a line for every id of the source.", whose="source"
         )
@@ -167,10 +168,9 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
     )
     docs = source.groups
     if texts.groups is not None:
-        partition = read_partition(texts.groups, "--groups", source, options.encoding, whose="source")
+        partition = read_partition(texts.groups, "--groups", source, reader, whose="source")
         docs = partition.values
-        if partition.sha256:
-            inputs.append(Input("groups", partition.name, partition.sha256))
+        reader.record("groups", partition)
     kept = _nonblank_items(source, notices)
     _warn_of_empty_outputs(outputs, kept, notices)
     items = [
@@ -183,7 +183,7 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
         )
         for at in kept
     ]
-    return items, inputs
+    return items, reader.inputs
 
 
 def _one_run(name: str, data: Data | Runs) -> Data:

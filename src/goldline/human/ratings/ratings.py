@@ -25,10 +25,10 @@ from goldline.formats.ratings import (
     is_appraise,
     read_ratings,
 )
+from goldline.formats.reader import Reader
 from goldline.formats.reports import read_report
-from goldline.formats.tables.records import table_of
-from goldline.formats.tables.table import Table, read_table
-from goldline.formats.text_file import open_file
+from goldline.formats.tables.table import Table
+from goldline.formats.text_file import ReadOptions
 from goldline.human.ratings.metric_correlation import MetaEvaluation
 from goldline.human.ratings.ranking import Ranker, Ranking, RatingMatrix, item_numbers
 from goldline.human.ratings.rater_agreement import rater_agreement
@@ -114,7 +114,8 @@ def ratings(
     80.0
     """
     config, notices = InferenceConfig(confidence, resamples, seed), Notices()
-    table, dropped = _read_table(data, language_pair, input_format, encoding)
+    reader = Reader(ReadOptions(input_format=input_format, encoding=encoding), notices)
+    table, dropped = _read_table(data, language_pair, reader)
     is_from_appraise = bool(dropped)
     inputs = [] if table.format == "memory" else [Input("ratings", table.name, table.sha256)]
     score_report = None if report is None else _score_report(report, inputs)
@@ -167,19 +168,14 @@ def ratings(
     )
 
 
-def _read_table(
-    data: Any, language_pair: str | None, input_format: str | None, encoding: str | None
-) -> tuple[Table, dict[str, int]]:
+def _read_table(data: Any, language_pair: str | None, reader: Reader) -> tuple[Table, dict[str, int]]:
     """The table of ratings, and the number of rows left out for each reason, which only Appraise has."""
-    path = as_path(data)
-    if path is None:
-        table = table_of("ratings", data)
-    elif path.is_dir():
+    if (path := as_path(data)) is not None and path.is_dir():
         from goldline.human.campaigns.export import export_table
 
         table = export_table(path)
     else:
-        table = read_table(open_file(path, encoding), input_format=input_format, known=HEADERS)
+        table = reader.table(data, "ratings", known=HEADERS)
     if len(table) and not table.find(["score"]) and is_appraise(table):
         return from_appraise(table, language_pair)
     if language_pair is not None:

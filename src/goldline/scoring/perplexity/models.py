@@ -14,7 +14,7 @@ from goldline.details import Excerpt
 from goldline.details.perplexity import DevChoice, ModelDetails
 from goldline.errors import InputError, plural, quoted
 from goldline.formats.items import Items
-from goldline.formats.text_file import open_file
+from goldline.formats.reader import Reader
 from goldline.models import causal, logprobs
 from goldline.models.ngram.arpa import LOG_ZERO, read_arpa
 from goldline.models.ngram.backoff import UNKNOWN_CODE, BackoffModel
@@ -155,8 +155,8 @@ class ModelSet:
     To save memory, a model is dropped once it has scored the test text. Only the last one trained is kept.
     """
 
-    def __init__(self, test: Items[str], encoding: str | None, notices: Notices) -> None:
-        self.test, self.encoding, self.notices = test, encoding, notices
+    def __init__(self, test: Items[str], reader: Reader) -> None:
+        self.test, self.reader, self.notices = test, reader, reader.notices
         self.predictions: dict[str, Predictions] = {}
         self.inputs: list[Input] = []
         self.trained: BackoffModel | None = None
@@ -185,7 +185,7 @@ class ModelSet:
         self, name: str, given: Path | str, windowing: causal.WindowConfig, *, characters: bool
     ) -> None:
         if is_arpa(given):
-            source = open_file(Path(given), self.encoding)
+            source = self.reader.open(Path(given))
             self.inputs.append(Input("model", source.name, source.sha256))
             self._add_backoff(name, read_arpa(source, self.notices, characters=characters))
         else:
@@ -193,7 +193,7 @@ class ModelSet:
             self.predictions[name] = causal.predict(os.fspath(given), self.test, windowing, self.notices)
 
     def add_logprobs(self, name: str, given: Data) -> None:
-        records = logprobs.read_records(given, f"logprobs[{name!r}]", self.encoding)
+        records = logprobs.read_records(given, f"logprobs[{name!r}]", self.reader)
         if records.sha256 is not None:
             self.inputs.append(Input("logprobs", records.name, records.sha256))
         self.predictions[name] = logprobs.predictions_of(records, self.test, self.notices)

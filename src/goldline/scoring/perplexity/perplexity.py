@@ -18,11 +18,12 @@ from goldline.details.perplexity import PerplexityDetails
 from goldline.errors import InputError, plural, quoted
 from goldline.files import all_or_none, check_output
 from goldline.formats.items import Items, Segments
+from goldline.formats.reader import Reader
+from goldline.formats.registry import format_named, format_with_suffix
 from goldline.formats.side_files.partitions import Partition, read_partition
-from goldline.formats.text_file import ReadOptions, open_file
+from goldline.formats.text_file import ReadOptions
 from goldline.formats.texts import keyed
-from goldline.formats.texts.segments import check_columns, read_segments, segments_of
-from goldline.formats.tokens.sentences import sentences_of
+from goldline.formats.texts.segments import check_columns
 from goldline.models.causal import WindowConfig
 from goldline.models.logprobs import write_logprobs
 from goldline.models.ngram.arpa import write_arpa
@@ -39,21 +40,21 @@ from goldline.threads import limited_to
 
 _MARKS = re.compile(r"\A\s*<s>(?:\s+|\Z)|(?:\A|\s)</s>\s*\Z", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TAGGED = ("conll", "conllu")
 #: This many lines are enough to tell a file of tagged words, one a line, from running text.
 _SAMPLE = 200
 
 
-def read_text(data: Data, name: str, options: ReadOptions, notices: Notices) -> Segments:
+def read_text(data: Data, name: str, reader: Reader) -> Segments:
     """Read a text as one sentence or document an item, without any <s> and </s> around its lines."""
-    text = _read(data, name, options)
+    options, notices = reader.options, reader.notices
+    text, is_tagged = _read(data, name, reader)
     if options.input_format is None and text.format == "lines" and _seems_tagged(text.values[:_SAMPLE]):
         raise InputError(
             "This seems to have a word a line with its tag, and the tags would be scored as words.",
             "Pass --input-format conll to take its sentences, or --input-format lines if it is text.",
             file=text.name,
         )
-    if options.input_format is None and text.format not in _TAGGED:
+    if options.input_format is None and not is_tagged:
         check_columns(text, notices)
     if options.input_format is None and text.format in keyed.SPLITS:
         notices.add(
@@ -86,19 +87,24 @@ def read_text(data: Data, name: str, options: ReadOptions, notices: Notices) -> 
     return replace(text, values=lines)
 
 
-def _read(data: Data, name: str, options: ReadOptions) -> Segments:
-    """Read a text file, or the words of each sentence in a treebank or another tagged corpus."""
-    if (path := as_path(data)) is None:
-        return read_segments(data, name, options)
-    source = open_file(path, options.encoding)
-    if (format := options.input_format or source.suffix.lstrip(".")) not in _TAGGED:
-        return segments_of(source, options)
-    found = sentences_of(source, ReadOptions(input_format=options.input_format))
+def _read(data: Data, name: str, reader: Reader) -> tuple[Segments, bool]:
+    """A text, and whether it is the words of a treebank or another tagged corpus.
+
+    Only ``--input-format`` or a format's usual suffix marks such a corpus.
+    """
+    if (file := reader.file(data)) is None:
+        return reader.texts(data, name), False
+    named = reader.options.input_format
+    format = format_with_suffix(file.suffix) if named is None else format_named(named)
+    if format is None or "texts" in format.holds or "sentences" not in format.holds:
+        return reader.texts(file), False
+    found = reader.using(column=None).sentences(file)
     if found.texts is None:
-        raise source.error("There are only tags.", "Give a file with the words.")
+        raise file.error("There are only tags.", "Give a file with the words.")
+    texts = list(found.texts)
     return Segments(
-        found.name, list(found.texts), found.lines, groups=found.groups, sha256=found.sha256, format=format
-    )
+        found.name, texts, found.lines, groups=found.groups, sha256=found.sha256, format=format.name
+    ), True
 
 
 def _seems_tagged(lines: Sequence[str]) -> bool:
@@ -235,16 +241,17 @@ def perplexity(
     options = ReadOptions(
         None if column is None else str(column), input_format=input_format, encoding=encoding
     )
+    reader = Reader(options, notices)
     given = {"test": test, "train": train, "dev": dev}
     texts: dict[str, Items[str]] = {
-        role: read_text(data, role, options, notices) for role, data in given.items() if data is not None
+        role: read_text(data, role, reader) for role, data in given.items() if data is not None
     }
     if groups is not None:
-        texts["groups"] = read_partition(groups, "--groups", texts["test"], encoding)
+        texts["groups"] = read_partition(groups, "--groups", texts["test"], reader)
     units = _units(texts)
     with limited_to(threads):
         leaks = _leak_check(texts, notices)
-        model_set = ModelSet(texts["test"], encoding, notices)
+        model_set = ModelSet(texts["test"], reader)
         for name, records in logprobs.items():
             model_set.add_logprobs(name, records)
         for name in sorted(models, key=lambda name: not is_arpa(models[name])):  # The slow ones come last.
@@ -258,8 +265,7 @@ def perplexity(
         "perplexity",
         [test],
         lambda: _hashes(predictions),
-        notices,
-        encoding=encoding,
+        reader,
         answers=texts["test"].values,
     )
     details: PerplexityDetails = {

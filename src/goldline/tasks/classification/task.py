@@ -12,7 +12,7 @@ from goldline.data import Data, pick
 from goldline.details.score import SystemDetails
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.items import Items, Side, pair, with_shared_ids
-from goldline.formats.labels import LabelReader, Labels
+from goldline.formats.labels import Labels
 from goldline.formats.reader import Reader
 from goldline.metrics.base import Metric
 from goldline.report import Input, Notices
@@ -107,12 +107,10 @@ class LabelTestSet(TestSet[Coded]):
         pooled = settings.multi_label or self._abstain is not None
         self.metrics = LabelMetrics(self._positive(), settings.beta, self._costs(), pooled)
 
-    @property
-    def _label_reader(self) -> LabelReader:
-        return LabelReader(self.reader.options, self.notices, self.label_separator)
-
     def read_output(self, name: str, data: Data) -> Coded:
-        file = self._label_reader.read(data, name, "output", len(self.gold))
+        file = self.reader.labels(
+            data, name, side="output", size=len(self.gold), separator=self.label_separator
+        )
         self.record("system", file)
         order = pair_labels(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         codes = np.append(file.values.codes, len(file.values.names))[order]
@@ -132,7 +130,7 @@ class LabelTestSet(TestSet[Coded]):
     def read_candidates(self, data: Data) -> Sequence[Coded]:
         from goldline.formats.labels import read_label_lists
 
-        file = read_label_lists(data, self._label_reader, self.gold)
+        file = read_label_lists(data, self.reader, self.gold, self.label_separator)
         self.record("candidates", file)
         order = pair(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         lists = [file.values[at] if at >= 0 else [""] for at in order]
@@ -178,7 +176,7 @@ class LabelTestSet(TestSet[Coded]):
         return align_boolean_spelling(self.gold, written)
 
     def _read_truth(self, data: Data, role: Side) -> Labels:
-        file = self._label_reader.read(data, role, role)
+        file = self.reader.labels(data, role, side=role, separator=self.label_separator)
         self.record(role, file)
         values = file.values
         if "" in values.names and (not self.settings.multi_label or len(values.names) == 1):
@@ -204,7 +202,7 @@ class LabelTestSet(TestSet[Coded]):
         from goldline.formats.side_files.costs import read_costs
 
         known = set(self.labels)
-        costs = read_costs(self.settings.costs, known, self.reader.options.encoding)
+        costs = read_costs(self.settings.costs, known, self.reader)
         if costs.sha256 is not None:
             self.reader.inputs.append(Input("costs", costs.name, costs.sha256))
         if not any(gold in known for gold, _ in costs.pairs):
@@ -251,12 +249,8 @@ class LabelTestSet(TestSet[Coded]):
             if labels is None or labels.texts is None:
                 return None
             return Items(labels.name, labels.texts, labels.lines, labels.ids, sha256=labels.sha256)
-        from goldline.formats.texts.segments import read_segments
-
-        reading = self.reader.options
-        format = "lines" if reading.input_format == "lines" else None
-        reading = replace(reading, column=None, input_format=format)
-        file = read_segments(data, role.replace("-", "_"), reading, side="source", gold=labels)
+        reader = self.reader.for_parallel_file().using(column=None)
+        file = reader.texts(data, role.replace("-", "_"), side="source", gold=labels)
         self.record(role, file)
         if labels is None:
             return file

@@ -9,7 +9,7 @@ from goldline.data import Data, References
 from goldline.errors import plural
 from goldline.formats.items import Items, Segments, Side, check_same_length, pair, with_shared_ids
 from goldline.formats.reader import Reader
-from goldline.formats.texts.segments import check_columns, check_formats, merge_references, read_segments
+from goldline.formats.texts.segments import check_columns, check_formats, merge_references
 from goldline.metrics.base import Metric
 from goldline.tasks.base import LeakSide, Scored, Task, TaskData, TestSet
 from goldline.tasks.settings import TextSettings
@@ -65,7 +65,7 @@ class TextTestSet(TestSet[list[str]]):
         return Prepared(self.prepare(written), written)
 
     def read_output(self, name: str, data: Data) -> list[str]:
-        file = read_segments(data, name, self.reader.options, side="output", gold=self.items)
+        file = self.reader.texts(data, name, side="output", gold=self.items)
         self.record("system", file)
         self._check_reading(file, self.items)
         order = pair(
@@ -85,7 +85,7 @@ class TextTestSet(TestSet[list[str]]):
     def read_candidates(self, data: Data) -> Sequence[list[str]]:
         from goldline.formats.texts.nbest import read_nbest
 
-        file = read_nbest(data, self.reader.options, self.items)
+        file = read_nbest(data, self.reader, self.items)
         self.record("candidates", file)
         order = pair(
             self.items, file, self.notices, allow_missing=self.settings.missing == "empty", cure=_MISSING_CURE
@@ -170,7 +170,7 @@ class TextTestSet(TestSet[list[str]]):
         for number, data in enumerate(self.data.gold, 1):
             name = f"reference {number}" if several else "gold"
             first = files[0] if files else None
-            files.append(read_segments(data, name, self.reader.options, gold=first, allow_missing=several))
+            files.append(self.reader.texts(data, name, gold=first, allow_missing=several))
             self.record("gold", files[-1])
             self._check_reading(files[-1], first)
         return files
@@ -184,11 +184,7 @@ class TextTestSet(TestSet[list[str]]):
     def _read_side_file(
         self, data: Data, role: str, side: Side, partner: Items[str] | None = None
     ) -> Segments:
-        """Source and training files often come in another format than the one named for the test set."""
-        reading = self.reader.options
-        if reading.input_format != "lines":
-            reading = replace(reading, input_format=None)
-        file = read_segments(data, role.replace("-", "_"), reading, side=side, gold=partner)
+        file = self.reader.for_parallel_file().texts(data, role.replace("-", "_"), side=side, gold=partner)
         self.record(role, file)
         for doubt in file.doubts:
             self.notices.add("ambiguous-format", doubt)

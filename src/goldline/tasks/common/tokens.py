@@ -12,7 +12,7 @@ from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.items import Items
 from goldline.formats.reader import Reader
 from goldline.formats.tokens.pairing import nfc, paired
-from goldline.formats.tokens.sentences import check_tagged, read_sentences, read_words
+from goldline.formats.tokens.sentences import check_tagged, read_words
 from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.tags import right_tags
 from goldline.tasks.base import LeakSide, SystemEntry, Task, TaskData, TestSet
@@ -96,14 +96,14 @@ class TokenTestSet(TestSet[Output]):
         return (LeakSide("text", test, train),)
 
     def _read_paired(self, data: Data, name: str, role: str) -> Sentences:
-        sentences = read_sentences(data, name, self.reader.options, self.items)
+        sentences = self.reader.sentences(data, name, gold=self.items)
         self.record(role, sentences)
         return paired(self.items, sentences, self.notices)
 
     def _read_answers(self, data: Data, role: str, words: Data | None, words_role: str) -> Sentences:
         """Gold or training data. Of two tag columns the first is the gold one, as in conlleval."""
         reading = self.reader.options
-        sentences = read_sentences(data, role, reading)
+        sentences = self.reader.sentences(data, role)
         self.record(role, sentences)
         if reading.column is None and len(sentences.layers) > 2:
             raise InputError(
@@ -118,7 +118,7 @@ class TokenTestSet(TestSet[Output]):
                 0, "No token has a tag.", "If the tags are in another column, name it with --column."
             )
         if words is not None:
-            sentences, file = read_words(words, words_role, reading, sentences)
+            sentences, file = read_words(words, words_role, self.reader, sentences)
             self.record(words_role.replace("_", "-"), file)
         return sentences
 

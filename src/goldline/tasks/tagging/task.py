@@ -85,7 +85,7 @@ class TaggingTestSet(TokenTestSet[Sequences]):
             raise InputError(
                 f"{self.items.name} has no words to look up in the lexicon.", "Give them with --source."
             )
-        entries = read_lexicon(data, self.reader.options.encoding)
+        entries = read_lexicon(data, self.reader)
         self.record("lexicon", entries)
         offsets = offsets_of([len(entries)])
         words, tags = (

@@ -111,7 +111,7 @@ class TranscriptionTestSet(TextTestSet):
             return []
         from goldline.formats.side_files.variants import read_variants
 
-        file = read_variants(self.settings.variants, self.reader.options.encoding)
+        file = read_variants(self.settings.variants, self.reader)
         self.record("variants", file)
         prepared = iter(self.prepare([spelling for line in file.values for spelling in line]))
         return [list(islice(prepared, len(line))) for line in file.values]
@@ -123,9 +123,7 @@ class TranscriptionTestSet(TextTestSet):
         from goldline.tasks.transcription.analysis import tagged_words
 
         written = self.first_references
-        file = read_word_tags(
-            self.settings.word_languages, self.items, written, self.reader.options, self.notices
-        )
+        file = read_word_tags(self.settings.word_languages, self.items, written, self.reader)
         self.record("word-languages", file)
         return tagged_words(
             written, file.values, lambda words: self.word_metric.units.prepare(self.prepare(words))

@@ -6,30 +6,30 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
+from goldline.datasets.leaks.index import on_one_line
+from goldline.datasets.leaks.search import Extent
 from goldline.errors import InputError
-from goldline.formats.base import SAMPLE_LINES, Request
+from goldline.formats.base import Request
 from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
-from goldline.formats.items import Extent, Items, on_one_line
-from goldline.formats.labels import LabelReader
+from goldline.formats.items import Items
+from goldline.formats.lines import is_prose
+from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format, detect, format_named
 from goldline.formats.tables.table import Table, known_headers, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.texts import keyed
-from goldline.formats.texts.segments import segments_of
-from goldline.formats.tokens.sentences import sentences_of
+from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
-from goldline.report import Notices
 from goldline.text.labels import canonical_label
 
 _DOCUMENT_MARKS = ("-DOCSTART-", "# newdoc")
-#: A cell with fewer characters is no evidence that its column holds sentences.
-_PROSE_LENGTH = 16
 
 
 @frozen
 class Documents:
-    """``extents`` is None where rows aren't lines, as in a spreadsheet.
+    """The searchable texts of a file, with any labels.
 
+    ``extents`` is None where items have no lines of their own, as in a spreadsheet.
     ``columns`` names a table's searched columns, and ``header`` counts the lines above its rows.
     """
 
@@ -40,54 +40,54 @@ class Documents:
     header: int = 0
 
 
-def corpus_format(source: TextFile, reading: ReadOptions) -> str:
+def corpus_format(file: TextFile, options: ReadOptions) -> str:
     """The name of a file's format, or "table" for a table in text whose separator is yet to be found."""
-    format = detect(Request(source, "corpus", reading, known=known_headers(reading)))
-    if reading.input_format is not None:
-        return reading.input_format
-    return "table" if "table" in format.holds and binary_format(source) is None else format.name
+    format = detect(Request(file, "corpus", options, known=known_headers(options)))
+    if options.input_format is not None:
+        return options.input_format
+    return "table" if "table" in format.holds and binary_format(file) is None else format.name
 
 
 def read_documents(
-    source: TextFile, format: str, reading: ReadOptions, *, corpus: bool, header: bool | None = None
+    file: TextFile, format: str, options: ReadOptions, *, corpus: bool, header: bool | None = None
 ) -> Documents:
     """A test item is one text. A corpus row is all its texts, separated by NUL, for the leak search."""
     holds = "table" if format == "table" else format_named(format).holds[0]
     if holds == "table":
         named = None if format == "table" else format
-        table = read_table(source, input_format=named, header=header, known=known_headers(reading))
-        return table_documents(table, reading, corpus=corpus)
+        table = read_table(file, input_format=named, header=header, known=known_headers(options))
+        return table_documents(table, options, corpus=corpus)
+    reader = Reader(ReadOptions(input_format=format))
     if holds == "sentences":
-        return _tagged_documents(source, format)
-    options, labels = ReadOptions(input_format=format), None
+        return _tagged_documents(file, reader.sentences(file))
+    labels = None
     if holds == "texts":
-        items: Items[str] = segments_of(source, options)
+        items: Items[str] = reader.texts(file)
     else:
-        found = LabelReader(options, Notices()).of_source(source, "gold")
+        found = reader.labels(file)
         if found.texts is None:
-            raise source.error("The file has labels but no texts.", "Give the file with the text.")
+            raise file.error("The file has labels but no texts.", "Give the file with the text.")
         items, labels = Items(found.name, found.texts, found.lines, sha256=found.sha256), found.values
     if corpus:
         items = replace(items, values=list(map(on_one_line, items.values)))
     starts = items.lines or ()
     if format_named(format).cut_after == "line":
         return Documents(items, [(line, line) for line in starts], labels)
-    extents = [(first, after - 1) for first, after in pairwise([*starts, len(source.lines()) + 1])]
+    extents = [(first, after - 1) for first, after in pairwise([*starts, len(file.lines()) + 1])]
     return Documents(items, extents if all(first <= last for first, last in extents) else None, labels)
 
 
-def _tagged_documents(source: TextFile, format: str) -> Documents:
-    sentences = sentences_of(source, ReadOptions(input_format=format))
+def _tagged_documents(file: TextFile, sentences: Sentences) -> Documents:
     if sentences.texts is None or sentences.extents is None:
-        raise source.error("The file has tags but no words.", "Give the file with the text.")
+        raise file.error("The file has tags but no words.", "Give the file with the text.")
     # A sentence takes along the blank lines after it, but leaves the mark that opens its document.
-    lines, firsts = source.lines(), sentences.extents[:, 0].tolist()
+    lines, firsts = file.lines(), sentences.extents[:, 0].tolist()
     extents = []
     for first, after in zip(firsts, [*firsts[1:], len(lines) + 1], strict=True):
         while lines[first - 1].startswith(_DOCUMENT_MARKS) or not lines[first - 1].strip():
             first += 1
         extents.append((first, after - 1))
-    items = Items(source.name, list(sentences.texts), sentences.lines, sha256=source.sha256)
+    items = Items(file.name, list(sentences.texts), sentences.lines, sha256=file.sha256)
     return Documents(items, extents, header=firsts[0] - 1)
 
 
@@ -116,22 +116,22 @@ def strings_of(value: object, joint: str = "\0") -> str:
 
 
 def _unnested(cell: str) -> str:
-    """The table reader gives a nested value as JSON text, in which no copy would be whole."""
+    """The strings of a nested value. The table reader gives it as JSON, whose escapes would hide copies."""
     if cell.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return strings_of(json.loads(cell)) or on_one_line(cell)
     return on_one_line(cell)
 
 
-def table_documents(table: Table, reading: ReadOptions, *, corpus: bool) -> Documents:
-    columns, label = choose_columns(table, reading, corpus=corpus)
+def table_documents(table: Table, options: ReadOptions, *, corpus: bool) -> Documents:
+    columns, label = choose_columns(table, options, corpus=corpus)
     if corpus:
         flat = _unnested if table.format == "json" else on_one_line
         cells = [map(flat, _texts(table, at)) for at in columns]
         texts: Sequence[str] = list(map("\0".join, zip(*cells, strict=True)))
     else:
         texts = _texts(table, columns[0])
-    by_line = table.format in ("csv", "tsv", "jsonl")
+    by_line = table.format != "memory" and format_named(table.format).cut_after is not None
     return Documents(
         Items(table.name, texts, table.lines, sha256=table.sha256),
         list(zip(table.lines, table.last_lines or table.lines, strict=True)) if by_line else None,
@@ -141,12 +141,12 @@ def table_documents(table: Table, reading: ReadOptions, *, corpus: bool) -> Docu
     )
 
 
-def choose_columns(table: Table, reading: ReadOptions, *, corpus: bool) -> tuple[list[int], int | None]:
+def choose_columns(table: Table, options: ReadOptions, *, corpus: bool) -> tuple[list[int], int | None]:
     """The columns with text, and the one with labels. Unless one is named, a corpus's are all searched."""
-    label = _label_column(table, reading.column, corpus=corpus)
+    label = _label_column(table, options.column, corpus=corpus)
     if not corpus:
-        return [_test_column(table, reading.text_column, label)], label
-    named = _named(table, reading.text_column)
+        return [_test_column(table, options.text_column, label)], label
+    named = _named(table, options.text_column)
     if named is not None:
         return [named], label
     # A header is no reason to pass over sentences: 'gold' may hold references, and 'id' Indonesian.
@@ -154,16 +154,8 @@ def choose_columns(table: Table, reading: ReadOptions, *, corpus: bool) -> tuple
     return sorted(prose.union(_free_columns(table, label))), None if label in prose else label
 
 
-def is_prose(cells: Sequence[str]) -> bool:
-    """Whether the first cells mostly differ, and aren't all bare codes."""
-    sample = [cell for cell in cells[:SAMPLE_LINES] if cell]
-    return 2 * len(set(sample)) > len(sample) and any(
-        len(cell) >= _PROSE_LENGTH and (" " in cell or not cell.isascii()) for cell in sample
-    )
-
-
 def _named(table: Table, column: str | None) -> int | None:
-    """A corpus file need not have the columns that were named for the test file."""
+    """The named column, or None, since a corpus file need not have the test file's columns."""
     try:
         return None if column is None else table.index(column)
     except InputError:
