@@ -173,7 +173,7 @@ def _parallel(reader: Reader, file: TextFile, first: DataFile, kind: ItemKind | 
 
 
 def _guessed(reader: Reader, file: TextFile, first: DataFile | None) -> DataFile:
-    """A file whose content nobody has named."""
+    """A file for which no task was named."""
     options = reader.options
     request = Request(file, "any", options, known=known_headers(options))
     format = detect(request)

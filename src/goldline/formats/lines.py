@@ -15,6 +15,8 @@ _PROSE_LENGTH = 16
 
 
 class Lines(Format):
+    """The format with one item on each line, including blank lines."""
+
     cut_after = "line"
 
     def detect(self, request: Request) -> Match:

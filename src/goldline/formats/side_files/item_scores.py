@@ -25,6 +25,7 @@ from goldline.formats.columns import (
 from goldline.formats.items import Items, pair
 from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
 from goldline.formats.reader import Reader
+from goldline.formats.registry import binary_format
 from goldline.formats.tables.table import Table, read_table
 from goldline.report import Notices
 
@@ -39,7 +40,7 @@ def read_one_system(data: Data, metric: str, reader: Reader) -> Column:
         cells = ["" if is_missing(value) else str(value) for value in as_list(data, metric)]
         return _numbers(Items(metric, cells))
     source = reader.open(path)
-    lines = [] if source.is_workbook else [line.strip() for line in source.unix_text.rstrip().split("\n")]
+    lines = [] if binary_format(source) else [line.strip() for line in source.unix_text.rstrip().split("\n")]
     if lines and is_number(lines[0]):
         return _numbers(Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256))
     table = read_table(source, known=_KNOWN | {folded(metric)})
@@ -54,7 +55,11 @@ def read_many_systems(
 ) -> dict[str, list[Column]]:
     """The scores of each system in ``names`` that the table has, with one column for each of its runs."""
     source = reader.open(path)
-    if len(names) == 1 and not source.is_workbook and is_number(source.unix_text.partition("\n")[0].strip()):
+    if (
+        len(names) == 1
+        and not binary_format(source)
+        and is_number(source.unix_text.partition("\n")[0].strip())
+    ):
         return {name: [read_one_system(path, metric, reader)] for name in names}
     table = read_table(source, known=_KNOWN | set(map(folded, names)))
     key = table.choose(SCORED_ITEM_NAMES)

@@ -10,6 +10,7 @@ from goldline.formats.columns import TAG_NAMES, WORD_NAMES, count_named
 from goldline.formats.items import Items
 from goldline.formats.json_records import LINES_SUFFIXES, holds_one_array, looks_like_records, read_records
 from goldline.formats.reader import Reader
+from goldline.formats.registry import binary_format
 from goldline.formats.tables.records import field_text
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import TextFile
@@ -43,7 +44,7 @@ def read_lexicon(data: Data, reader: Reader) -> Items[tuple[str, str]]:
 
 
 def _entries(source: TextFile) -> Iterator[Entry]:
-    if not source.is_workbook and looks_like_records(source):
+    if not binary_format(source) and looks_like_records(source):
         (line, whole), *others = read_records(source)
         if not (others or holds_one_array(source) or source.suffix in LINES_SUFFIXES):
             return ((line, word, [field_text(tags)]) for word, tags in whole.items())
@@ -56,7 +57,7 @@ def _entries(source: TextFile) -> Iterator[Entry]:
 
 def _is_table(source: TextFile) -> bool:
     """Whether the file is a table. Plain lines may have any number of cells, and their quotes are words."""
-    if source.is_workbook or source.suffix in (".csv", ".json", ".jsonl"):
+    if binary_format(source) or source.suffix in (".csv", ".json", ".jsonl"):
         return True
     top = [line for line in source.unix_text[:2000].split("\n")[:_TOP] if line.strip()]
     rows = [[cell.strip() for cell in line.replace(";", "\t").replace(",", "\t").split("\t")] for line in top]

@@ -10,6 +10,7 @@ from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.columns import GROUP_NAMES, ID_NAMES, folded
 from goldline.formats.items import Items, check_same_length, pair
 from goldline.formats.reader import Reader
+from goldline.formats.registry import binary_format
 from goldline.formats.tables.table import Table, is_table, read_table
 from goldline.formats.text_file import TextFile
 from goldline.report import Notices
@@ -67,7 +68,7 @@ def _own_column(name: str, option: str, test: Items[Any], whose: str) -> Items[s
 
 def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
     """The names in a file that has one for each item, with or without ids."""
-    if source.is_workbook or source.suffix in (".json", ".jsonl") or _has_header(source, test):
+    if binary_format(source) or source.suffix in (".json", ".jsonl") or _has_header(source, test):
         table = read_table(source, known=_USUAL_HEADERS)
         key = _id_column(table, test)
         rest = [at for at in range(len(table.columns)) if at != key and at not in table.find(ID_NAMES)]

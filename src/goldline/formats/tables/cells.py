@@ -51,7 +51,7 @@ class Dialect:
 
 @frozen
 class RecordDialect:
-    """The same for JSON Lines, whose cells are the fields named ``headers``."""
+    """The counterpart of ``Dialect`` for JSON Lines, whose cells are the fields named ``headers``."""
 
     headers: Sequence[str]
 

@@ -166,7 +166,7 @@ def read_table(
     header: bool | None = None,
     known: Collection[str] = (),
 ) -> Table:
-    """Read a table. With ``header`` None, ``known`` lower-case names help to recognise one.
+    """Read a table. With ``header`` None, ``known`` lower-case names help to recognize one.
 
     JSON objects always give headers, and their nested values come as JSON text.
     """

@@ -20,7 +20,7 @@ from goldline.formats.text_file import ReadOptions, TextFile
 #: A line's id and text, or None if it has no id.
 Split: TypeAlias = Callable[[str], tuple[str, str] | None]
 
-_SAMPLE, _GLANCE, _TITLE_LINES = 200, 20, 3
+_SAMPLE, _QUICK_SAMPLE, _TITLE_LINES = 200, 20, 3
 _AUDIO = r"\.(?i:wav|mp3|flac|ogg|opus|m4a|sph|webm)"
 #: \w lacks the combining marks: accents, and the vowel signs of South and Southeast Asia.
 _WORD = r"\w\u0300-\u036f\u0900-\u0963\u0980-\u0dff\u0e31-\u0e4e\u0eb1-\u0ecd\u102b-\u103e\u17b6-\u17d3"
@@ -39,7 +39,7 @@ _CITATION = re.compile(
 )
 _PADDED = re.compile(r"(?<![\d.])0\d\d")
 #: The marks of a name that a program made.
-_MADE = tuple(
+_GENERATED = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         _PADDED.pattern,
@@ -122,12 +122,12 @@ class Keyed(Format):
 
 
 def holds_item(line: str, format: str) -> bool:
-    """In a keyed file, blank lines and sclite's comments are no items."""
+    """Whether a line is an item. Blank lines and sclite's comments are not."""
     return bool(line.strip()) and not (format == "trn" and line.startswith(";;"))
 
 
 def keys_of(lines: Sequence[str], format: str) -> list[str]:
-    """Each line's would-be id, or '' where it has none."""
+    """The token in each line's id position, or '' where it has none."""
     split = SPLITS[format]
     return [(split(line) or ("",))[0] for line in lines if holds_item(line, format)]
 
@@ -136,7 +136,7 @@ def evident_format(lines: Sequence[str]) -> str | None:
     """The keyed format that these lines show beyond doubt, if any."""
     sample = lines[:: max(1, len(lines) // _SAMPLE)]
     for format, split in SPLITS.items():
-        if not _may_have(sample[:: max(1, len(sample) // _GLANCE)], format):
+        if not _may_have(sample[:: max(1, len(sample) // _QUICK_SAMPLE)], format):
             continue
         parts = [split(line) for line in sample if holds_item(line, format)]
         keys = [part[0] for part in parts if part and _TOKEN.fullmatch(part[0])]
@@ -146,7 +146,7 @@ def evident_format(lines: Sequence[str]) -> str | None:
             part and part[1].strip() for part in parts
         ):
             continue
-        if format == "kaldi" and _blend_in(keys, [part[1] for part in parts if part]):
+        if format == "kaldi" and _resemble_words(keys, [part[1] for part in parts if part]):
             continue
         # '2019 | Annual report' is a heading, and in 'utt1 |h' the bar is a Buckwalter letter.
         around = {line[max(0, at - 1) : at + 2] for line in sample if (at := line.find("|")) >= 0}
@@ -159,7 +159,7 @@ def evident_format(lines: Sequence[str]) -> str | None:
 
 
 def _may_have(lines: Sequence[str], format: str) -> bool:
-    """A glance at a few lines, which spares plain text the full test."""
+    """A quick test on a few lines, which rules out most plain text before the full test."""
     keys = keys_of(lines, format)
     if format == "kaldi":
         return 3 * sum(1 for key in keys if _DIGITS.search(key) or "_" in key or "." in key[:-1]) >= len(keys)
@@ -167,7 +167,7 @@ def _may_have(lines: Sequence[str], format: str) -> bool:
 
 
 def are_ids(keys: Sequence[str], format: str) -> bool:
-    """Whether no writer would put these tokens at the edge of successive sentences."""
+    """Whether these first or last tokens of successive lines are ids, and not words of the sentences."""
     plausible = [
         key
         for key in keys
@@ -180,7 +180,7 @@ def are_ids(keys: Sequence[str], format: str) -> bool:
     if len(numbered) >= 0.9 * len(keys) and format in MARKS:
         return True
     distinct = len(set(keys))
-    if sum(any(mark.search(key) for mark in _MADE) for key in plausible) >= 0.8 * len(keys):
+    if sum(any(mark.search(key) for mark in _GENERATED) for key in plausible) >= 0.8 * len(keys):
         # A few bare numbers may be amounts, or times like '0730', unless they count up.
         few = len(keys) < 5 and (not numbered or (all(map(str.isdecimal, keys)) and not _count_up(keys)))
         return not few and 2 * distinct >= len(keys)
@@ -199,21 +199,21 @@ def _count_up(keys: Sequence[str]) -> bool:
     return len(keys) > 1 and max(numbers) - min(numbers) < 2 * len(keys)
 
 
-def _blend_in(keys: Sequence[str], texts: Sequence[str]) -> bool:
-    """Whether the other words look just like these first ones: 'ni3 hao3', 'học_sinh đi_học'."""
+def _resemble_words(keys: Sequence[str], texts: Sequence[str]) -> bool:
+    """Whether the other words look like these first ones, which are then no ids: 'ni3 hao3', 'học_sinh'."""
     words = [word[:_LONGEST_ID] for text in texts for word in text.split(None, 10)[:10]]
 
     def share(mark: re.Pattern[str], tokens: Sequence[str]) -> float:
         return sum(1 for token in tokens if mark.search(token)) / len(tokens)
 
-    marks = [mark for mark in (_DIGITS, *_MADE) if share(mark, keys) >= 0.8]
+    marks = [mark for mark in (_DIGITS, *_GENERATED) if share(mark, keys) >= 0.8]
     if all(map(_USUAL_STEM.fullmatch, keys)):
         marks.append(re.compile(rf"^{_DIGITS.sub('', keys[0])}\d"))
     return bool(marks) and all(share(mark, words) >= 0.2 for mark in marks)
 
 
 def _are_row_names(keys: Sequence[str], lines: Sequence[str]) -> bool:
-    """A distinct word and a TAB on every line is a column, even without digits."""
+    """Whether every line starts with a different word and a TAB. Those are ids even without digits."""
     return (
         len(set(keys)) == len(keys) >= 2
         and all("\t" in line for line in lines if line.strip())
@@ -222,7 +222,7 @@ def _are_row_names(keys: Sequence[str], lines: Sequence[str]) -> bool:
 
 
 def heads_ids(keys: Sequence[str]) -> bool:
-    """Whether the first key is a header, of whatever name: the only one without a digit."""
+    """Whether the first key is a header above ids, judged by its being the only one without a digit."""
     return len(keys) > 3 and not _DIGITS.search(keys[0]) and all(map(_DIGITS.search, keys[1:]))
 
 
@@ -253,7 +253,7 @@ def doubtful_format(gold: Sequence[str], output: Sequence[str]) -> tuple[str, bo
     Also says whether reading them by position would pair lines with different numbers.
     """
     for format in SPLITS:
-        if not (_distinct_tokens(gold[:_GLANCE], format) and _distinct_tokens(gold[:_SAMPLE], format)):
+        if not (_distinct_tokens(gold[:_QUICK_SAMPLE], format) and _distinct_tokens(gold[:_SAMPLE], format)):
             continue
         ours, theirs = keys_of(gold, format), keys_of(output, format)
         has_text = any((SPLITS[format](line) or ("", ""))[1] for line in gold if holds_item(line, format))
@@ -277,7 +277,7 @@ def stray_id(gold: Sequence[str], output: Sequence[str]) -> str | None:
 
     def names(lines: Sequence[str], at: int) -> Iterator[str]:
         start = _TITLE_LINES if len(lines) > 2 * _TITLE_LINES else 0
-        rows = (line.split() for line in lines[start : start + _GLANCE] if line.strip())
+        rows = (line.split() for line in lines[start : start + _QUICK_SAMPLE] if line.strip())
         return (words[at].strip("()[]<>:,;\"'") if len(words) > 1 else "" for words in rows)
 
     for at in (0, 1, -2, -1):
@@ -352,13 +352,14 @@ def _keyed_segments(
 
 
 def doubles_quotes(texts: Sequence[str]) -> bool:
-    """Spreadsheets and pandas wrap each cell that has a quote, and double the quote. No writer does."""
+    """Whether texts are quoted as CSV cells: each with a quote is wrapped, and its quotes are doubled."""
     wrapped = all(_QUOTED_CELL.fullmatch(text) for text in texts if '"' in text)
     return wrapped and any('""' in text[1:-1] for text in texts)
 
 
 def _unquoted(texts: list[str]) -> list[str]:
     # Excel also wraps every cell with a comma.
+    """The texts without the quotes that a spreadsheet put around them, if it did."""
     marked = [text.strip() for text in texts if '"' in text or "," in text]
     by_commas = len(marked) > 1 and all("," in text and _QUOTED_CELL.fullmatch(text) for text in marked)
     if not (by_commas or doubles_quotes(marked)):
@@ -367,7 +368,7 @@ def _unquoted(texts: list[str]) -> list[str]:
 
 
 def _one_field(file: TextFile, texts: list[str], format: str, column: str | None) -> list[str]:
-    """The texts, unless the mark comes again on every line: then the file has more columns."""
+    """The texts. If every line has the separator again, the file has more columns and one must be named."""
     mark = MARKS[format]
     if len(texts) < 2 or not all(mark in text.rstrip("\t") for text in texts):
         return texts
@@ -382,6 +383,7 @@ def _one_field(file: TextFile, texts: list[str], format: str, column: str | None
 
 
 def header_doubt(name: str, line: int, key: str) -> str:
+    """The warning for a first line that was taken for a header."""
     return (
         f"Line {line} of {name} was taken for a header, since {quoted(key)} is the only id without a digit. "
         "If it is an item, add a header above it, such as 'id' and 'text'."

@@ -62,7 +62,7 @@ def _grouped(items: Items[str]) -> Items[list[str]]:
 
 
 def _numbered(lists: Items[list[str]], gold: Items[str]) -> Items[list[str]]:
-    """Decoders number their inputs, from 0 or 1: unless those are the gold ids, they give the order."""
+    """The lists in the order of their numbers, if a decoder's numbers from 0 or 1 aren't the gold ids."""
     ids, lines = lists.ids, lists.lines
     if ids is None or lines is None or not all(item_id.isdecimal() and len(item_id) < 19 for item_id in ids):
         return lists

@@ -1,4 +1,4 @@
-"""A sentence a line, with entities in brackets: ``[LOC Thiès]``."""
+"""A sentence on each line, with entities in brackets: ``[LOC Thiès]``."""
 
 import re
 from collections.abc import Sequence
@@ -23,6 +23,8 @@ _SURE_ENTITY = r"\[[A-Z][A-Z_-]+ [^\[\]]+\]"
 
 
 class Brackets(Format):
+    """Text with entities in brackets, which are read as IOB2 tags."""
+
     cut_after = "sentence"
 
     def detect(self, request: Request) -> Match:

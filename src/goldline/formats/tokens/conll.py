@@ -1,4 +1,4 @@
-"""CoNLL columns: a token a line, with blank lines between sentences."""
+"""CoNLL columns: a token on each line, with blank lines between sentences."""
 
 import re
 from collections.abc import Sequence
@@ -42,6 +42,8 @@ _VAGUE_SUFFIXES = (".bioes", ".ner", ".pos")
 
 
 class Conll(BlockFormat):
+    """CoNLL columns. Tagged sentences in no other format are read like this."""
+
     def trusts_suffix(self, request: Request) -> bool:
         if request.wanted == "annotations":
             return True
@@ -176,7 +178,7 @@ def _read(lines: ByteLines, options: ReadOptions) -> Sentences:
 
 
 def _comments(lines: ByteLines, breaks: Mask) -> Ints:
-    """'#' and '#tag' are tokens too. A comment stands above its sentence and fits no row."""
+    """The comment lines. '#' can be a token too, so a comment must stand above a sentence and fit no row."""
     marked = np.sort(np.concatenate([lines.starting(b"# "), lines.starting(b"#\t")]))
     if not len(marked):
         return marked
@@ -198,7 +200,7 @@ def _comments(lines: ByteLines, breaks: Mask) -> Ints:
 
 
 def _headers(blocks: Blocks, tabs: bool, width: int) -> list[str] | None:
-    """The first row, if it names the columns: 'word tag', or 'token' and one name an annotator."""
+    """The first row, if it names the columns: 'word tag', or 'token' and each annotator's name."""
     text = blocks.lines.text(int(blocks.rows[0]))
     cells = [cell.strip() for cell in text.split("\t")] if tabs else split_blanks(text)
     folded = {cell.casefold() for cell in cells}

@@ -35,6 +35,8 @@ _KEPT_MISC = ("SpaceAfter=", "SpacesAfter=", "SpacesBefore=", "Translit=")
 
 
 class Conllu(BlockFormat):
+    """The format of Universal Dependencies, with ten columns unless the first line declares others."""
+
     def trusts_suffix(self, request: Request) -> bool:
         return request.wanted != "sentences"
 

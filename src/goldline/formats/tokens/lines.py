@@ -1,4 +1,4 @@
-"""A file's lines as offsets into its UTF-8 bytes, and its sentences as blocks of lines."""
+"""What the line-based formats of tagged sentences share: fast line access, blocks, samples and editing."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,7 +30,11 @@ _TAG = r"O|[BIESLU]-[\w-]+|[A-Z][A-Z$]{1,5}"
 
 @dataclass(frozen=True, eq=False)
 class ByteLines:
-    """Lines are numbered from 0. ``by_tabs`` and ``by_blanks`` count their cells; 0 if blank."""
+    """A file's lines, numbered from 0, as offsets into its UTF-8 bytes.
+
+    ``by_tabs`` and ``by_blanks`` count each line's cells when it is split at tabs or at any blanks. Both are
+    0 for a blank line.
+    """
 
     file: TextFile
     data: bytes
@@ -76,7 +80,7 @@ class ByteLines:
         return lines
 
     def separator(self, rows: Ints) -> tuple[bool, int]:
-        """Whether tabs part these rows' cells rather than any blanks, and how many each has."""
+        """Whether these rows' cells are separated by tabs rather than any blanks, and how many each has."""
         tabs, blanks = self.by_tabs[rows], self.by_blanks[rows]
         if tabs.min() == tabs.max() > 1:
             return True, int(tabs[0])
@@ -110,13 +114,16 @@ class ByteLines:
 
 
 def split_blanks(text: str) -> list[str]:
-    """Split as the kernel does: a no-break space, for one, stays inside its word."""
+    """Split at spaces and tabs, as the kernel does. A no-break space stays inside its word."""
     return list(filter(None, text.replace("\t", " ").replace("\r", " ").split(" ")))
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """``rows`` are the lines of tokens, ``offsets`` part them, and ``ends`` are the last lines."""
+    """Sentences as blocks of lines between blank ones.
+
+    ``rows`` are the lines of tokens, ``offsets`` the first row of each sentence, and ``ends`` its last line.
+    """
 
     lines: ByteLines
     rows: Ints
@@ -138,7 +145,7 @@ class Blocks:
     def sentences(
         self, tags: Sequences, comments: Ints, documents: Iterable[int] = (), top: int = 0, **fields: Any
     ) -> Sentences:
-        """``documents`` are lines that open one; the lines before ``top`` are in no sentence."""
+        """The sentences. ``documents`` are the lines that open a document, and ``top`` ends a header."""
         columns = self._columns(comments)
         opened = dict.fromkeys(np.searchsorted(self.ends, list(documents)).tolist(), "")
         for key in ("newdoc", "newdoc id", "newdoc_id"):
@@ -177,7 +184,7 @@ def _commonest(columns: dict[str, dict[int, str]]) -> list[tuple[str, dict[int, 
 
 
 def _documents(opened: dict[int, str], sentences: int) -> list[str] | None:
-    """Each sentence's document. A file that is one document has nothing to group by."""
+    """Each sentence's document, or None if the whole file is one."""
     starts = sorted({0, *opened} - {sentences})
     names = [opened.get(start) or f"document {at + 1}" for at, start in enumerate(starts)]
     if len(set(names)) < 2:

@@ -17,7 +17,7 @@ nfc = partial(unicodedata.normalize, "NFC")
 
 
 def paired(gold: Sentences, output: Sentences, notices: Notices) -> Sentences:
-    """The output in gold order. Refuses sentences of another length, or mostly other words."""
+    """The output in gold order. Sentences of another length, or with mostly other words, are refused."""
     if _pairs_by_id(*with_shared_ids(gold, output)):
         output = _reordered(output, np.array(pair(gold, output, notices), dtype=np.int64))
     _check_lengths(gold, output)
@@ -45,7 +45,7 @@ def paired(gold: Sentences, output: Sentences, notices: Notices) -> Sentences:
 
 
 def _pairs_by_id(gold: Sentences, output: Sentences) -> bool:
-    """Taggers often number sentences afresh, so the words count for more than the ids."""
+    """Whether to pair by id. Taggers often renumber sentences, so matching words outweigh the ids."""
     if (
         gold.ids is None
         or output.ids is None

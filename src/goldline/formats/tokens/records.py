@@ -1,4 +1,4 @@
-"""JSON Lines, or a JSON array, with a sentence a record: tokens with tags, or with spans."""
+"""Tagged sentences in JSON, with a record for each: tokens with their tags, or with spans."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -42,6 +42,8 @@ _FORM = 'Write each as {"start": 0, "end": 2, "label": "LOC"} or [0, 2, "LOC"].'
 
 @dataclass(frozen=True, order=True)
 class Span:
+    """An entity in a record. ``end`` is the first token or character after it."""
+
     start: int
     end: int
     type: str
@@ -79,7 +81,7 @@ def _span(entry: Any, refusal: Refusal) -> Span:
 
 
 def _whole(offset: Any) -> Any:
-    """pandas writes 4 as 4.0, and some exports as "4"."""
+    """An offset as an integer, also where pandas wrote 4 as 4.0 or an export as "4"."""
     text = str(offset).removesuffix(".0")
     return int(text) if type(offset) in (str, float) and text.isdecimal() and len(text) < 20 else offset
 
@@ -128,7 +130,7 @@ def span_tags(spans: Sequence[Span], size: int, refusal: Refusal) -> list[str]:
 
 @frozen
 class Records:
-    """Records as objects; a bare list counts as ``{"tags": [...]}``."""
+    """A file's records as objects, with their lines. A bare list counts as ``{"tags": [...]}``."""
 
     file: TextFile
     fields: list[dict[str, Any]]
@@ -210,7 +212,7 @@ def _answer_fields(records: Records) -> list[str]:
 
 
 def _answer_keys(records: Records, options: ReadOptions, word_key: str | None) -> list[str]:
-    """Tags win over spans, which in one record say the same."""
+    """The fields with the answers. If a record has both tags and spans, the tags are read."""
     if asked := records.key(options.column, []):
         return [asked]
     keys = _answer_fields(records)
@@ -261,7 +263,7 @@ def _layers(records: Records, keys: Sequence[str], words: Sequences | None) -> d
 
 
 def _candidates(records: Records, key: str, words: Sequences | None) -> dict[str, Sequences]:
-    """An n-best list as one layer a rank; a shorter list repeats its last entry."""
+    """An n-best list as a layer of tags for each rank. A shorter list repeats its last entry."""
     lists = records.column(key, list)
     for at, entry in enumerate(lists):
         if not entry or not all(isinstance(tags, list) and len(tags) == len(entry[0]) for tags in entry):
@@ -274,7 +276,7 @@ def _candidates(records: Records, key: str, words: Sequences | None) -> dict[str
 def _span_tokens(
     records: Records, words: Sequences | None, texts: Sequence[str] | None, gold: Sentences | None
 ) -> tuple[Sequences, bool]:
-    """What the spans count, and whether those are characters. An output may leave it to the gold data."""
+    """The tokens that the offsets count, and whether they are characters. An output may use the gold's."""
     if words is not None:
         return words, False
     has_gold = gold is not None and len(gold) == len(records.fields)
@@ -305,7 +307,7 @@ def _tags_of_spans(records: Records, key: str, words: Sequences, texts: Sequence
 def _in_tokens(
     records: Records, spans: Sequence[Sequence[Span]], words: Sequence[list[str]], texts: Sequence[str]
 ) -> Sequence[Sequence[Span]]:
-    """With tokens and a text, offsets count whichever makes sense in the whole file."""
+    """The spans as token offsets. They count tokens or characters, whichever fits the whole file."""
     choices = [list(map(as_tokens, spans, words)), list(map(from_characters, spans, words, texts))]
     fitting = [[entry for entry in choice if entry is not None] for choice in choices if None not in choice]
     if not fitting:

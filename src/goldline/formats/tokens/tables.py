@@ -1,4 +1,4 @@
-"""A token a row in CSV or a spreadsheet. A sentence column or empty rows part the sentences."""
+"""Tables with a token in each row. A column of sentence ids or empty rows separate the sentences."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""What every reader of tagged sentences returns."""
+"""The record that every format of tagged sentences returns, and helpers for its tags."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ BLANK = "_"
 
 @dataclass(frozen=True, eq=False)
 class Sentences(Items[list[str]]):
-    """An item is a sentence, and its value is its tags.
+    """Items that are sentences. The value of each is its tags.
 
     ``layers`` holds the file's tag columns that stand side by side, by name: gold and predicted
     tags, or one column an annotator. ``values`` is one of them. Sentence i, with its comments and
@@ -79,7 +79,7 @@ class Joined(Sequence[str]):
 
 
 def one_a_line(file: TextFile, lines: Sequence[int] | Indices, tags: Sequences, **fields: Any) -> Sentences:
-    """The sentences of a file that gives each a line; ``lines`` count from 1."""
+    """The sentences of a file with one on each line. ``lines`` count from 1."""
     numbers = np.asarray(lines, dtype=np.int64)
     return Sentences(
         file.name, tags, numbers.tolist(), extents=np.stack([numbers, numbers], axis=1), **fields
