@@ -25,8 +25,14 @@ class Result:
 
     @property
     def json(self):
+        """The output as JSON. A report must also pass the checks that a saved one gets."""
+        from goldline.report import FORMAT, Report
+
         assert self.status == 0, self.err
-        return json.loads(self.out)
+        data = json.loads(self.out)
+        if isinstance(data, dict) and data.get("format") == FORMAT:
+            Report.from_dict(data)
+        return data
 
 
 @pytest.fixture

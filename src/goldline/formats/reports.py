@@ -1,4 +1,4 @@
-"""A saved JSON report."""
+"""Reads a report that was saved as JSON."""
 
 import json
 import math
@@ -11,7 +11,7 @@ from goldline.report import Report
 
 
 def read_report(given: Path | Report) -> Report:
-    """The report in a file; one in memory is passed through."""
+    """The report in a file, checked against its records. A report in memory is returned as it is."""
     if isinstance(given, Report):
         return given
     if (path := as_path(given)) is None:

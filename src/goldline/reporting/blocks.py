@@ -13,7 +13,7 @@ from goldline.report import Role
 
 @frozen
 class Figure:
-    """A number, with its interval if it has one. Without ``digits``, they follow the interval."""
+    """A number, with its interval if it has one. By default the interval's width sets the ``digits``."""
 
     value: float | None
     low: float | None = None
@@ -67,7 +67,7 @@ class SectionedTable(Table):
 
 @frozen
 class Chart(Table):
-    """A table whose figures share one axis, such as one metric by slice. The page adds their bars."""
+    """A table whose figures share one axis, such as one metric by slice. HTML adds a bar to each."""
 
 
 @frozen
@@ -126,7 +126,7 @@ class Difference:
 
 @frozen
 class Significance:
-    """The page's matrix of significant differences. None stands for a pair that wasn't tested."""
+    """The matrix of significant differences, in HTML. None stands for a pair that wasn't tested."""
 
     title: str
     names: Sequence[str]
@@ -135,7 +135,7 @@ class Significance:
 
 @frozen
 class Spread:
-    """The page's picture of the single values behind each mean. ``over`` is 'run' or 'fold'."""
+    """A picture of the values behind each mean, in HTML. ``over`` is 'run' or 'fold'."""
 
     title: str
     over: str

@@ -111,7 +111,9 @@ def item_scores_csv(report: Report) -> str:
 
     Undefined scores are blank. A system with several runs has the mean over them.
     """
-    by_system = {row.name: details_of(row, SystemDetails).get("item_scores", {}) for row in report.systems}
+    by_system = {
+        system.name: details_of(system, SystemDetails).get("item_scores", {}) for system in report.systems
+    }
     if not any(by_system.values()):
         raise InputError(
             "None of these metrics has a score for a single item.",

@@ -43,13 +43,18 @@ _COLUMN, _PAGE, _GAP = 21.9, 45.5, 0.8
 #: A cell wraps beyond this, and several long names in one row share the second figure.
 _CELL, _NAMES = 13, 22
 _LINES_PER_FLOAT = 44
+#: LaTeX can keep only a limited number of floats waiting for a place.
+_FLOATS_PER_PAGE_BREAK = 16
 _NARROW, _WIDE = frozenset(" fijlrtI.,:;'()[]-/"), frozenset("mwMW@%&→")
 _OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
 
 
 @frozen
 class TableLayout:
-    """``cell`` is the width at which text wraps, and ``widths`` has each column's, with its gap."""
+    """How a table is divided into floats that fit a page.
+
+    ``cell`` is the width at which text wraps, and ``widths`` has each column's width with its gap.
+    """
 
     table: Table
     cell: int
@@ -70,7 +75,7 @@ class TableLayout:
         return self._width(panel) <= _COLUMN
 
     def panels(self) -> list[list[int]]:
-        """The columns of each float. All repeat those that name the rows."""
+        """The columns of each float. Every float repeats the columns that name the rows."""
         keys = list(range(min(self.table.keys, len(self.widths))))
         panels = [list(keys)]
         for column in range(len(keys), len(self.widths)):
@@ -98,7 +103,7 @@ class TableLayout:
 
 
 def ems(text: str) -> float:
-    """Another script counts for at least its stand-in."""
+    """The estimated width of a text. A word in a non-Latin script is at least as wide as its placeholder."""
     letters = [char for char in printable(text) if not unicodedata.category(char).startswith("M")]
     stand_ins = sum(1 for word in text.split() if _OTHER_SCRIPT.search(word)) * 6.5
     return max(stand_ins, sum(map(_letter_ems, letters)))
@@ -128,10 +133,6 @@ def _cell_ems(cell: Cell) -> float:
     return ems(value) + 0.8 * ems(interval)
 
 
-#: LaTeX holds only so many floats that are waiting for a place.
-_FLOATS_PER_PAGE_BREAK = 16
-
-
 def draw(report: Report) -> str:
     page, writer = document(report), _Writer(report.kind)
     escape = writer.escape
@@ -147,7 +148,7 @@ def draw(report: Report) -> str:
     if paragraph:
         text = methods.written(paragraph, escape, writer.signature, lambda work: f"~\\cite{{{work.key}}}")
         chunks.insert(len(chunks) if prose else 1, f"% The methods paragraph.\n{{\\sloppy {text}\\par}}")
-    if built := [(f"{row.name}:", row.definition) for row in report.systems if row.definition]:
+    if built := [(f"{system.name}:", system.definition) for system in report.systems if system.definition]:
         chunks.insert(2, f"% The rows that goldline built.\n{writer.definitions(built)}")
     if bibtex := methods.bibtex(paragraph):
         chunks.append(f"% Copy these entries to your .bib file. LaTeX skips them.\n\\iffalse\n{bibtex}\n\\fi")
@@ -158,6 +159,8 @@ def draw(report: Report) -> str:
 
 
 class _Writer:
+    """Writes the blocks of one document, and counts its floats."""
+
     def __init__(self, kind: str) -> None:
         self.escape = Escaper()
         self.kind = kind
@@ -167,7 +170,7 @@ class _Writer:
         return "\\texttt{" + "|\\allowbreak{}".join(map(self.escape, text.split("|"))) + "}"
 
     def chunks(self, heading: str, blocks: Sequence[Block], *, prose: bool) -> Iterator[str]:
-        """A table's caption takes in the heading above it and the note below it."""
+        """The blocks as LaTeX. A table's caption includes the heading above it and the note below it."""
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             note = following.text if isinstance(following, Paragraph) and following.tone == "note" else ""
             match block:
@@ -226,7 +229,7 @@ class _Writer:
                 caption = "The previous table, continued."
 
     def tabular(self, table: Table, panel: Sequence[int], rows: Sequence[int], widest: int) -> Iterator[str]:
-        """An interval has a column of its own, so that the values line up."""
+        """The lines of one tabular. Intervals get a column of their own, so that the values line up."""
         numeric, split, titles = numeric_columns(table), interval_columns(table), section_titles(table)
         layout = "".join("r@{\\,}l" if split[at] else "r" if numeric[at] else "l" for at in panel)
         yield f"\\begin{{tabular}}{{{layout}}}\n\\toprule"

@@ -27,7 +27,7 @@ from goldline.reporting.layout import (
 )
 from goldline.reporting.numbers import cell_text, parts, with_digits
 
-# Also what GitHub, Jupyter and pandoc turn into links, mentions, emoji, mathematics and attributes.
+# Markdown's own syntax, and what GitHub, Jupyter and pandoc turn into links, mentions, emoji or mathematics.
 _ACTIVE = re.compile(r"[\\`*_\[\]|~#$@^{}]|:(?=[\w/+-])|(?<=www)\.", re.IGNORECASE)
 _OPENS_A_BLOCK = re.compile(r"^(\d*)([-+=:]|(?<=\d)[.)](?= |$))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -77,7 +77,7 @@ def _chunks(block: Block) -> Iterator[str]:
 
 
 def _line(text: str) -> str:
-    """Text that opens a line, where it could otherwise start a list, a rule or a code block."""
+    """Text escaped for the start of a line, where it could otherwise open a list, a rule or a code block."""
     return _OPENS_A_BLOCK.sub(r"\1\\\2", escape(text).strip())
 
 
@@ -86,7 +86,7 @@ def _code(text: str) -> str:
 
 
 def _list(entries: list[tuple[str, str]]) -> str:
-    """Terms aren't bold, so that bold has one meaning."""
+    """A list of terms and their texts. The terms aren't bold, since bold marks the best systems."""
     return "\n".join(
         f"- {_line(term)}: {escape(text)}" if term.strip() else f"- {_line(text)}" for term, text in entries
     )

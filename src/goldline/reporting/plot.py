@@ -134,7 +134,7 @@ def _legible(text: str, lacking: set[str]) -> str:
 
 
 def _shortened(name: str) -> str:
-    """Names of one family differ at their ends, so the middle gives way."""
+    """A long name without its middle, since related names tend to differ at their ends."""
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 

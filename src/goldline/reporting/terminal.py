@@ -62,6 +62,8 @@ def _pad(text: str, width: int, *, right: bool = False) -> str:
 
 
 class _Page:
+    """Draws blocks at one width, with or without colour."""
+
     def __init__(self, width: int, colour: bool) -> None:
         self.width = width
         self.colour = colour
@@ -107,7 +109,7 @@ class _Page:
                 lead = " " * indent
 
     def examples(self, block: Examples) -> Iterator[str]:
-        """Brackets carry the marks, so that they survive without colour."""
+        """Examples of errors. Their marks are brackets, which need no colour."""
         for example in block.examples:
             yield from self.text(example.title, _BOLD)
             entries = [
@@ -119,7 +121,7 @@ class _Page:
             yield from self.text(f"{block.caption} {legend(block)}", _DIM)
 
     def table(self, table: Table) -> Iterator[str]:
-        """Columns that don't fit go into a further panel, after the key columns again."""
+        """A table. Columns that don't fit go into a further panel, which repeats the key columns."""
         if not table.rows:
             return
         cells = zip(*with_digits(table.rows), strict=True)

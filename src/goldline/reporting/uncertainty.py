@@ -95,15 +95,22 @@ def _asked_for(report: Report, method: Method) -> Test:
 
 def runs_of(report: Report) -> dict[str, int]:
     """The systems whose scores are means over runs, and how many runs each has."""
-    runs = {row.name: max((len(s.runs) for s in row.scores.values()), default=0) for row in report.systems}
+    runs = {
+        system.name: max((len(s.runs) for s in system.scores.values()), default=0)
+        for system in report.systems
+    }
     return {name: count for name, count in runs.items() if count > 1}
 
 
 def verdict_tests(report: Report) -> list[Comparison]:
     """The verdicts' tests against baselines. Those against a human row may use another method."""
-    baselines = {row.name for row in report.systems if row.role == "baseline"}
+    baselines = {system.name for system in report.systems if system.role == "baseline"}
     return [
-        test for row in report.systems if row.verdict for test in row.verdict.tests if test.b in baselines
+        test
+        for system in report.systems
+        if system.verdict
+        for test in system.verdict.tests
+        if test.b in baselines
     ]
 
 
@@ -153,7 +160,7 @@ def interval_sentence(report: Report) -> Iterator[Part]:
 
 def _with_intervals(report: Report) -> list[str]:
     """The metrics that have any interval. ``MetricInfo.interval`` is set even if all were withheld."""
-    rows = (report.scores, *(row.scores for row in report.systems))
+    rows = (report.scores, *(system.scores for system in report.systems))
     given = {name for scores in rows for name, score in scores.items() if score.low is not None}
     return [name for name, info in report.metrics.items() if info.interval and name in given]
 
