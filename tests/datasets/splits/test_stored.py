@@ -54,3 +54,14 @@ def test_the_ledger_still_knows_its_test_set_and_outputs(stored, write, form):
         for output in ("a" * 32, "ab" * 16)
     ]
     assert uses == [2, 3]
+
+
+def test_a_manifest_that_paired_keyed_rows_by_position_gives_its_files_with_a_warning():
+    folder = FIXTURES / "version-1" / "by-position"
+    report = goldline.split([], Path("again"), manifest=folder / "parts" / "manifest.json")
+    assert "ids-differ" in {notice.code for notice in report.warnings}
+    record = (folder / "parts" / "manifest.json").read_bytes()
+    header, *rows = (folder / "b.tsv").read_bytes().splitlines(keepends=True)
+    assert Path("again/test.b.tsv").read_bytes() == b"".join(
+        [header, *(rows[at] for at in rows_of(record, "test"))]
+    )

@@ -253,14 +253,10 @@ def _repeat(path: Path, paths: list[Path], directory: Path) -> Report:
     names = (
         fold_names(checked_folds(record.folds)) if record.folds else list(named_ratios(record.ratios or {}))
     )
-    wanted = [[file.sha256 for file in part.files] for part in record.parts]
-    folds = bool(record.folds)
-    if (
-        parts is None
-        or names != [part.name for part in record.parts]
-        or wanted
-        != [[hashed("", text).sha256 for text in texts] for texts in contents(data, parts, folds=folds)]
-    ):
+    # Some version 1 manifests paired parallel files by position, where an id column pairs them otherwise.
+    by_position = [replace(file, items=replace(file.items, columns={})) for file in data]
+    matching = next((files for files in (data, by_position) if _gives_parts(record, files, parts)), None)
+    if parts is None or matching is None or names != [part.name for part in record.parts]:
         raise InputError(
             "The manifest's rows don't give the files whose hashes it holds.",
             f"Restore it, or use goldline {record.goldline}, which wrote it.",
@@ -273,7 +269,22 @@ def _repeat(path: Path, paths: list[Path], directory: Path) -> Report:
         record.groups, path=_relative(path.parent / record.groups.path, directory)
     )
     others = [Input("manifest", str(path))]
-    return _write(replace(record, inputs=inputs, groups=groups), paths, data, parts, directory, others)
+    report = _write(replace(record, inputs=inputs, groups=groups), paths, matching, parts, directory, others)
+    if matching is data:
+        return report
+    misaligned = Notice(
+        "ids-differ",
+        "This split paired its files by position, although a column of ids shows their rows in different "
+        "orders. The parts are as they were, and don't line up. Make a new split without --manifest.",
+    )
+    return replace(report, warnings=(*report.warnings, misaligned))
+
+
+def _gives_parts(record: Manifest, files: Sequence[DataFile], parts: Ints | None) -> bool:
+    """Whether these files, divided as the manifest says, give the parts whose hashes it holds."""
+    made = () if parts is None else contents(files, parts, folds=bool(record.folds))
+    hashes = [[hashed("", text).sha256 for text in texts] for texts in made]
+    return hashes == [[file.sha256 for file in part.files] for part in record.parts]
 
 
 def _write(
