@@ -6,7 +6,7 @@ then every label's gold count, then every label's predicted count.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,3 +120,16 @@ def ratio(top: Floats, bottom: Floats, undefined: float = np.nan) -> Floats:
     """``top / bottom``, and ``undefined`` where the bottom is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(bottom != 0, top / bottom, undefined)
+
+
+def sorted_unique(values: NDArray[Any]) -> NDArray[Any]:
+    """The distinct values of a non-empty array, in order. Sorting is faster than ``np.unique`` on hashes."""
+    ordered = np.sort(values)
+    return np.asarray(ordered[np.append(True, ordered[1:] != ordered[:-1])])
+
+
+def batch_slices(sizes: Ints, limit: int) -> list[slice]:
+    """Consecutive slices of items whose sizes add up to about ``limit`` each."""
+    batch_of = (np.cumsum(sizes) - sizes) // limit
+    starts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1).tolist()]
+    return list(map(slice, starts, [*starts[1:], len(sizes)]))

@@ -13,6 +13,7 @@ from goldline.details.score import ScoreDetails
 from goldline.errors import InputError, listing, plural
 from goldline.experiments.config import Arguments, Section, require, task_of, validate_table
 from goldline.report import Comparison, MetricInfo, Notice, Report, System
+from goldline.scoring.results import scores_of
 from goldline.scoring.score import score
 from goldline.stats.compare import MetricResults, Pair, compare, correct, with_ranks
 from goldline.stats.config import InferenceConfig
@@ -239,8 +240,7 @@ class _Suite:
         name, role, definition = rows[0].name, rows[0].role, rows[0].definition
         if any(row.definition != definition for row in rows):
             definition = "Built for each set from its own data."
-        scores = {key: entry.scores[name] for key, entry in results.items() if name in entry.scores}
-        return System(name, role, scores, definition=definition)
+        return System(name, role, scores_of(name, results), definition=definition)
 
     def _worst(self, system: str) -> str | None:
         primary = self.metrics[0]

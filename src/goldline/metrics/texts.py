@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldline.counts import Counts, Ints
+from goldline.counts import Counts, Ints, batch_slices
 from goldline.data import References, as_list, is_missing
 from goldline.errors import InputError, plural
 from goldline.frozen import frozen
@@ -174,14 +174,10 @@ class SacrebleuMetric(Metric):
             texts = list(chain.from_iterable(zip(*(column[items] for column in columns), strict=True)))
             return self._count(Batch(items.start, texts, present[items], len(checked)))
 
-        parts = thread_map(work, _batches(sizes.sum(axis=1) + len(columns)), f"Counting {title}")
+        parts = thread_map(
+            work, batch_slices(sizes.sum(axis=1) + len(columns), _BATCH_CHARACTERS), f"Counting {title}"
+        )
         return [np.concatenate([part[:, output] for part in parts]) for output in range(len(checked))]
-
-
-def _batches(sizes: Ints) -> list[slice]:
-    batch_of = (np.cumsum(sizes) - sizes) // _BATCH_CHARACTERS
-    starts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1).tolist()]
-    return list(map(slice, starts, [*starts[1:], len(sizes)]))
 
 
 def refuse_long(sizes: Ints, limit: int, unit: str, title: str, *, references: int, first: int = 0) -> None:

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from goldline.counts import Counts, Floats, Indices, Ints, SparseCounts, by_label, sum_by
+from goldline.counts import Counts, Floats, Indices, Ints, SparseCounts, by_label, sorted_unique, sum_by
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric, traits
 from goldline.stats.config import InferenceConfig
@@ -129,9 +129,9 @@ def _merge(counts: Sequence[Counts], units: Units, most: int) -> tuple[Ints, Int
         by_unit = np.zeros(units.count + 1, dtype=np.uint64)
         np.add.at(by_unit, units.index, _item_keys(output))
         keys = _mix(keys + by_unit[:-1])
-        if len(_distinct(keys[: 4 * most])) > most:
+        if len(sorted_unique(keys[: 4 * most])) > most:
             return None
-    kinds = _distinct(keys)
+    kinds = sorted_unique(keys)
     if len(kinds) > most:
         return None
     kind = np.searchsorted(kinds, keys)
@@ -141,11 +141,6 @@ def _merge(counts: Sequence[Counts], units: Units, most: int) -> tuple[Ints, Int
     row_of_unit = np.full(units.count, -1)
     row_of_unit[example] = np.arange(len(kinds))
     return row_of_unit, repeats
-
-
-def _distinct(keys: _Keys) -> _Keys:
-    ordered = np.sort(keys)
-    return np.asarray(ordered[np.append(True, ordered[1:] != ordered[:-1])])
 
 
 def _item_keys(counts: Counts) -> _Keys:

@@ -15,6 +15,8 @@ Output = TypeVar("Output")
 
 #: An example is cut to this, so that one long item can't fill a report.
 MOST_CHARACTERS, MOST_TOKENS = 1200, 150
+#: The offsets, in items, that are tried on an output that may have slipped against the gold data.
+SHIFTS = (1, -1, 2, -2, 3, -3)
 
 
 @frozen

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goldline.counts import Ints
+from goldline.counts import Ints, batch_slices
 from goldline.errors import InputError
 from goldline.frozen import frozen
 from goldline.kernels.edits import count_edits
@@ -110,10 +110,7 @@ def edit_counts(
 def batches(references: Sequence[str], width: int = 2) -> list[slice]:
     """Slices of items that are small enough to align at once, given ``width`` texts for each item."""
     sizes = (np.fromiter(map(len, references), np.int64, len(references)) + 1) * width
-    batch_of = (np.cumsum(sizes) - sizes) // _CHARACTERS_PER_JOB
-    return [
-        slice(*ends) for ends in pairwise([0, *(np.flatnonzero(np.diff(batch_of)) + 1).tolist(), len(sizes)])
-    ]
+    return batch_slices(sizes, _CHARACTERS_PER_JOB)
 
 
 def check_length(units: int, item: int, noun: str) -> None:

@@ -271,7 +271,6 @@ def check_outputs(
 
 
 def with_verdicts(
-    folds: Folds,
     primary: Metric,
     entries: Sequence[SystemEntry],
     found: Results,
@@ -353,7 +352,7 @@ def _report(
         uses=use.sentence if use else "Ask how many systems were tried on this data.",
         data="these folds",
     )
-    results = with_verdicts(folds, primary, entries, found, context, config.alpha)
+    results = with_verdicts(primary, entries, found, context, config.alpha)
     inputs = [*test.reader.inputs]
     for role, items in (("source", folds.files[-1].items), ("groups", folds.grouping.groups)):
         if items is not None and items.sha256 not in (None, test.items.sha256):

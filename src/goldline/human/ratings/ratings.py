@@ -11,6 +11,7 @@ from goldline.details.ratings import (
     AttentionChecks,
     Criterion,
     RatedSystemDetails,
+    RaterAgreement,
     RaterChecks,
     RatingsDetails,
 )
@@ -31,9 +32,8 @@ from goldline.formats.tables.table import Table
 from goldline.formats.text_file import ReadOptions
 from goldline.human.ratings.metric_correlation import MetaEvaluation
 from goldline.human.ratings.ranking import Ranker, Ranking, RatingMatrix, item_numbers
-from goldline.human.ratings.rater_agreement import rater_agreement
-from goldline.report import Input, Notices, Report, System, Unit
-from goldline.stats.agreement import joint
+from goldline.report import Input, Notices, Report, System, Unit, finite
+from goldline.stats.agreement import Codings, alpha, distinct, in_words, joint, with_intervals
 from goldline.stats.compare import method_of
 from goldline.stats.config import InferenceConfig
 
@@ -144,7 +144,7 @@ def ratings(
             {
                 "name": matrix.criterion,
                 "metrics": [entry.name for entry in results],
-                "agreement": rater_agreement(matrix, config, notices),
+                "agreement": _rater_agreement(matrix, config, notices),
                 "following": None if meta is None else meta.correlations(),
             }
         )
@@ -314,3 +314,30 @@ def _attention_details(checks: Sequence[Attention], dropped: bool) -> AttentionC
         for check in checks
     ]
     return {"rule": RULE, "dropped": dropped, "raters": raters} if checks else None
+
+
+def _rater_agreement(matrix: RatingMatrix, config: InferenceConfig, notices: Notices) -> RaterAgreement:
+    """Krippendorff's alpha between the raters, with its interval.
+
+    A preference is counted once for each of its two systems, so it doesn't matter which is named first.
+    """
+    sides, level = (1, "interval") if matrix.opponents is None else (2, "ordinal")
+    data = matrix.from_both_sides()
+    has_rater, size = data.raters >= 0, int(data.shown.max()) + 1
+    values, labels = np.unique(data.scores[has_rater], return_inverse=True)
+    codings = Codings.of(data.shown[has_rater], data.raters[has_rater], labels, values, size)
+    outputs = int((codings.per_item >= 2).sum()) // sides
+    coefficient = alpha(codings, level) if outputs else None
+    if coefficient is None:
+        if outputs:
+            notices.add("undefined-score", "The raters' alpha is 0/0: all overlapping ratings are the same.")
+        return {"outputs": outputs, "level": level, "alpha": None}
+    units = np.zeros(size, dtype=np.int64)
+    units[data.shown] = distinct(data.units)[1]
+    score = with_intervals({"alpha": coefficient}, units, config)["alpha"]
+    return {
+        "outputs": outputs,
+        "level": level,
+        "alpha": {"value": finite(score.value), "low": finite(score.low), "high": finite(score.high)},
+        "words": in_words(coefficient.value),
+    }

@@ -17,7 +17,7 @@ from goldline.errors import listing, plural, quoted
 from goldline.metrics.labels import tallies
 from goldline.metrics.per_label import label_table
 from goldline.report import Notices
-from goldline.tasks.analysis import MOST_CHARACTERS, ErrorAnalyzer, Matches, shortened
+from goldline.tasks.analysis import MOST_CHARACTERS, SHIFTS, ErrorAnalyzer, Matches, shortened
 from goldline.text.labels import Coded, LabelSets, look_alikes, members
 from goldline.text.scripts import is_unspaced
 from goldline.text.units import ErrorUnits
@@ -30,7 +30,6 @@ MAX_CELLS = 2_550
 #: Accuracy misleads once one label has this share of the items, or it is this far above mean recall.
 _MAJORITY, _GAP = 0.8, 15.0
 _SUSPECT_ITEMS = 8
-_SHIFTS = (1, -1, 2, -2, 3, -3)
 
 
 def figures_by_label(gold: Coded, output: Coded, beta: float = 1.0) -> list[LabelScores]:
@@ -171,7 +170,7 @@ def likely_cause(gold: Coded, output: Coded) -> str | None:
     chance = float(np.bincount(ours).max()) / len(gold)
     needed = max(right + 0.2, chance + max((1 - chance) / 3, 1 / len(gold) ** 0.5))
     renamed, renaming = _best_renaming(gold, output)
-    shifted, shift = max((float(np.mean(np.roll(ours, shift) == theirs)), shift) for shift in _SHIFTS)
+    shifted, shift = max((float(np.mean(np.roll(ours, shift) == theirs)), shift) for shift in SHIFTS)
     if renamed >= max(needed, shifted) and not isinstance(gold, LabelSets):
         pairs = listing((f"{quoted(given)} as {quoted(meant)}" for given, meant in renaming), 3)
         return f"Its labels seem swapped or renamed: reading {pairs} would make {renamed:.0%} right."

@@ -97,10 +97,7 @@ class TextTestSet(TestSet[list[str]]):
         ]
 
     def as_lists(self, output: list[str] | None = None) -> Any:
-        if output is not None:
-            return list(output)
-        prepared = [self.prepare(texts) for texts in self.references]
-        return prepared[0] if len(prepared) == 1 else References(*prepared)
+        return self.gold_of(self.references) if output is None else list(output)
 
     def as_written(self, output: list[str]) -> Sequence[str]:
         return output.written if isinstance(output, Prepared) else output
@@ -206,7 +203,7 @@ class TextTask(Task[Test]):
         check_hazards(test, metrics, scored, self.character_metric)
 
     def likely_cause(self, test: Test, output: list[str]) -> str | None:
-        from goldline.tasks.common.text_causes import likely_cause
+        from goldline.tasks.common.text_analysis import likely_cause
 
         sources = None if test.source is None else test.prepare(test.source.values)
         return likely_cause(test.prepare(test.first_references), output, sources)

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from goldline import progress
-from goldline.counts import Floats, Ints
+from goldline.counts import Floats, Ints, sorted_unique
 from goldline.errors import plural
 from goldline.frozen import frozen
 from goldline.tasks.base import SystemEntry
@@ -54,7 +54,7 @@ def nearest(queries: Sequence[str], texts: Sequence[str]) -> list[int]:
     """For each query, the index of the most similar text; the first of equally similar ones."""
     order = 2 if is_unspaced(queries) else 4
     blocks = list(_ngrams(queries, order))
-    vocabulary = _distinct(np.concatenate([grams for grams, _ in blocks]))
+    vocabulary = sorted_unique(np.concatenate([grams for grams, _ in blocks]))
     grams = np.concatenate([np.searchsorted(vocabulary, grams) for grams, _ in blocks])
     owners = np.concatenate([owners for _, owners in blocks])
     same = {text: at for at, text in reversed(list(enumerate(texts)))}
@@ -87,14 +87,9 @@ def _ngrams(texts: Sequence[str], order: int) -> Iterator[tuple[Ints, Ints]]:
         for offset in range(order):
             hashes = (hashes + points[offset : offset + count]) * np.uint64(0x9E3779B97F4A7C15)
         keys = (hashes >> np.uint64(_TEXT_BITS + 1)).astype(np.int64) << _TEXT_BITS | owners[:count]
-        keys = _distinct(keys[owners[:count] == owners[order - 1 :]])
+        keys = sorted_unique(keys[owners[:count] == owners[order - 1 :]])
         yield keys >> _TEXT_BITS, (keys & ((1 << _TEXT_BITS) - 1)) + start
         start += len(block)
-
-
-def _distinct(values: Ints) -> Ints:
-    values = np.sort(values)
-    return values[np.concatenate(([True], values[1:] != values[:-1]))]
 
 
 def _index(texts: Sequence[str], vocabulary: Ints, order: int, advance: progress.Advance) -> _Index:
