@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldline.tasks.reply_parsing import Names, cleaned, read_entities, read_tags
+from goldline.tasks.reply_parsing import LabelMatcher, cleaned, read_entities, read_tags
 
 
 def names(*labels):
-    return Names({label: label for label in labels})
+    return LabelMatcher({label: label for label in labels})
 
 
 @pytest.mark.parametrize(
@@ -154,5 +154,5 @@ def test_any_reply_gives_a_well_formed_answer(answer):
 
 @pytest.mark.parametrize("opening", ["", "Label: ", "**Answer:**\n"])
 def test_a_label_on_the_first_line_outweighs_its_explanation(opening):
-    names = Names({"good": "good", "bad": "bad"})
+    names = LabelMatcher({"good": "good", "bad": "bad"})
     assert names.one(f"{opening}Good\nNothing in it is bad.") == "good"

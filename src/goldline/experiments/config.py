@@ -33,11 +33,13 @@ KIND_NAMES: Mapping[type, str] = {
     list: "a list",
     dict: "a table",
 }
+#: Arguments that a file can't set: they belong on the command line, or its report has no place for them.
+_UNSUPPORTED = frozenset({"threads", "require", "item_scores", "lower_is_better"})
 
 
 @frozen
 class Section:
-    """One table of the file; ``keys`` lead to it."""
+    """One table of the experiment file. ``keys`` is its path from the top, for error messages."""
 
     file: Path
     values: Mapping[str, Any]
@@ -54,20 +56,21 @@ class Section:
         return InputError(cause, cure, file=f"{self.file}, key {name}" if name else str(self.file))
 
     @contextmanager
-    def blamed(self, key: str | None = None) -> Iterator[None]:
-        """Refusals inside say which key led to them."""
+    def errors_at(self, key: str | None = None) -> Iterator[None]:
+        """Add the file and this key to any ``InputError`` that is raised inside the block."""
         try:
             yield
         except InputError as error:
             raise self.error(key, str(error), "") from None
 
     def allow(self, known: Sequence[str]) -> None:
+        """Refuse any key that isn't ``known``."""
         for key in self.values:
             if key not in known:
                 refusal = unknown_choice("key", key, known)
                 is_split = self.keys and key[:1].isdigit()
                 raise self.error(
-                    key, refusal.cause, _quoting(self.keys[-1], key) if is_split else refusal.cure
+                    key, refusal.cause, _quoting_advice(self.keys[-1], key) if is_split else refusal.cure
                 )
 
     def get(self, key: str, kind: type[T], default: T | None = None) -> T:
@@ -81,10 +84,10 @@ class Section:
             raise self.wrong_kind(key, KIND_NAMES[kind])
         return value
 
-    def wrong_kind(self, key: str, wanted: str) -> InputError:
+    def wrong_kind(self, key: str, expected: str) -> InputError:
         value = self.values[key]
-        hint = f" {_quoting(key, next(iter(value)))}" if value and isinstance(value, dict) else ""
-        return self.error(key, f"This is {KIND_NAMES.get(type(value), 'a date')}.", f"Give {wanted}.{hint}")
+        hint = f" {_quoting_advice(key, next(iter(value)))}" if value and isinstance(value, dict) else ""
+        return self.error(key, f"This is {KIND_NAMES.get(type(value), 'a date')}.", f"Give {expected}.{hint}")
 
     def texts(self, key: str) -> list[str]:
         """One text or a list of them."""
@@ -109,12 +112,8 @@ class Section:
         return path
 
 
-def _quoting(start: str, rest: str) -> str:
-    """TOML reads gpt-3.5 as the key 5 of a table gpt-3."""
-    return f'A name with a dot needs quotes: "{start}.{rest}".'
-
-
 def read_document(path: Path) -> tuple[Section, Input]:
+    """Read an experiment file, and return its top table and its entry for the report's inputs."""
     source = open_file(path, None)
     text = source.text
     try:
@@ -136,10 +135,6 @@ def read_document(path: Path) -> tuple[Section, Input]:
     return top.without("version"), Input("experiment", source.name, source.sha256)
 
 
-#: The command line has these, or an experiment's report has no place for what they give.
-_NOT_HERE = frozenset({"threads", "require", "item_scores", "lower_is_better"})
-
-
 class Arguments:
     """Reads a table of the file as keyword arguments of ``function``, apart from the ``fixed`` ones.
 
@@ -157,13 +152,13 @@ class Arguments:
         annotations = {key: parameter.annotation for key, parameter in parameters.items()}
         annotations |= {key: declared.type.annotation for key, declared in options.items()}
         self._kinds = {
-            key: _kinds(kind) for key, kind in annotations.items() if key not in (*_NOT_HERE, *fixed)
+            key: _kinds(kind) for key, kind in annotations.items() if key not in (*_UNSUPPORTED, *fixed)
         }
         self._prefixes = {key: declared.path_prefix for key, declared in options.items()}
         self._set_name = set_name
 
     def read(self, section: Section, beside: Sequence[str] = ()) -> dict[str, Any]:
-        """``beside`` are further keys of the table, which the caller reads."""
+        """The table's keyword arguments. ``beside`` lists further allowed keys, which the caller reads."""
         section.allow([*self._kinds, *beside])
         return {key: self._value(section, key) for key in section.values if key not in beside}
 
@@ -250,12 +245,6 @@ def check_name(section: Section, name: str) -> None:
         )
 
 
-def _kinds(annotation: Any) -> set[Any]:
-    if typing.get_origin(annotation) in (typing.Union, UnionType):
-        return {kind for part in typing.get_args(annotation) for kind in _kinds(part)}
-    return {typing.get_origin(annotation) or annotation}
-
-
 def validate_table(task: str, arguments: Mapping[str, Any], sections: Sequence[Section]) -> None:
     """Refuse bad arguments of ``score`` before any output exists.
 
@@ -276,3 +265,14 @@ def _refusal(task: str, arguments: Mapping[str, Any]) -> str | None:
     except InputError as error:
         return str(error)
     return None
+
+
+def _quoting_advice(start: str, rest: str) -> str:
+    """Advice for a name with a dot, since TOML reads gpt-3.5 as the key 5 of a table gpt-3."""
+    return f'A name with a dot needs quotes: "{start}.{rest}".'
+
+
+def _kinds(annotation: Any) -> set[Any]:
+    if typing.get_origin(annotation) in (typing.Union, UnionType):
+        return {kind for part in typing.get_args(annotation) for kind in _kinds(part)}
+    return {typing.get_origin(annotation) or annotation}

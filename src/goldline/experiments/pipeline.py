@@ -151,7 +151,7 @@ def _step(section: Section, key: str, blank: StageStep, known: Sequence[str], *,
             raise table.error("file", refusal.cause, refusal.cure)
         return replace(blank, file=found[1])
     words = value if isinstance(value, str) else section.texts(key)
-    with section.blamed(key):
+    with section.errors_at(key):
         return replace(blank, command=parse_command(words, known, "This command"))
 
 

@@ -28,21 +28,22 @@ _MOST_ANALYSED = 12
 
 
 def run_suite(top: Section, overrides: Mapping[str, Any], *, errors: bool) -> Report:
+    """Score the systems on every set of the experiment file, and combine the reports."""
     shared = top.section("score", required=True)
     task = task_of(shared)
     sections = _sets(top)
     parallel = top.get("parallel", bool) if "parallel" in top else None
-    jobs = {name: {**_job(top, name, section), **overrides} for name, section in sections.items()}
+    jobs = {name: {**_score_arguments(top, name, section), **overrides} for name, section in sections.items()}
     first = next(iter(jobs.values()))
     for name, job in jobs.items():
         if odd := sorted(job["systems"].keys() ^ first["systems"].keys()):
             raise sections[name].error(
                 "systems", f"Not every set has {listing(odd)}.", "Give every system an output for every set."
             )
-    warnings = tuple(_mixed_up(top, jobs))
+    warnings = tuple(_check_shared_files(top, jobs))
     config = InferenceConfig()
     for key in filter(first.__contains__, ("confidence", "resamples", "seed", "test")):
-        with shared.blamed(key):
+        with shared.errors_at(key):
             config = replace(config, **{key: first[key]})
     family = len(jobs) * max(len(first["systems"]), math.comb(len(first["systems"]), 2))
     # Only a large family needs more draws than a single set would get.
@@ -70,7 +71,7 @@ def _scored(task: str, job: Mapping[str, Any], own: Section, shared: Section) ->
 
 
 def _sets(top: Section) -> dict[str, Section]:
-    """A list of names, or a table for each."""
+    """Each test set's table by name. The file gives either a list of names or a table for each."""
     if isinstance(top.values["sets"], list):
         names = top.texts("sets")
         if len(set(names)) < len(names):
@@ -83,8 +84,8 @@ def _sets(top: Section) -> dict[str, Section]:
     return {name: sets.section(name) for name in sets.values}
 
 
-def _job(top: Section, name: str, own: Section) -> dict[str, Any]:
-    """One set's arguments: those for all sets, unless it has its own."""
+def _score_arguments(top: Section, name: str, own: Section) -> dict[str, Any]:
+    """The arguments of ``score`` for one set. The set's own keys override those under [score]."""
     for key in _SHARED:
         if key in own:
             raise own.error(key, "This must be the same for every set.", "Move it to [score].")
@@ -100,8 +101,8 @@ def _job(top: Section, name: str, own: Section) -> dict[str, Any]:
     return given | {"systems": {system: outputs[system] for system in order}}
 
 
-def _mixed_up(top: Section, jobs: Mapping[str, Mapping[str, Any]]) -> Iterator[Notice]:
-    """A forgotten {set} gives one set's file to all, which passes unnoticed where sets are equally long."""
+def _check_shared_files(top: Section, jobs: Mapping[str, Mapping[str, Any]]) -> Iterator[Notice]:
+    """Check for a forgotten {set}, which gives one file to all sets and passes if they are equally long."""
     seen: dict[str, str] = {}
     for name, job in jobs.items():
         if (twin := seen.setdefault(repr(sorted(job.items())), name)) != name:
@@ -129,7 +130,7 @@ def combined(reports: Mapping[str, Report], config: InferenceConfig, *, parallel
 
 
 def _corrected_together(reports: Mapping[str, Report], alpha: float) -> dict[str, Report]:
-    """Each metric's pairs on all sets as one family, and the ranks that follow from that."""
+    """Correct each metric's tests on all sets as one family, and rank the systems again."""
     pairs: dict[str, list[Comparison]] = {name: [] for name in reports}
     for metric in dict.fromkeys(key for report in reports.values() for key in report.metrics):
         family = [(n, pair) for n, r in reports.items() for pair in r.comparisons if pair.metric == metric]
@@ -151,8 +152,10 @@ def _ranked(report: Report) -> Report:
             higher_is_better=info.higher_is_better,
         )
     systems = (
-        replace(row, scores={key: scores[key].get(row.name, score) for key, score in row.scores.items()})
-        for row in report.systems
+        replace(
+            system, scores={key: scores[key].get(system.name, score) for key, score in system.scores.items()}
+        )
+        for system in report.systems
     )
     return replace(report, systems=tuple(systems))
 
@@ -163,6 +166,8 @@ def _systems_to_rank(report: Report) -> list[str]:
 
 
 class _Suite:
+    """Builds a suite's report from the corrected reports on its sets."""
+
     def __init__(
         self, reports: Mapping[str, Report], config: InferenceConfig, *, parallel: bool | None
     ) -> None:
@@ -175,14 +180,16 @@ class _Suite:
         self.dependent = list(dependent.values())
         by_name: dict[str, list[System]] = {}
         for report in self.reports:
-            for row in report.systems:
-                by_name.setdefault(row.name, []).append(row)
-        #: For each system that every set has, its row in each.
-        self.rows = {name: rows for name, rows in by_name.items() if len(rows) == len(self.reports)}
+            for system in report.systems:
+                by_name.setdefault(system.name, []).append(system)
+        #: For each system that every set has, its entry in each.
+        self.entries = {
+            name: entries for name, entries in by_name.items() if len(entries) == len(self.reports)
+        }
 
     def report(self) -> Report:
         results = {metric: self._averaged(metric) for metric in self.metrics}
-        systems = tuple(self._system(rows, results) for rows in self.rows.values())
+        systems = tuple(self._system(entries, results) for entries in self.entries.values())
         first = details_of(self.first, ScoreDetails)
         details: SuiteDetails = {
             "design": "suite",
@@ -193,7 +200,7 @@ class _Suite:
                 for name, report in zip(self.names, self.reports, strict=True)
             ],
             "parallel": [[self.names[at] for at in group] for group in self.dependent if len(group) > 1],
-            "worst": {row.name: self._worst(row.name) for row in systems if row.role == "system"},
+            "worst": {system.name: self._worst(system.name) for system in systems if system.role == "system"},
             "title": "",  # The caller takes it from the experiment file.
         }
         return Report(
@@ -217,9 +224,9 @@ class _Suite:
                 if pair.metric == metric:
                     tests.setdefault((pair.a, pair.b), []).append(pair)
         scores = {
-            name: [row.scores[metric] for row in rows]
-            for name, rows in self.rows.items()
-            if all(metric in row.scores for row in rows)
+            name: [system.scores[metric] for system in entries]
+            for name, entries in self.entries.items()
+            if all(metric in system.scores for system in entries)
         }
         estimator = MacroEstimator(
             scores,
@@ -236,9 +243,9 @@ class _Suite:
             ranked=_systems_to_rank(self.first),
         )
 
-    def _system(self, rows: Sequence[System], results: Mapping[str, MetricResults]) -> System:
-        name, role, definition = rows[0].name, rows[0].role, rows[0].definition
-        if any(row.definition != definition for row in rows):
+    def _system(self, entries: Sequence[System], results: Mapping[str, MetricResults]) -> System:
+        name, role, definition = entries[0].name, entries[0].role, entries[0].definition
+        if any(system.definition != definition for system in entries):
             definition = "Built for each set from its own data."
         return System(name, role, scores_of(name, results), definition=definition)
 
@@ -280,7 +287,9 @@ class _Suite:
                 f"With {plural(draws, 'resample')}, no p can survive the correction for {tests:,} tests "
                 f"across the sets. Leave out resamples, or give {math.ceil(2 * tests / self.config.alpha)}.",
             )
-        if undefined := [row.name for row in systems if any(s.value is None for s in row.scores.values())]:
+        if undefined := [
+            system.name for system in systems if any(s.value is None for s in system.scores.values())
+        ]:
             yield Notice(
                 "undefined-score",
                 f"{plural(len(undefined), 'row has', 'rows have')} a score that is undefined on a set, "

@@ -35,66 +35,6 @@ _EXCERPTS, _EXCERPT_LENGTH = 5, 200
 _FORMAT_WARNINGS = ("ambiguous-format", "ids-differ", "tokens-differ", "several-tag-columns", "tags-repaired")
 
 
-def record_path(output: Path) -> Path:
-    return output.with_name(f"{output.name}.record.json")
-
-
-def check_target(output: Path) -> None:
-    """A file may be replaced only if it is still as an earlier run of this command wrote it."""
-    if output == STDIN or output.suffix.lower() in _NOT_TEXT or compression_for(output.name):
-        raise InputError(
-            "The output is a text file, with a record beside it.",
-            "Give --write a name such as zeroshot.txt, zeroshot.tsv or zeroshot.jsonl.",
-        )
-    record = record_path(output)
-    check_output(output)
-    check_output(record)
-    try:
-        recorded = json.loads(record.read_bytes())["details"]["output"]["sha256"]
-    except (OSError, ValueError, LookupError, TypeError):
-        recorded = None
-    if output.exists() and not (
-        output.is_file() and hashlib.sha256(output.read_bytes()).hexdigest() == recorded
-    ):
-        taken = output
-    elif record.exists() and recorded is None:
-        taken = record
-    else:
-        return
-    raise InputError(
-        "This file exists, and isn't as goldline zeroshot left it.",
-        "Choose another name, or remove it.",
-        file=str(taken),
-    )
-
-
-def content_for(test: TestSet[Any], answers: Sequence[Any], output: Path) -> bytes:
-    """The bytes of the first format that the task reads as these answers, if possible without a warning."""
-    reading, doubtful = test.reader.options, None
-    with tempfile.TemporaryDirectory() as folder:
-        for number, text in enumerate(output_texts(test.items, answers, reading, output.suffix.lower())):
-            # A byte order mark outranks the --encoding that the gold data needs.
-            content = text.encode("utf-8" if reading.encoding is None else "utf-8-sig")
-            trial = Path(folder, f"{number}{output.suffix}")
-            trial.write_bytes(content)
-            earlier = set(test.notices)
-            try:
-                found = test.as_lists(test.read_output(trial.name, trial))
-            except InputError:
-                continue
-            if found == list(answers):
-                if not any(notice.code in _FORMAT_WARNINGS for notice in set(test.notices) - earlier):
-                    return content
-                doubtful = doubtful or content
-    if doubtful is None:
-        raise InputError(
-            "goldline score couldn't read the answers back from a file of this name with these options.",
-            "Name it NAME.jsonl, and leave out --input-format if the gold data is read without it.",
-            file=str(output),
-        )
-    return doubtful
-
-
 @frozen
 class Job:
     """The options of ``goldline zeroshot``."""
@@ -123,7 +63,7 @@ def zeroshot(job: Job) -> Report:
     definition, prompt_format = get_task(job.task), get_prompt_format(job.task)
     settings = definition.settings.from_keywords(job.settings, job.task, "zeroshot")
     template = template_for(job.task, job.prompt, job.settings)
-    _check(job, prompt_format, template)
+    _check_options(job, prompt_format, template)
     endpoint = None
     if job.endpoint is not None:
         address = checked_address(job.endpoint, allow_remote=job.allow_remote)
@@ -143,7 +83,7 @@ def zeroshot(job: Job) -> Report:
     questions = {
         at: Question(
             template.fill({**prompter.fields(at), "language": job.into or ""}),
-            job.max_tokens or prompter.budget(at),
+            job.max_tokens or prompter.max_tokens_for(at),
         )
         for at in filter(prompter.needs_asking, items)
     }
@@ -156,14 +96,14 @@ def zeroshot(job: Job) -> Report:
         before_asking=lambda: _note_sending(job, endpoint, notices),
     )
     by_item = {at: replies[question] for at, question in questions.items()}
-    answers, counts, excerpts = _read(prompter, by_item, notices)
+    answers, counts, excerpts = _parse_replies(prompter, by_item, notices)
     counts["cached"] = sum(question in cached for question in questions.values())
 
     content = content_for(trials, answers, job.write)
     labels = {Label(label): Label(words) for label, words in prompter.shown.items()}
     details: ZeroshotDetails = {
         "noun": test.task.noun,
-        "model": _described(model, list(by_item.values()), notices),
+        "model": _model_details(model, list(by_item.values()), notices),
         "prompt": {"template": template.text, "labels": labels, "language": job.into},
         "max_tokens": job.max_tokens,
         "output": {"path": str(job.write), "sha256": hashlib.sha256(content).hexdigest()},
@@ -195,7 +135,67 @@ def template_for(name: str, file: Path | None, given: Mapping[str, Any]) -> Temp
     return prompt_format.default_template(task.settings.from_keywords(given, name, "zeroshot"))
 
 
-def _check(job: Job, prompt_format: type[PromptFormat], template: Template) -> None:
+def record_path(output: Path) -> Path:
+    return output.with_name(f"{output.name}.record.json")
+
+
+def check_target(output: Path) -> None:
+    """Refuse to replace a file, unless it is still as an earlier run of this command wrote it."""
+    if output == STDIN or output.suffix.lower() in _NOT_TEXT or compression_for(output.name):
+        raise InputError(
+            "The output is a text file, with a record beside it.",
+            "Give --write a name such as zeroshot.txt, zeroshot.tsv or zeroshot.jsonl.",
+        )
+    record = record_path(output)
+    check_output(output)
+    check_output(record)
+    try:
+        recorded = json.loads(record.read_bytes())["details"]["output"]["sha256"]
+    except (OSError, ValueError, LookupError, TypeError):
+        recorded = None
+    if output.exists() and not (
+        output.is_file() and hashlib.sha256(output.read_bytes()).hexdigest() == recorded
+    ):
+        taken = output
+    elif record.exists() and recorded is None:
+        taken = record
+    else:
+        return
+    raise InputError(
+        "This file exists, and isn't as goldline zeroshot left it.",
+        "Choose another name, or remove it.",
+        file=str(taken),
+    )
+
+
+def content_for(test: TestSet[Any], answers: Sequence[Any], output: Path) -> bytes:
+    """The bytes of the first format that the task reads as these answers, if possible without a warning."""
+    reading, with_warning = test.reader.options, None
+    with tempfile.TemporaryDirectory() as folder:
+        for number, text in enumerate(output_texts(test.items, answers, reading, output.suffix.lower())):
+            # A byte order mark outranks the --encoding that the gold data needs.
+            content = text.encode("utf-8" if reading.encoding is None else "utf-8-sig")
+            trial = Path(folder, f"{number}{output.suffix}")
+            trial.write_bytes(content)
+            earlier = set(test.notices)
+            try:
+                found = test.as_lists(test.read_output(trial.name, trial))
+            except InputError:
+                continue
+            if found == list(answers):
+                if not any(notice.code in _FORMAT_WARNINGS for notice in set(test.notices) - earlier):
+                    return content
+                with_warning = with_warning or content
+    if with_warning is None:
+        raise InputError(
+            "goldline score couldn't read the answers back from a file of this name with these options.",
+            "Name it NAME.jsonl, and leave out --input-format if the gold data is read without it.",
+            file=str(output),
+        )
+    return with_warning
+
+
+def _check_options(job: Job, prompt_format: type[PromptFormat], template: Template) -> None:
     for option, given, needed in (("into", job.into, "language"), ("labels", job.labels, "labels")):
         if given and needed not in prompt_format.field_names:
             raise does_not_apply(option, job.task)
@@ -213,7 +213,7 @@ def _check(job: Job, prompt_format: type[PromptFormat], template: Template) -> N
 
 
 def _note_sending(job: Job, endpoint: Endpoint | None, notices: Notices) -> None:
-    """Before the first request, since a run that fails halfway has sent data too."""
+    """Record that test data goes to a remote server. It runs first, since a failed run has sent data too."""
     if endpoint is None or endpoint.address.loopback:
         return
     from goldline.datasets.ledger import note_sent
@@ -229,7 +229,7 @@ def _note_sending(job: Job, endpoint: Endpoint | None, notices: Notices) -> None
         notices.add("key-unencrypted", f"The key went to {endpoint.address.host} unencrypted. Prefer https.")
 
 
-def _read(
+def _parse_replies(
     prompter: PromptFormat, replies: Mapping[int, Reply], notices: Notices
 ) -> tuple[list[Any], dict[str, int], list[UnparsedReply]]:
     """Every item's answer, the counts for the summary, and the first replies that couldn't be read."""
@@ -252,7 +252,7 @@ def _read(
         "refused": len(refused),
         "blank_input": len(test) - len(replies),
         "cut": sum(reply.cut for reply in replies.values()),
-        **prompter.partly,
+        **prompter.lost_parts,
     }
     if unparsed:
         notices.add(
@@ -281,7 +281,7 @@ def _read(
     return answers, counts, excerpts
 
 
-def _described(model: Endpoint | LocalModel, replies: Sequence[Reply], notices: Notices) -> ChatModel:
+def _model_details(model: Endpoint | LocalModel, replies: Sequence[Reply], notices: Notices) -> ChatModel:
     if isinstance(model, LocalModel):
         return {"name": model.name, "revision": model.revision, "device": model.device, "greedy": True}
     served = list(dict.fromkeys(reply.served_by for reply in replies if reply.served_by))

@@ -27,133 +27,9 @@ from goldline.tasks.analysis import ErrorAnalyzer, Matches
 from goldline.tasks.base import TestSet
 from goldline.text.sequences import Mask
 
-# How much each item moves a system's score.
-#
-# An item's own score would rank one-word items first. Its effect on the whole weighs length too.
-
-_NOTHING = 1e-10
-
-
-class ItemEffects:
-    """Gains are positive whichever way the metric runs.
-
-    An average over labels goes by the F1 of all labels together, which needs no table of items by labels.
-    """
-
-    def __init__(self, metric: Metric, counts: Counts) -> None:
-        self._metric, self._traits = metric, traits(metric)
-        self._rows = over_all_labels(counts) if traits(metric).per_label else dense(counts)
-        self._sums = self._rows.sum(axis=0)
-
-    def worst(self) -> Ints:
-        """The items with a fault, first those without which the score would gain most."""
-        if self._traits.per_label:
-            shortfall = 1 - self._goodness(self._rows)
-        else:
-            scores, (lowest, highest) = score_items(self._metric, self._rows), self._traits.bounds
-            shortfall = highest - scores if self._metric.higher_is_better else scores - lowest
-        gains = self._gain(self._sums - self._rows)
-        return _by_gain(gains, np.where(np.isnan(shortfall), gains, shortfall) > _NOTHING)
-
-    def behind(self, other: "ItemEffects") -> Ints:
-        """The items on which the other system's answer would raise this one's score, the most first."""
-        gains = self._gain(self._sums - self._rows + other._rows)
-        return _by_gain(gains, gains > _NOTHING)
-
-    def item_score(self, at: int) -> float | None:
-        return (
-            None if self._traits.per_label else float(score_items(self._metric, self._rows[at : at + 1])[0])
-        )
-
-    def _gain(self, sums: Floats) -> Floats:
-        return np.nan_to_num(self._goodness(sums) - self._goodness(self._sums))
-
-    def _goodness(self, sums: Floats) -> Floats:
-        if self._traits.per_label:
-            return ratio(2 * sums[..., 0], sums[..., 1] + sums[..., 2])
-        return self._metric.score(sums) * (1 if self._metric.higher_is_better else -1)
-
-
-def _by_gain(gains: Floats, chosen: Mask) -> Ints:
-    found = np.flatnonzero(chosen)
-    return found[np.argsort(-gains[found], kind="stable")]
-
-
-# Items by length, and words by frequency in training, in a few bands each.
-
-_LENGTH_BANDS, _ITEMS_A_BAND = 4, 10
+_EPSILON = 1e-10
+_LENGTH_BANDS, _MIN_BAND_ITEMS = 4, 10
 _FREQUENCY_BANDS = {"unseen": 0, "1–4": 1, "5–49": 5, "50+": 50}
-
-
-class _ShareRight(Metric):
-    """An output is its counts already: right pieces and all pieces of each item."""
-
-    _traits = Traits("Share right", Proportion())
-
-    def statistics(self, gold: Any, output: Floats) -> Floats:
-        return output
-
-    def score(self, sums: Floats) -> Floats:
-        return 100 * ratio(sums[..., 0], sums[..., 1])
-
-
-def length_bands(
-    lengths: Indices,
-    metric: Metric,
-    counts: Mapping[str, Sequence[Counts]],
-    units: Units,
-    config: InferenceConfig,
-) -> Iterator[Band]:
-    """Up to four bands of about equally many items; nothing if there would be only one."""
-    starts = _band_starts(lengths)
-    if len(starts) < 2:
-        return
-    band_of = np.searchsorted(starts, lengths, side="right") - 1
-    for band, start in enumerate(starts):
-        keep = band_of == band
-        end = int(lengths[keep].max())
-        scores = infer(metric, counts, units.within(keep), config, Notices()).scores
-        yield _band(f"{start}–{end}" if end > start else str(start), int(keep.sum()), scores)
-
-
-def _band_starts(lengths: Indices) -> list[int]:
-    values, sizes = np.unique(lengths, return_counts=True)
-    before, kept = np.cumsum(sizes) - sizes, [0]
-    for band in range(1, _LENGTH_BANDS):
-        at = int(np.abs(before - band * len(lengths) / _LENGTH_BANDS).argmin())
-        if min(before[at] - before[kept[-1]], len(lengths) - before[at]) >= _ITEMS_A_BAND:
-            kept.append(at)
-    return [int(values[at]) for at in kept]
-
-
-def frequency_counts(matches: Matches, items: int) -> Floats | None:
-    """[bands, items, 2]: the right pieces and all pieces."""
-    if matches.frequencies is None:
-        return None
-    band = np.searchsorted(list(_FREQUENCY_BANDS.values()), matches.frequencies, side="right") - 1
-    cells, size = band * items + matches.items, len(_FREQUENCY_BANDS) * items
-    columns = [np.bincount(cells, matches.right, size), np.bincount(cells, minlength=size)]
-    return np.stack(columns, axis=-1, dtype=np.float64).reshape(-1, items, 2)
-
-
-def frequency_bands(
-    counts: Mapping[str, Sequence[Floats]], units: Units, config: InferenceConfig
-) -> Iterator[Band]:
-    """``counts`` has the ``frequency_counts`` of each system's runs. Empty bands are left out."""
-    for band, name in enumerate(_FREQUENCY_BANDS):
-        rows = {system: [run[band] for run in runs] for system, runs in counts.items()}
-        sizes = np.max([run[:, 1] for runs in rows.values() for run in runs], axis=0)
-        if sizes.any():
-            scores = infer(_ShareRight(), rows, units.within(sizes > 0), config, Notices()).scores
-            yield _band(name, int(next(iter(rows.values()))[0][:, 1].sum()), scores)
-
-
-def _band(name: str, size: int, scores: Mapping[str, Score]) -> Band:
-    return {"name": name, "count": size, "scores": {system: estimate(own) for system, own in scores.items()}}
-
-
-# The whole error analysis of one scoring run, as the report's ``details["errors"]``.
-
 #: Examples in a whole report, which keeps a page small, and in one list.
 _ALL_EXAMPLES, _LONGEST_LIST = 400, 50
 #: Up to so many systems every pair is shown; of more, only neighbours in rank.
@@ -170,7 +46,10 @@ def analyse(
     config: InferenceConfig,
     against: str | None,
 ) -> ErrorAnalysis:
-    """``outputs`` and ``counts`` hold each system's runs. Examples and edits come from the first."""
+    """The error analysis of a run, which a report holds as ``details["errors"]``.
+
+    ``outputs`` and ``counts`` hold each system's runs. Examples and edits come from the first run.
+    """
     sign = -1 if metric.higher_is_better else 1
     values = {name: sign * run_scores(metric, runs, units).mean() for name, runs in counts.items()}
     names = sorted(outputs, key=lambda name: np.nan_to_num(values[name], nan=np.inf))
@@ -200,6 +79,119 @@ def analyse(
         "excerpts": selector.excerpts(_pairs(names, against), edits),
     }
     return cast(ErrorAnalysis, to_json(found))
+
+
+class ItemEffects:
+    """Ranks items by how much each moves a system's corpus score, whichever way the metric runs.
+
+    An item's own score would rank one-word items first, while its effect on the whole weighs length too. For
+    an average over labels it uses micro F1, which needs no table of items by labels.
+    """
+
+    def __init__(self, metric: Metric, counts: Counts) -> None:
+        self._metric, self._traits = metric, traits(metric)
+        self._counts = over_all_labels(counts) if traits(metric).per_label else dense(counts)
+        self._sums = self._counts.sum(axis=0)
+
+    def worst(self) -> Ints:
+        """The items with an error, ordered by how much the score would gain without each."""
+        if self._traits.per_label:
+            shortfall = 1 - self._signed_score(self._counts)
+        else:
+            scores, (lowest, highest) = score_items(self._metric, self._counts), self._traits.bounds
+            shortfall = highest - scores if self._metric.higher_is_better else scores - lowest
+        gains = self._gain(self._sums - self._counts)
+        return _by_gain(gains, np.where(np.isnan(shortfall), gains, shortfall) > _EPSILON)
+
+    def behind(self, other: "ItemEffects") -> Ints:
+        """The items on which the other system's answer would raise this one's score, the most first."""
+        gains = self._gain(self._sums - self._counts + other._counts)
+        return _by_gain(gains, gains > _EPSILON)
+
+    def item_score(self, at: int) -> float | None:
+        return (
+            None if self._traits.per_label else float(score_items(self._metric, self._counts[at : at + 1])[0])
+        )
+
+    def _gain(self, sums: Floats) -> Floats:
+        return np.nan_to_num(self._signed_score(sums) - self._signed_score(self._sums))
+
+    def _signed_score(self, sums: Floats) -> Floats:
+        if self._traits.per_label:
+            return ratio(2 * sums[..., 0], sums[..., 1] + sums[..., 2])
+        return self._metric.score(sums) * (1 if self._metric.higher_is_better else -1)
+
+
+def _by_gain(gains: Floats, chosen: Mask) -> Ints:
+    found = np.flatnonzero(chosen)
+    return found[np.argsort(-gains[found], kind="stable")]
+
+
+class _ShareRight(Metric):
+    """The percentage of words, entities or labels that are right. It takes (right, all) for each item."""
+
+    _traits = Traits("Share right", Proportion())
+
+    def statistics(self, gold: Any, output: Floats) -> Floats:
+        return output
+
+    def score(self, sums: Floats) -> Floats:
+        return 100 * ratio(sums[..., 0], sums[..., 1])
+
+
+def length_bands(
+    lengths: Indices,
+    metric: Metric,
+    counts: Mapping[str, Sequence[Counts]],
+    units: Units,
+    config: InferenceConfig,
+) -> Iterator[Band]:
+    """Scores in up to four bands of item length, of about equal size; none if there would be only one."""
+    starts = _band_starts(lengths)
+    if len(starts) < 2:
+        return
+    band_of = np.searchsorted(starts, lengths, side="right") - 1
+    for band, start in enumerate(starts):
+        keep = band_of == band
+        end = int(lengths[keep].max())
+        scores = infer(metric, counts, units.within(keep), config, Notices()).scores
+        yield _band(f"{start}–{end}" if end > start else str(start), int(keep.sum()), scores)
+
+
+def _band_starts(lengths: Indices) -> list[int]:
+    values, sizes = np.unique(lengths, return_counts=True)
+    before, kept = np.cumsum(sizes) - sizes, [0]
+    for band in range(1, _LENGTH_BANDS):
+        at = int(np.abs(before - band * len(lengths) / _LENGTH_BANDS).argmin())
+        if min(before[at] - before[kept[-1]], len(lengths) - before[at]) >= _MIN_BAND_ITEMS:
+            kept.append(at)
+    return [int(values[at]) for at in kept]
+
+
+def frequency_counts(matches: Matches, items: int) -> Floats | None:
+    """The counts of right and of all words, entities or labels, as [frequency bands, items, 2]."""
+    if matches.frequencies is None:
+        return None
+    band = np.searchsorted(list(_FREQUENCY_BANDS.values()), matches.frequencies, side="right") - 1
+    cells, size = band * items + matches.items, len(_FREQUENCY_BANDS) * items
+    columns = [np.bincount(cells, matches.right, size), np.bincount(cells, minlength=size)]
+    return np.stack(columns, axis=-1, dtype=np.float64).reshape(-1, items, 2)
+
+
+def frequency_bands(
+    counts: Mapping[str, Sequence[Floats]], units: Units, config: InferenceConfig
+) -> Iterator[Band]:
+    """Scores in each band of training frequency that isn't empty, from each run's ``frequency_counts``."""
+    for band, name in enumerate(_FREQUENCY_BANDS):
+        rows = {system: [run[band] for run in runs] for system, runs in counts.items()}
+        sizes = np.max([run[:, 1] for runs in rows.values() for run in runs], axis=0)
+        if sizes.any():
+            scores = infer(_ShareRight(), rows, units.within(sizes > 0), config, Notices()).scores
+            yield _band(name, int(next(iter(rows.values()))[0][:, 1].sum()), scores)
+
+
+def _band(name: str, size: int, scores: Mapping[str, Score]) -> Band:
+    return {"name": name, "count": size, "scores": {system: estimate(own) for system, own in scores.items()}}
 
 
 def _pairs(names: Sequence[str], against: str | None) -> list[tuple[str, str]]:

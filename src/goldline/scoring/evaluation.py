@@ -106,7 +106,7 @@ class Evaluation:
         return found
 
     def report(self, measured: Measurements, use: Use | None) -> Report:
-        """``use`` is what the ledger knows of this test set."""
+        """Build the report from the measurements. ``use`` is what the ledger knows of this test set."""
         found = measured.by_metric
         leaderboard = Leaderboard.of(self.primary, self.entries, found[self.primary.name].scores)
         systems = tuple(self._system(entry, measured, leaderboard, use) for entry in self.entries)

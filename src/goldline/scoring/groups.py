@@ -20,7 +20,7 @@ def resampling_units(test: TestSet[Any], groups: Partition | None) -> Units:
     """The given groups, else the documents that the gold file marks, else the items."""
     items = len(test)
     if groups is not None:
-        names = _read(test, groups, "--groups")
+        names = _read_partition(test, groups, "--groups")
         units = units_of(names.values, items, test.task.noun)
         if units.count == items > 1:
             test.notices.add(
@@ -36,7 +36,8 @@ def resampling_units(test: TestSet[Any], groups: Partition | None) -> Units:
 
 def slice_breakdowns(test: TestSet[Any], slices: Mapping[str, Partition], units: Units) -> list[Breakdown]:
     return [
-        by_slice(name, _read(test, given, "--slice"), units, test.notices) for name, given in slices.items()
+        by_slice(name, _read_partition(test, given, "--slice"), units, test.notices)
+        for name, given in slices.items()
     ]
 
 
@@ -64,7 +65,7 @@ def leak_check(test: TestSet[Any], scan: Path | Report | None) -> "TrainingCheck
     )
 
 
-def _read(test: TestSet[Any], given: Partition, option: str) -> Items[str]:
+def _read_partition(test: TestSet[Any], given: Partition, option: str) -> Items[str]:
     names = read_partition(given, option, test.items, test.reader)
     test.record(option.removeprefix("--"), names)
     return names

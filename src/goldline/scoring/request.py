@@ -24,6 +24,10 @@ ReferenceScore: TypeAlias = Data | Runs | Outputs | float
 ItemScores: TypeAlias = Mapping[str, Path | Outputs]
 
 
+_BY_NAME = ("systems", "slices", "baselines", "item_scores")
+_AS_GIVEN = ("groups", "previous_best", "human", "best_of_systems", "against", "per_item", "leaks", "errors")
+
+
 @frozen
 class Request:
     """One call of ``goldline.score``, whose docstring explains the fields."""
@@ -78,10 +82,6 @@ class Request:
         for expression in request.require:
             check_form(expression)
         return request
-
-
-_BY_NAME = ("systems", "slices", "baselines", "item_scores")
-_AS_GIVEN = ("groups", "previous_best", "human", "best_of_systems", "against", "per_item", "leaks", "errors")
 
 
 def read_options(given: Mapping[str, Any]) -> ReadOptions:

@@ -21,7 +21,7 @@ _FORMS = "Write 'new>old' (significantly better), 'new>=old' (not significantly 
 
 @frozen
 class Requirement:
-    """Each of ``systems`` must stand in relation ``sign`` to ``other``: a number, or a row."""
+    """One parsed condition: each of ``systems`` is compared by ``sign`` with a number or another system."""
 
     expression: str
     systems: tuple[str, ...]
@@ -31,7 +31,7 @@ class Requirement:
 
 
 def check_form(expression: str) -> tuple[str, str, str]:
-    """The left side, the operator and the right side."""
+    """Split an expression into its left side, operator and right side, or refuse it."""
     parts = [part.strip() for part in re.split(r"([<>]=?)", str(expression))]
     if len(parts) == 1:
         raise InputError(
@@ -44,22 +44,25 @@ def check_form(expression: str) -> tuple[str, str, str]:
 
 
 def parse(
-    expression: str, rows: Sequence[str], systems: Sequence[str], metrics: Sequence[str]
+    expression: str, names: Sequence[str], systems: Sequence[str], metrics: Sequence[str]
 ) -> Requirement:
-    """A side is a number, a row, a metric (of every system), or ROW:METRIC."""
+    """Parse an expression whose sides are each a number, a system, a metric or SYSTEM:METRIC.
+
+    ``names`` includes baselines and ceilings. A metric alone applies to each of the user's ``systems``.
+    """
 
     def side(text: str) -> float | tuple[str | None, str | None]:
-        row, _, metric = text.rpartition(":")
-        if text in rows:
+        name, _, metric = text.rpartition(":")
+        if text in names:
             return text, None
         if metric.lower() in metrics or metric in metrics:
-            if not row or row in rows:
-                return row or None, metric if metric in metrics else metric.lower()
+            if not name or name in names:
+                return name or None, metric if metric in metrics else metric.lower()
         elif re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", text) and math.isfinite(float(text)):
             return float(text)
         raise InputError(
             f"In --require {quoted(expression)}, {quoted(text)} is no number, system or metric of this run.",
-            f"The systems are {listing(rows, 12)}. The metrics are {listing(metrics, 12)}; -m adds others.",
+            f"The systems are {listing(names, 12)}. The metrics are {listing(metrics, 12)}; -m adds others.",
         )
 
     left_text, sign, right_text = check_form(expression)
@@ -88,7 +91,7 @@ def outcome(
     *,
     higher_is_better: bool,
 ) -> "RequirementOutcome":
-    """Whether it is met, and why. An undefined score meets nothing."""
+    """Whether the requirement is met, and why. An undefined score never meets one."""
     other, metric = requirement.other, requirement.metric
     if isinstance(other, float):
         values = {name: scores[name].value if name in scores else None for name in requirement.systems}

@@ -57,7 +57,7 @@ def corrected_tests(results: Results) -> tuple[Comparison, ...]:
 def verdict_tests(
     name: str, primary: MetricResults, systems: Collection[str], alpha: float
 ) -> list[Comparison]:
-    """A system's tests against baselines and ceilings, which are the rows that aren't in ``systems``.
+    """A system's tests against baselines and ceilings, which are all the entries that aren't ``systems``.
 
     They are uncorrected, even where ``--against`` has put them in the family.
     """

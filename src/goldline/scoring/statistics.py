@@ -22,7 +22,7 @@ from goldline.tasks.base import SystemEntry, TestSet
 
 def chosen_metrics(
     test: TestSet[Any],
-    wanted: Sequence[str | Metric],
+    requested: Sequence[str | Metric],
     imported: Collection[str] = (),
     lower_is_better: Collection[str] = (),
 ) -> list[Metric]:
@@ -30,7 +30,7 @@ def chosen_metrics(
     for name in lower_is_better:
         if name not in imported:
             raise unknown_choice("imported metric", name, list(imported) or ["those of --item-scores"])
-    asked = list(wanted or test.task.default_metrics(test))
+    asked = list(requested or test.task.default_metrics(test))
     metrics: dict[str, Metric] = {}
     for entry in [*asked, *imported]:
         if isinstance(entry, str) and entry in imported:

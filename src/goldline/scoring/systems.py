@@ -20,8 +20,6 @@ from goldline.tasks.base import RESERVED_NAMES, SystemEntry, TestSet, name_taken
 
 #: The most passes of the greedy search for an oracle's choices.
 _ROUNDS = 20
-
-
 _DEFINITIONS = {
     "baseline": "A baseline that you gave.",
     "previous-best": "The best earlier system.",
@@ -40,8 +38,8 @@ def given_systems(test: TestSet[Any], request: Request) -> list[SystemEntry]:
             "There is no system to score.", "Name at least one system's output after the options."
         )
     entries = [
-        *_read(test, systems, "system"),
-        *_read(test, request.baselines, "baseline"),
+        *_read_systems(test, systems, "system"),
+        *_read_systems(test, request.baselines, "baseline"),
         *_reference_score(test, request.previous_best, "previous-best"),
         *_reference_score(test, request.human, "human"),
     ]
@@ -60,14 +58,14 @@ def built_systems(
     primary: Metric,
     collector: StatisticsCollector,
 ) -> list[SystemEntry]:
-    """Baselines, oracles and human scores from whatever was given."""
+    """Build every baseline, oracle and human score that the given data allows."""
     entries = list(test.task.baselines(test, primary))
     if request.annotations:
         from goldline.human.agreement.human_score import human_score
 
         entries.append(human_score(test, request.annotations, primary))
     if candidates := [output for data in request.candidates for output in test.read_candidates(data)]:
-        entry = _best_pick(test, "oracle", "of its candidates", candidates, primary, collector)
+        entry = _oracle_among(test, "oracle", "of its candidates", candidates, primary, collector)
         entries = [
             *(other for other in entries if other.name != "oracle"),
             replace(entry, exact=traits(primary).decomposes),
@@ -75,7 +73,7 @@ def built_systems(
     if request.best_of_systems:
         outputs = [output for entry in given if entry.role == "system" for output in entry.runs]
         entries.append(
-            _best_pick(test, "best-of-systems", "of the systems' outputs", outputs, primary, collector)
+            _oracle_among(test, "best-of-systems", "of the systems' outputs", outputs, primary, collector)
         )
     names = {entry.name for entry in given}
     for at, entry in enumerate(entries):
@@ -100,7 +98,7 @@ def check_against(test: TestSet[Any], request: Request, primary: Metric) -> None
             raise unknown_choice("system to test against named", str(request.against), names)
 
 
-def _best_pick(
+def _oracle_among(
     test: TestSet[Any],
     name: str,
     among: str,
@@ -154,10 +152,10 @@ def _reference_score(test: TestSet[Any], given: ReferenceScore | None, role: Rol
             raise InputError(f"The {role} score is {given}.", "Give a number on the primary metric's scale.")
         yield quoted_entry(role, float(given))
     elif given is not None:
-        yield from _read(test, given if isinstance(given, Mapping) else {role: given}, role)
+        yield from _read_systems(test, given if isinstance(given, Mapping) else {role: given}, role)
 
 
-def _read(test: TestSet[Any], outputs: Outputs, role: Role) -> Iterator[SystemEntry]:
+def _read_systems(test: TestSet[Any], outputs: Outputs, role: Role) -> Iterator[SystemEntry]:
     for name, data in outputs.items():
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"A system is named {name!r}.", "Names are strings, and not blank.")

@@ -20,14 +20,14 @@ class Leaderboard:
 
     title: str
     higher_is_better: bool
-    rows: Sequence[SystemEntry]
+    entries: Sequence[SystemEntry]
     values: Mapping[str, float]
 
     @classmethod
-    def of(cls, primary: Metric, rows: Sequence[SystemEntry], scores: Mapping[str, Score]) -> Self:
-        values = {row.name: scores[row.name].value for row in rows if row.name in scores}
+    def of(cls, primary: Metric, entries: Sequence[SystemEntry], scores: Mapping[str, Score]) -> Self:
+        values = {entry.name: scores[entry.name].value for entry in entries if entry.name in scores}
         defined = {name: known for name, value in values.items() if (known := finite(value)) is not None}
-        return cls(traits(primary).title, primary.higher_is_better, rows, defined)
+        return cls(traits(primary).title, primary.higher_is_better, entries, defined)
 
     def better(self, a: str, b: str) -> bool:
         gap = self.values[a] - self.values[b]
@@ -35,15 +35,15 @@ class Leaderboard:
 
     def ranked(self, role: Role) -> list[SystemEntry]:
         """The entries with one role, best first."""
-        rows = [row for row in self.rows if row.role == role and row.name in self.values]
-        return sorted(rows, key=lambda row: self.values[row.name], reverse=self.higher_is_better)
+        entries = [entry for entry in self.entries if entry.role == role and entry.name in self.values]
+        return sorted(entries, key=lambda entry: self.values[entry.name], reverse=self.higher_is_better)
 
     def best(self, role: Role) -> str | None:
-        return next((row.name for row in self.ranked(role)), None)
+        return next((entry.name for entry in self.ranked(role)), None)
 
     @cached_property
     def exact_oracle(self) -> str | None:
-        return next((row.name for row in self.ranked("oracle") if row.exact), None)
+        return next((entry.name for entry in self.ranked("oracle") if entry.exact), None)
 
     @cached_property
     def ceiling(self) -> str | None:
@@ -83,26 +83,26 @@ def make_verdict(
 ) -> Verdict | None:
     """The first verdict that applies; None where that depends on a test that wasn't asked for."""
     against = {test.b: test for test in tests}
-    floor = leaderboard.best("baseline")
+    baseline = leaderboard.best("baseline")
     if name not in leaderboard.values:
-        code = "no-better-than-baseline" if floor else "unanchored"
+        code = "no-better-than-baseline" if baseline else "unanchored"
         return Verdict(code, f"Its {leaderboard.title} is undefined, so it has no place on the scale.")
-    found = _outside(name, leaderboard, context)
-    if found is None and floor is not None:
-        test = against.get(floor)
-        if not leaderboard.better(name, floor) or not context.testable or (test and not test.significant):
-            found = "no-better-than-baseline", _no_better(name, floor, leaderboard, test, context)
-        elif test is None and not _untestable(floor, leaderboard):
+    found = _out_of_range(name, leaderboard, context)
+    if found is None and baseline is not None:
+        test = against.get(baseline)
+        if not leaderboard.better(name, baseline) or not context.testable or (test and not test.significant):
+            found = "no-better-than-baseline", _no_better(name, baseline, leaderboard, test, context)
+        elif test is None and not _untestable(baseline, leaderboard):
             return None
-    code, text = found or _above(name, leaderboard, against, context)
+    code, text = found or _above_baselines(name, leaderboard, against, context)
     return Verdict(code, text, tuple(tests))
 
 
 def _untestable(name: str, leaderboard: Leaderboard) -> bool:
-    return any(row.name == name and row.quoted is not None for row in leaderboard.rows)
+    return any(entry.name == name and entry.quoted is not None for entry in leaderboard.entries)
 
 
-def _outside(name: str, leaderboard: Leaderboard, context: VerdictContext) -> tuple[str, str] | None:
+def _out_of_range(name: str, leaderboard: Leaderboard, context: VerdictContext) -> tuple[str, str] | None:
     oracle, baselines = leaderboard.exact_oracle, leaderboard.ranked("baseline")
     if oracle is not None and leaderboard.better(name, oracle):
         return "above-oracle", (
@@ -119,13 +119,13 @@ def _outside(name: str, leaderboard: Leaderboard, context: VerdictContext) -> tu
 
 
 def _no_better(
-    name: str, floor: str, leaderboard: Leaderboard, test: Comparison | None, context: VerdictContext
+    name: str, baseline: str, leaderboard: Leaderboard, test: Comparison | None, context: VerdictContext
 ) -> str:
-    text = f"Not significantly better than the strongest baseline, {leaderboard.show(floor)}"
+    text = f"Not significantly better than the strongest baseline, {leaderboard.show(baseline)}"
     if test is not None and test.significant:
-        text = f"Significantly worse than the strongest baseline, {leaderboard.show(floor)}"
-    elif test is not None and test.p is not None and leaderboard.better(name, floor):
-        text += f": {_p(test.p)}"
+        text = f"Significantly worse than the strongest baseline, {leaderboard.show(baseline)}"
+    elif test is not None and test.p is not None and leaderboard.better(name, baseline):
+        text += f": {_format_p(test.p)}"
     if not context.testable:
         units = plural(context.unit.count, context.unit.noun)
         return f"{text}. With {units}, there are too few units for any gap to be significant."
@@ -135,10 +135,10 @@ def _no_better(
     return f"{text}. The smallest gap that {context.data} can detect is about {gap}."
 
 
-def _above(
+def _above_baselines(
     name: str, leaderboard: Leaderboard, against: Mapping[str, Comparison], context: VerdictContext
 ) -> tuple[str, str]:
-    human, previous, floor = (
+    human, previous, baseline = (
         leaderboard.best("human"),
         leaderboard.best("previous-best"),
         leaderboard.best("baseline"),
@@ -155,13 +155,15 @@ def _above(
             f"Better than {leaderboard.show(previous)}{_how_sure(previous, leaderboard, against)}. "
             f"Check that both had the same data and settings. {leaks} {uses}"
         )
-    if floor is None:
+    if baseline is None:
         return "unanchored", f"There is no baseline to measure it against. {context.baseline_advice}"
-    text = f"{'Better' if floor not in against else 'Significantly better'} than {leaderboard.show(floor)}"
+    text = (
+        f"{'Better' if baseline not in against else 'Significantly better'} than {leaderboard.show(baseline)}"
+    )
     ceiling = leaderboard.ceiling
-    if ceiling is not None and leaderboard.better(ceiling, floor):
+    if ceiling is not None and leaderboard.better(ceiling, baseline):
         values = leaderboard.values
-        share = (values[name] - values[floor]) / (values[ceiling] - values[floor])
+        share = (values[name] - values[baseline]) / (values[ceiling] - values[baseline])
         text += f", {share:.0%} of the way to {leaderboard.show(ceiling)}"
     if previous is not None:
         text += f", but not above {leaderboard.show(previous)}"
@@ -175,8 +177,8 @@ def _how_sure(other: str, leaderboard: Leaderboard, against: Mapping[str, Compar
     test = against.get(other)
     if test is None or test.p is None:
         return ", a quoted number that can't be tested" if _untestable(other, leaderboard) else ", untested"
-    return f", {'significantly' if test.significant else 'but not significantly'} ({_p(test.p)})"
+    return f", {'significantly' if test.significant else 'but not significantly'} ({_format_p(test.p)})"
 
 
-def _p(p: float) -> str:
+def _format_p(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

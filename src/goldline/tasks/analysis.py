@@ -21,9 +21,10 @@ SHIFTS = (1, -1, 2, -2, 3, -3)
 
 @frozen
 class Matches:
-    """For each gold word, entity or label: its item, its count in training, and whether it was found.
+    """Whether an output got each gold word, entity or label right.
 
-    ``frequencies`` is None without training data. ``edits`` holds the commonest edits by kind.
+    ``items`` gives the test item that each belongs to. ``frequencies`` gives its count in the training data,
+    and is None without any. ``edits`` holds the commonest edits by kind.
     """
 
     items: Indices

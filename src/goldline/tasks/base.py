@@ -44,6 +44,7 @@ RESERVED_NAMES = frozenset(
 
 
 def name_taken(name: str) -> InputError:
+    """The error for a user's system that has the name of a built-in baseline or oracle."""
     return InputError(
         f"{quoted(name)} is the name of a built-in row.", f"Choose another, as in my-{name}=PATH."
     )
@@ -73,6 +74,7 @@ class SystemEntry:
 
 
 def quoted_entry(role: Role, score: float) -> SystemEntry:
+    """The entry for a score that was given as a number, such as one from a paper."""
     return SystemEntry(role, role, "A quoted score: it has no interval, and can't be tested.", quoted=score)
 
 

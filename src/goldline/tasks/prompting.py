@@ -36,7 +36,7 @@ class Template:
         return field in _FIELD.findall(self.text)
 
     def fill(self, values: Mapping[str, str]) -> str:
-        """In one pass: braces in an item's own text stay as they are."""
+        """Fill in the fields in one pass, so that braces in an item's own text stay as they are."""
         return _FIELD.sub(lambda found: values[found[1]], self.text)
 
 
@@ -69,7 +69,7 @@ class PromptFormat(ABC):
         #: The words that the prompt has for each label.
         self.shown = {label: label for label in labels}
         #: Parts of answers that were lost although the rest could be read.
-        self.partly: Counter[str] = Counter()
+        self.lost_parts: Counter[str] = Counter()
 
     @classmethod
     def default_template(cls, settings: TaskSettings) -> Template:
@@ -103,7 +103,7 @@ class PromptFormat(ABC):
         if repeated := [words for words, count in Counter(self.shown.values()).items() if count > 1]:
             raise InputError(f"Two labels are shown as {quoted(repeated[0])}.", "Give each its own words.")
         self.shown = dict(sorted(self.shown.items()))
-        self.names = reply_parsing.Names(self.shown)
+        self.names = reply_parsing.LabelMatcher(self.shown)
         self.listed = ("; " if "," in "".join(self.shown.values()) else ", ").join(self.shown.values())
         if added:
             self.test.notices.add(
@@ -125,8 +125,8 @@ class PromptFormat(ABC):
     def needs_asking(self, at: int) -> bool:
         return bool(self.texts.values[at].strip())
 
-    def budget(self, at: int) -> int:
-        """Tokens enough for a plain answer, even where a tokenizer needs one for each byte."""
+    def max_tokens_for(self, at: int) -> int:
+        """The token limit for an item's reply, which is enough even if each byte takes a token."""
         return min(MOST_TOKENS, 64 + 3 * len(self.texts.values[at].encode()))
 
     @abstractmethod
@@ -141,8 +141,8 @@ class PromptFormat(ABC):
     def sample(self, at: int) -> Any:
         """Some well-formed answer, for trying the output's format before the model is asked."""
 
-    def _refuse_given_away(self, answers: Iterable[str], marks: str) -> None:
-        """A file read in the wrong format can leave each answer inside its text."""
+    def _refuse_visible_answers(self, answers: Iterable[str], marks: str) -> None:
+        """Refuse texts that hold their gold answers, as those of a file read in the wrong format can."""
         pairs = [(text, answer) for text, answer in zip(self.texts.values, answers, strict=True) if answer]
         if len(pairs) > 1 and all(
             answer.strip() in (field.strip(' "') for field in (text, *re.split(marks, text)))

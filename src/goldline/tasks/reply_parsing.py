@@ -1,4 +1,4 @@
-"""Reads labels, tags and entities out of what a model wrote. What is in doubt is never guessed."""
+"""Parses labels, tags and entities out of a model's reply. An ambiguous reply counts as unparsed."""
 
 import json
 import re
@@ -18,6 +18,7 @@ _OPENING = re.compile(r"\A[*#\s]*(?:label|answer)[*\s]*:\**", re.IGNORECASE)
 _WRAPPING = " \t\"'`*“”‘’«»()[].,:;!。"
 _NEGATED = regex.compile(r"(?:\b(?:not|no|non|never|neither|nor)|n['’]t)\W+(?:\w+\W+){0,2}\Z")
 _NOTHING = re.compile(r"none|\[\]|(?:there (?:is|are) )?no (?:named )?entit(?:y|ies)[\w ]*", re.IGNORECASE)
+_SPACED_LETTER = regex.compile(r"[[\p{L}\p{M}\p{N}]--[\p{lb=ID}\p{lb=SA}\p{lb=CJ}\p{Tibetan}]]", regex.V1)
 #: A name this short is also a common word, like 'A' or 'no', so inside a sentence it names nothing.
 _SHORT = 3
 #: No line of tags or entities is longer, and patterns needn't be tried on a runaway one.
@@ -29,16 +30,8 @@ def cleaned(answer: str) -> str:
     return _FENCE.sub("", _THOUGHT.sub("", _UNWRITABLE.sub("\ufffd", answer))).strip()
 
 
-def _folded(text: str) -> str:
-    return " ".join(re.sub(r"(?<=\w)[_-](?=\w)", " ", unicodedata.normalize("NFC", text).casefold()).split())
-
-
-def _squeezed(text: str) -> str:
-    return "".join(unicodedata.normalize("NFD", text).split())
-
-
-class Names:
-    """The labels, by the words that the prompt has for them."""
+class LabelMatcher:
+    """Finds labels in a reply. ``shown`` maps each label to the words that the prompt has for it."""
 
     def __init__(self, shown: Mapping[str, str]) -> None:
         self._exact = {words: label for label, words in shown.items()}
@@ -56,7 +49,7 @@ class Names:
         return None
 
     def one(self, answer: str) -> str | None:
-        """The label that an answer is, opens with on a line of its own, or alone mentions."""
+        """The label that is the whole reply, its first line, or the only one mentioned; else None."""
         if (label := self.exactly(answer)) is not None:
             return label
         lines = [self.exactly(line) for line in _OPENING.sub("", answer).strip().splitlines()]
@@ -92,8 +85,8 @@ class Names:
         return found or None
 
 
-def read_tags(answer: str, words: Sequence[str], names: Names) -> list[str | None]:
-    """Each word's tag, or None. Tags follow the words that they stand beside, so a gap shifts none."""
+def read_tags(answer: str, words: Sequence[str], names: LabelMatcher) -> list[str | None]:
+    """Each word's tag, or None. Tags are aligned by their words, so a skipped word shifts no others."""
     keys = list(map(_squeezed, words))
     known, lines = set(keys), _lines(answer)
     for pieces in (lines, answer.split()):
@@ -111,19 +104,8 @@ def read_tags(answer: str, words: Sequence[str], names: Names) -> list[str | Non
     return [None] * len(words)
 
 
-def _word_and_tag(line: str, known: set[str], names: Names) -> tuple[str, str] | None:
-    for form in (line, _BULLET.sub("", line), line.strip("| ")):
-        # The longest word first: in '. : PUNCT' the colon parts them, in '.: PUNCT' it may be the word's.
-        for cut in reversed(list(re.finditer(r"(?=[\s/|:_])", form))):
-            word, rest = _squeezed(form[: cut.start()]), form[cut.start() + 1 :]
-            tag = word in known and (names.exactly(rest) or names.exactly(rest.lstrip(" \t/|:=->–—")))
-            if tag:
-                return word, tag
-    return None
-
-
 def read_entities(
-    answer: str, words: Sequence[str], names: Names
+    answer: str, words: Sequence[str], names: LabelMatcher
 ) -> tuple[list[tuple[int, int, str]], int] | None:
     """Spans of words with their types, and how many listed entities found no place. None if unreadable.
 
@@ -159,6 +141,17 @@ def read_entities(
     return (sorted(spans), lost) if spans or not lost else None
 
 
+def _word_and_tag(line: str, known: set[str], names: LabelMatcher) -> tuple[str, str] | None:
+    for form in (line, _BULLET.sub("", line), line.strip("| ")):
+        # The longest word first: in '. : PUNCT' the colon parts them, in '.: PUNCT' it may be the word's.
+        for cut in reversed(list(re.finditer(r"(?=[\s/|:_])", form))):
+            word, rest = _squeezed(form[: cut.start()]), form[cut.start() + 1 :]
+            tag = word in known and (names.exactly(rest) or names.exactly(rest.lstrip(" \t/|:=->–—")))
+            if tag:
+                return word, tag
+    return None
+
+
 def _listed(answer: str) -> Iterator[tuple[str, str]]:
     """Pairs of a type and a mention, from lines or from a JSON list of objects."""
     try:
@@ -179,24 +172,21 @@ def _listed(answer: str) -> Iterator[tuple[str, str]]:
 
 
 def _occurrences(mention: str, words: Sequence[str]) -> list[tuple[int, int]]:
-    """Where a mention is a run of whole tokens, whatever its spacing; in another case only failing that."""
+    """The runs of whole tokens that spell a mention. Case is ignored only if nothing matches exactly."""
     for fold in (str, str.casefold):
-        pieces, wanted = [fold(_squeezed(word)) for word in words], fold(_squeezed(mention))
+        pieces, target = [fold(_squeezed(word)) for word in words], fold(_squeezed(mention))
         offsets = [0, *accumulate(map(len, pieces))]
         starts = {offsets[at]: at for at, piece in enumerate(pieces) if piece}
         ends = {offsets[at + 1]: at + 1 for at, piece in enumerate(pieces) if piece}
         text = "".join(pieces)
         found = [
-            (first, ends[start + len(wanted)])
+            (first, ends[start + len(target)])
             for start, first in starts.items()
-            if wanted and text.startswith(wanted, start) and start + len(wanted) in ends
+            if target and text.startswith(target, start) and start + len(target) in ends
         ]
         if found:
             return [span for span in found if not _inside_word(words, *span)] or found
     return []
-
-
-_SPACED_LETTER = regex.compile(r"[[\p{L}\p{M}\p{N}]--[\p{lb=ID}\p{lb=SA}\p{lb=CJ}\p{Tibetan}]]", regex.V1)
 
 
 def _inside_word(words: Sequence[str], start: int, end: int) -> bool:
@@ -213,3 +203,11 @@ def _lines(answer: str) -> list[str]:
 
 def _says_nothing(answer: str) -> bool:
     return any(_NOTHING.fullmatch(form) for form in (answer.strip(), answer.strip(_WRAPPING)))
+
+
+def _folded(text: str) -> str:
+    return " ".join(re.sub(r"(?<=\w)[_-](?=\w)", " ", unicodedata.normalize("NFC", text).casefold()).split())
+
+
+def _squeezed(text: str) -> str:
+    return "".join(unicodedata.normalize("NFD", text).split())

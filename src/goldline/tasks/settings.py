@@ -102,6 +102,7 @@ class TaskSettings:
 
 
 def does_not_apply(name: str, task: str) -> InputError:
+    """The error for an option or input that the task would ignore."""
     return InputError(f"--{name.replace('_', '-')} doesn't apply to {task}.", "Leave it out.")
 
 

@@ -152,11 +152,11 @@ def crossval(
     definition, config = get_task(task), InferenceConfig(confidence, seed=seed)
     own_settings = definition.settings.from_keywords(settings, definition.name, "crossval")
     parsed = parse_systems({} if systems is None else systems)
-    source = None if source is None else _once(source)
+    source = None if source is None else _reusable(source)
     with limited_to(threads):
         parts = Folds(
             definition,
-            _once(data),
+            _reusable(data),
             source,
             own_settings,
             reader,
@@ -191,7 +191,7 @@ def built_systems(folds: Folds, primary: Metric) -> list[SystemEntry]:
     for name, parts in found.items():
         first, runs = parts[0][0], tuple(answers for _, answers in parts)
         if not first.builtin_only:
-            runs = (folds.test.join_baseline(name, folds.whole(runs)),)
+            runs = (folds.test.join_baseline(name, folds.in_data_order(runs)),)
         same = len({entry.definition for entry, _ in parts}) == 1
         definition = first.definition if same else f"{first.definition} That is fold 1; each fits its own."
         entries.append(replace(first, runs=runs, definition=definition))
@@ -250,7 +250,7 @@ def measure(
 def check_outputs(
     folds: Folds, metrics: Sequence[Metric], entries: Sequence[SystemEntry], found: Results
 ) -> None:
-    """The task's own warnings, on each system's pooled answers."""
+    """Add the task's own warnings, judging each system by its answers on all folds together."""
 
     def pooled(name: str) -> dict[str, float]:
         values = {
@@ -291,8 +291,8 @@ def with_verdicts(
     )
 
 
-def _once(data: Data) -> Data:
-    """An iterator's values, which are needed more than once."""
+def _reusable(data: Data) -> Data:
+    """The data, with an iterator turned into a list so that it can be read more than once."""
     return list(data) if isinstance(data, Iterator) else data
 
 
@@ -319,7 +319,7 @@ def _own_systems(
         firsts = {notice.code: notice for part in reversed(done[name]) for notice in part.warnings}
         for notice in firsts.values():
             test.notices.add(notice.code, notice.message)
-        output = test.read_output(name, folds.whole([part.answers for part in done[name]]))
+        output = test.read_output(name, folds.in_data_order([part.answers for part in done[name]]))
         entries.append(SystemEntry(name, "system", runs=(output,)))
     return entries
 

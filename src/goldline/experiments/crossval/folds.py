@@ -73,7 +73,7 @@ class Folds:
             return pick(self.files[1].items.values, in_order(*self.files))
         return items.texts
 
-    def whole(self, parts: Sequence[Sequence[Any]]) -> list[Any]:
+    def in_data_order(self, parts: Sequence[Sequence[Any]]) -> list[Any]:
         """Each fold's answers, put back in the data's order."""
         pending = [iter(part) for part in parts]
         return [next(pending[fold]) for fold in self.fold_of.tolist()]
@@ -124,5 +124,5 @@ class Folds:
 
 
 def _suffix(file: DataFile) -> str:
-    """Commands get their files unpacked."""
+    """The file's suffix without that of its compression, since commands get their files unpacked."""
     return file.rows.suffix or Path(uncompressed_name(file.items.name)).suffix

@@ -28,11 +28,11 @@ Systems: TypeAlias = Mapping[str, str | Sequence[str] | Function]
 
 PLACEHOLDERS = ("train", "test", "output", "train_source", "fold", "seed")
 #: The warnings that only a fold's own file can give; the rest come from the whole output.
-_OF_FILES = ("ids-differ", "tokens-differ", "ambiguous-format", "several-tag-columns")
+_FILE_WARNINGS = ("ids-differ", "tokens-differ", "ambiguous-format", "several-tag-columns")
 
 
 @dataclass
-class Answered:
+class FoldOutput:
     """One system's answers on one fold, as plain values."""
 
     answers: Sequence[Any]
@@ -41,6 +41,7 @@ class Answered:
 
 
 def parse_systems(systems: Systems) -> dict[str, Command | Function]:
+    """Check the systems' names, and parse those that are commands."""
     if not isinstance(systems, Mapping):
         raise InputError(
             f"systems is a {type(systems).__name__}, but must map names to commands or functions.",
@@ -68,11 +69,11 @@ def parse_systems(systems: Systems) -> dict[str, Command | Function]:
 
 def run_functions(
     folds: Folds, systems: Mapping[str, Function], *, parallel: bool
-) -> dict[str, list[Answered]]:
-    """Unless ``parallel``, one fold at a time in the caller's thread: functions often share one model."""
+) -> dict[str, list[FoldOutput]]:
+    """Call each function on every fold. Functions often share a model, so ``parallel`` must be asked for."""
     inputs = folds.inputs or folds.test.items.ids or range(len(folds.answers))
 
-    def answer(job: tuple[str, int]) -> Answered:
+    def answer(job: tuple[str, int]) -> FoldOutput:
         name, fold = job
         train = folds.trained(fold)
         pairs = list(zip(pick(inputs, train), pick(folds.answers, train), strict=True))
@@ -97,14 +98,14 @@ def run_functions(
 @cleanup_guard()
 def run_commands(
     folds: Folds, systems: Mapping[str, Command], seed: int, notices: Notices, *, fresh: bool
-) -> dict[str, list[Answered]]:
-    """Each fold gets a folder of its own, which is kept only if its command fails."""
+) -> dict[str, list[FoldOutput]]:
+    """Run each command on every fold, in a folder of its own that is kept only if the command fails."""
     _check_commands(folds, systems, notices)
     jobs = [(name, fold) for fold in range(folds.count) for name in systems]
     root = Path(tempfile.mkdtemp(prefix="goldline-folds-"))
     cache = CommandCache(cache_folder() / "folds")
 
-    def answer(job: tuple[str, int]) -> Answered:
+    def answer(job: tuple[str, int]) -> FoldOutput:
         name, fold = job
         command, files = systems[name], folds.fold_files(fold)
         what, folder = f"{name} on fold {fold + 1}", root / f"fold-{fold + 1}-{list(systems).index(name) + 1}"
@@ -176,7 +177,7 @@ def _check_commands(folds: Folds, systems: Mapping[str, Command], notices: Notic
         )
 
 
-def _read_file(folds: Folds, fold: int, what: str, output: Path, arguments: Sequence[str]) -> Answered:
+def _read_file(folds: Folds, fold: int, what: str, output: Path, arguments: Sequence[str]) -> FoldOutput:
     try:
         return _read(folds, fold, what, output)
     except InputError as error:
@@ -186,7 +187,7 @@ def _read_file(folds: Folds, fold: int, what: str, output: Path, arguments: Sequ
         raise InputError(f"{what} {fault} The command was:\n  {shown(arguments)}") from None
 
 
-def _read(folds: Folds, fold: int, what: str, output: Data) -> Answered:
+def _read(folds: Folds, fold: int, what: str, output: Data) -> FoldOutput:
     test = folds.fold(fold, trained=False)
     answers = test.as_written(test.read_output(what, output))
     warnings = [
@@ -195,13 +196,13 @@ def _read(folds: Folds, fold: int, what: str, output: Data) -> Answered:
             notice.message.replace(str(output), what) if isinstance(output, Path) else notice.message,
         )
         for notice in test.notices
-        if notice.code in _OF_FILES
+        if notice.code in _FILE_WARNINGS
     ]
-    return Answered(answers, warnings)
+    return FoldOutput(answers, warnings)
 
 
-def _by_system(jobs: Sequence[tuple[str, int]], done: Sequence[Answered]) -> dict[str, list[Answered]]:
-    grouped: dict[str, list[Answered]] = {}
+def _by_system(jobs: Sequence[tuple[str, int]], done: Sequence[FoldOutput]) -> dict[str, list[FoldOutput]]:
+    grouped: dict[str, list[FoldOutput]] = {}
     for (name, _), entry in zip(jobs, done, strict=True):
         grouped.setdefault(name, []).append(entry)
     return grouped

@@ -1,4 +1,4 @@
-"""What a classifier's output shows besides its scores: by label, by confusion, and what looks wrong."""
+"""The analysis of a classifier's output: scores by label, confusions, warnings and error examples."""
 
 import re
 import unicodedata
@@ -75,7 +75,7 @@ def warn_unknown(name: str, figures: Sequence[LabelScores], trained: Iterable[st
 
 
 def warn_alike(file: str, noun: str, labels: Iterable[str], notices: Notices) -> None:
-    """Gold labels that were typed by hand may differ only in case, width or a full stop."""
+    """Warn of gold labels that differ only in case, width or a full stop, as hand-typed ones may."""
     if alike := [" / ".join(map(quoted, group)) for group in look_alikes(labels, strict=True)]:
         notices.add(
             "similar-labels",
@@ -85,7 +85,7 @@ def warn_alike(file: str, noun: str, labels: Iterable[str], notices: Notices) ->
 
 
 def warn_misread(file: str, gold: Coded, notices: Notices) -> None:
-    """Signs that what was read as single labels is something else."""
+    """Warn if what was read as single labels looks like lists of labels, ids or texts."""
     names = set(gold.names)
     for name in gold.names:
         parts = re.split(" *([,;|]) *", name)
@@ -123,7 +123,7 @@ def warn_undefined(name: str, figures: Sequence[LabelScores], notices: Notices) 
 def warn_imbalance(
     gold: Coded, systems: Sequence[tuple[str, Sequence[LabelScores]]], notices: Notices
 ) -> None:
-    """Name the system whose accuracy hides most, where the gold labels let accuracy mislead."""
+    """Warn if imbalanced gold labels make accuracy misleading, naming the system that it flatters most."""
     counts = np.bincount(gold.codes)
     if isinstance(gold, LabelSets) or not systems:
         return
@@ -150,7 +150,7 @@ def warn_imbalance(
 
 
 def likely_cause(gold: Coded, output: Coded) -> str | None:
-    """The usual accidents behind a score below every baseline, the most certain first."""
+    """A sentence on the accident that probably spoiled an output, trying the most certain first."""
     names: dict[str, int] = {}
     ours, theirs = gold.codes_in(names), output.codes_in(names)
     right = float(np.mean(ours == theirs))
@@ -184,40 +184,9 @@ def likely_cause(gold: Coded, output: Coded) -> str | None:
     return None
 
 
-def _confusions(gold: Coded, output: Coded) -> tuple[Ints, Ints, Ints]:
-    width = len(output.names)
-    cells, counts = np.unique(gold.codes * np.int64(width) + output.codes, return_counts=True)
-    order = np.argsort(-counts, kind="stable")
-    return cells[order] // width, cells[order] % width, counts[order]
-
-
-def _best_renaming(gold: Coded, output: Coded) -> tuple[float, list[tuple[str, str]]]:
-    """A one-to-one renaming of the output's labels, chosen greedily, and the share it makes right."""
-    if 4 * len(gold.names) > len(gold):  # With so few items a label, some renaming fits anything.
-        return 0.0, []
-    meant: dict[str, str] = {}
-    taken, right = set(), 0
-    for row, column, count in zip(*(part.tolist() for part in _confusions(gold, output)), strict=True):
-        if row not in taken and output.names[column] not in meant:
-            taken.add(row)
-            meant[output.names[column]] = gold.names[row]
-            right += count
-    return right / len(gold), [pair for pair in meant.items() if pair[0] != pair[1]]
-
-
-def _loosely(label: str) -> str:
-    """A label without case, accents, punctuation and the prefixes that toolkits add."""
-    text = unicodedata.normalize("NFKD", label).casefold().removeprefix("__label__").removeprefix("label_")
-    return ("-" if text.startswith("-") else "") + "".join(filter(str.isalnum, text)) or label
-
-
-def _percent(value: float) -> str:
-    """Enough digits that 99.99% isn't shown as 100%."""
-    digits = next((digits for digits in range(1, 8) if round(value, digits) < 100), 0)
-    return f"{round(value, digits):.10g}%"
-
-
 class LabelAnalyzer(ErrorAnalyzer[Coded]):
+    """Finds the items that a classifier labels right, with their texts' lengths and frequencies."""
+
     def __init__(self, test: "LabelTestSet") -> None:
         self._gold, units = test.gold, ErrorUnits("mixed")
         self._texts = None if test.texts is None else test.texts.values
@@ -253,3 +222,36 @@ class LabelAnalyzer(ErrorAnalyzer[Coded]):
             "answers": answers,
             "cut": cut,
         }
+
+
+def _confusions(gold: Coded, output: Coded) -> tuple[Ints, Ints, Ints]:
+    width = len(output.names)
+    cells, counts = np.unique(gold.codes * np.int64(width) + output.codes, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    return cells[order] // width, cells[order] % width, counts[order]
+
+
+def _best_renaming(gold: Coded, output: Coded) -> tuple[float, list[tuple[str, str]]]:
+    """A one-to-one renaming of the output's labels, chosen greedily, and the share it makes right."""
+    if 4 * len(gold.names) > len(gold):  # With so few items a label, some renaming fits anything.
+        return 0.0, []
+    meant: dict[str, str] = {}
+    taken, right = set(), 0
+    for row, column, count in zip(*(part.tolist() for part in _confusions(gold, output)), strict=True):
+        if row not in taken and output.names[column] not in meant:
+            taken.add(row)
+            meant[output.names[column]] = gold.names[row]
+            right += count
+    return right / len(gold), [pair for pair in meant.items() if pair[0] != pair[1]]
+
+
+def _loosely(label: str) -> str:
+    """A label without case, accents, punctuation and the prefixes that toolkits add."""
+    text = unicodedata.normalize("NFKD", label).casefold().removeprefix("__label__").removeprefix("label_")
+    return ("-" if text.startswith("-") else "") + "".join(filter(str.isalnum, text)) or label
+
+
+def _percent(value: float) -> str:
+    """Enough digits that 99.99% isn't shown as 100%."""
+    digits = next((digits for digits in range(1, 8) if round(value, digits) < 100), 0)
+    return f"{round(value, digits):.10g}%"

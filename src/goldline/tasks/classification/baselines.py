@@ -1,4 +1,4 @@
-"""Baselines for classification. Each is fitted on training data, or says that it isn't."""
+"""The baselines for classification: random guessing, the most frequent label and naive Bayes."""
 
 import sys
 import unicodedata
@@ -16,20 +16,59 @@ from goldline.tasks.base import SystemEntry
 from goldline.text.labels import Coded, LabelSets, label_names, members
 from goldline.threads import thread_map
 
-# Multinomial naive Bayes on character n-grams, with add-one smoothing.
-#
-# It equals scikit-learn's ``MultinomialNB`` over ``CountVectorizer(analyzer="char",
-# ngram_range=(1, 4))`` on NFC texts whose white space is single spaces.
-
 #: The longest n-gram: four letters of 16 bits fill one integer.
 ORDER = 4
 #: Characters in one job, so that memory stays small and progress shows.
 _BATCH = 1 << 20
 _UNSEEN = 0xFFFF
+_FROM_TEST = " Fitted on the test set itself, as there is no --train."
+
+
+def random(gold: Coded, train: Coded | None) -> SystemEntry:
+    labels = label_names(train or gold)
+    pool = plural(len(labels), "label" if train is None else "training label")
+    if isinstance(gold, LabelSets):
+        rule = f"Gives each of the {pool} with probability one half"
+    else:
+        rule = f"Guesses uniformly among the {pool}"
+    definition = f"{rule}; scored on its expected counts.{_FROM_TEST if train is None else ''}"
+    return SystemEntry("random", "baseline", definition, (Guess(labels),), builtin_only=True)
+
+
+def most_frequent(gold: Coded, train: Coded | None) -> SystemEntry:
+    fitted = train or gold
+    counts = np.bincount(fitted.codes)
+    name = min(fitted.names[code] for code in np.flatnonzero(counts == counts.max()).tolist())
+    what = "set of labels" if isinstance(gold, LabelSets) else "label"
+    definition = (
+        f"Always answers {listing(map(quoted, members(name))) or 'nothing'}, the commonest {what}"
+        f"{'.' + _FROM_TEST if train is None else ' in the training data.'}"
+    )
+    return SystemEntry(
+        "most-frequent", "baseline", definition, (type(gold)([name], np.zeros(len(gold), np.int32)),)
+    )
+
+
+def naive_bayes(train_texts: Sequence[str], train: Coded, texts: Sequence[str]) -> SystemEntry:
+    names = sorted(train.names)
+    codes = predict(train_texts, train.codes_in({name: at for at, name in enumerate(names)}), texts)
+    definition = (
+        f"Multinomial naive Bayes on lower-cased character 1- to {ORDER}-grams with add-one smoothing, "
+        f"fitted on {plural(len(train), 'training text')}."
+    )
+    if isinstance(train, LabelSets):
+        definition += " Each set of labels is one class."
+    return SystemEntry("naive-bayes", "baseline", definition, (type(train)(names, codes),))
 
 
 def predict(train: Sequence[str], codes: Indices, test: Sequence[str]) -> NDArray[np.int32]:
-    """The likeliest label of each test text, the lowest of equals. ``codes`` run from 0 without gaps."""
+    """Train multinomial naive Bayes on character n-grams, and return each test text's likeliest label.
+
+    ``codes`` are the training labels, which run from 0 without gaps. A tie goes to the lowest code.
+
+    The result equals that of scikit-learn's ``MultinomialNB``, with add-one smoothing, over
+    ``CountVectorizer(analyzer="char", ngram_range=(1, 4))`` on NFC texts whose white space is single spaces.
+    """
     sizes = np.bincount(codes)
     order = np.argsort(codes, kind="stable").tolist()
     jobs = [
@@ -106,43 +145,3 @@ def _merged(
     counts = np.bincount(np.cumsum(new) - 1, counts[order]).astype(np.int64)
     distinct, starts = np.unique(grams[new], return_index=True)
     return distinct, np.append(starts, len(counts)).astype(np.int64), labels[new], counts
-
-
-_FROM_TEST = " Fitted on the test set itself, as there is no --train."
-
-
-def random(gold: Coded, train: Coded | None) -> SystemEntry:
-    labels = label_names(train or gold)
-    pool = plural(len(labels), "label" if train is None else "training label")
-    if isinstance(gold, LabelSets):
-        rule = f"Gives each of the {pool} with probability one half"
-    else:
-        rule = f"Guesses uniformly among the {pool}"
-    definition = f"{rule}; scored on its expected counts.{_FROM_TEST if train is None else ''}"
-    return SystemEntry("random", "baseline", definition, (Guess(labels),), builtin_only=True)
-
-
-def most_frequent(gold: Coded, train: Coded | None) -> SystemEntry:
-    fitted = train or gold
-    counts = np.bincount(fitted.codes)
-    name = min(fitted.names[code] for code in np.flatnonzero(counts == counts.max()).tolist())
-    what = "set of labels" if isinstance(gold, LabelSets) else "label"
-    definition = (
-        f"Always answers {listing(map(quoted, members(name))) or 'nothing'}, the commonest {what}"
-        f"{'.' + _FROM_TEST if train is None else ' in the training data.'}"
-    )
-    return SystemEntry(
-        "most-frequent", "baseline", definition, (type(gold)([name], np.zeros(len(gold), np.int32)),)
-    )
-
-
-def naive_bayes(train_texts: Sequence[str], train: Coded, texts: Sequence[str]) -> SystemEntry:
-    names = sorted(train.names)
-    codes = predict(train_texts, train.codes_in({name: at for at, name in enumerate(names)}), texts)
-    definition = (
-        f"Multinomial naive Bayes on lower-cased character 1- to {ORDER}-grams with add-one smoothing, "
-        f"fitted on {plural(len(train), 'training text')}."
-    )
-    if isinstance(train, LabelSets):
-        definition += " Each set of labels is one class."
-    return SystemEntry("naive-bayes", "baseline", definition, (type(train)(names, codes),))

@@ -15,7 +15,7 @@ _NAMES = (*_PLAIN, "cost", *_RATES, *(f"{average}-{rate}" for average in AVERAGE
 
 
 class _AsAsked:
-    """Mixed into a rate that keeps the name it was asked by, where it would give itself another."""
+    """A mixin that makes a metric keep the name by which the user asked for it."""
 
     asked: str
 
@@ -41,7 +41,10 @@ class _FScore(_AsAsked, FScore):
 
 @frozen
 class LabelMetrics:
-    """``pooled`` says that precision and recall over all labels differ from accuracy."""
+    """Builds the classification metrics by name, for one run's settings.
+
+    ``pooled`` says that precision and recall over all labels differ from accuracy.
+    """
 
     positive: str | None
     beta: float | None

@@ -15,6 +15,8 @@ _MULTI_LABEL = (
 
 
 class LabelPrompt(PromptFormat):
+    """The prompt that shows a text and the labels, and asks for those that fit."""
+
     template = (
         "Text: {text}\n\nWhich label fits this text best? The labels are: {labels}\n"
         "Answer with one label and nothing else."
@@ -26,7 +28,7 @@ class LabelPrompt(PromptFormat):
         super().__init__(test, test.texts, label_names(test.gold))
         self._several = test.settings.multi_label
         self._blank_is_right = self._several and "" in set(test.gold)
-        self._refuse_given_away(test.gold, "[\t,;|]")
+        self._refuse_visible_answers(test.gold, "[\t,;|]")
 
     @classmethod
     def default_template(cls, settings: TaskSettings) -> Template:
@@ -37,7 +39,7 @@ class LabelPrompt(PromptFormat):
     def needs_asking(self, at: int) -> bool:
         return True
 
-    def budget(self, at: int) -> int:
+    def max_tokens_for(self, at: int) -> int:
         sizes = [len(words.encode()) + 1 for words in self.shown.values()]
         return min(MOST_TOKENS, 24 + (sum if self._several else max)(sizes))
 

@@ -56,7 +56,7 @@ def pair_labels(gold: Labels, output: Labels, notices: Notices, *, allow_missing
 
 
 def _refuse_other_order(gold: Labels, output: Labels) -> None:
-    """A column that both files have, such as the text, shows whether their rows correspond."""
+    """Refuse an output if a column that both files have, such as the text, shows another order of rows."""
     theirs = {header.casefold(): cells for header, cells in output.columns.items()}
     for header, cells in gold.columns.items():
         others = theirs.get(header.casefold())
@@ -72,13 +72,13 @@ def _refuse_other_order(gold: Labels, output: Labels) -> None:
 
 
 def _all_differ(ids: Sequence[str]) -> bool:
-    """Different hashes prove it in a fraction of the time and memory that an index of ids takes."""
+    """Whether all ids have different hashes, which shows that they differ far faster than an index does."""
     hashes = np.sort(np.fromiter(map(hash, ids), np.int64, len(ids)))
     return bool((hashes[1:] != hashes[:-1]).all())
 
 
 class LabelTestSet(TestSet[Coded]):
-    """Gold labels. In an output, the name '' is no answer: a blank, an abstention or the empty set."""
+    """A test set of labels. In an output, the label '' is no answer: a blank, abstention or empty set."""
 
     items: Labels
     settings: Settings
@@ -92,7 +92,7 @@ class LabelTestSet(TestSet[Coded]):
                 "For several labels an item, list them in one cell and pass --multi-label.",
             )
         self.label_separator = (settings.label_separator or ",") if settings.multi_label else None
-        self.items = self._read_truth(self.data.gold[0], "gold")
+        self.items = self._read_gold_labels(self.data.gold[0], "gold")
         self.gold = self.items.values
         self.labels = label_names(self.gold)
         self._abstain = None if settings.abstain is None else canonical_label(settings.abstain)
@@ -169,13 +169,13 @@ class LabelTestSet(TestSet[Coded]):
         return [LeakSide("text", self.texts, self.train_texts, _shown(self.gold), _shown(self.train.values))]
 
     def _answers(self, written: Coded) -> Coded:
-        """An output as the metrics see it."""
+        """The output with abstentions blanked, and with booleans spelled as in the gold data."""
         if self._abstain is not None:
             names = [set_name(set(members(name)) - {self._abstain}) for name in written.names]
             written = type(written).merging(names, written.codes)
         return align_boolean_spelling(self.gold, written)
 
-    def _read_truth(self, data: Data, role: Side) -> Labels:
+    def _read_gold_labels(self, data: Data, role: Side) -> Labels:
         file = self.reader.labels(data, role, side=role, separator=self.label_separator)
         self.record(role, file)
         values = file.values
@@ -223,7 +223,7 @@ class LabelTestSet(TestSet[Coded]):
     def train(self) -> Labels | None:
         if self.data.train is None:
             return None
-        file = self._read_truth(self.data.train, "train")
+        file = self._read_gold_labels(self.data.train, "train")
         file = replace(file, values=align_boolean_spelling(self.gold, file.values))
         trained = label_names(file.values)
         if set(trained).isdisjoint(self.labels):
@@ -266,6 +266,8 @@ def _shown(labels: Coded) -> Coded:
 
 
 class Classification(Task[LabelTestSet]):
+    """The classification task, in which each item has one label or a set of labels."""
+
     name = "classification"
     noun = "item"
     kind = "labels"

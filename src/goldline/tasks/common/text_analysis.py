@@ -1,4 +1,4 @@
-"""The error analysis of texts, word by word."""
+"""The error analysis of texts: which words are wrong, and why an output may be below every baseline."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -37,43 +37,43 @@ class TextAnalyzer(ErrorAnalyzer[list[str]]):
         self._references = test.prepare(test.first_references)
         wordless = test.settings.tokenize is None and is_unspaced(test.first_references)
         self._rate = rate
-        self._spaced: Callable[[Sequence[str]], Sequence[str]] = _bare_words
+        self._tokenized: Callable[[Sequence[str]], Sequence[str]] = _bare_words
         if rate is not None:
-            self._spaced = rate.units.prepare
+            self._tokenized = rate.units.prepare
         elif wordless or test.settings.tokenize is not None:
             units = ErrorUnits(
                 "mixed" if wordless else "words", test.settings.tokenize, test.settings.language
             )
-            self._spaced = units.prepare
+            self._tokenized = units.prepare
         self.length_noun = "characters" if wordless else "words"
         self.measure = (
             f"The share of the reference's {self.length_noun} that "
             + ("are transcribed right" if self._rate else "occur in the output")
             + ", by how often each occurs in the training text."
         )
-        self._words = self._spaced(self._references)
+        self._words = self._tokenized(self._references)
         several = self._rate is None and len(test.references) > 1
         self._choices = list(map(test.prepare, test.references)) if several else [self._references]
         self.lengths = np.array([len(text.split()) for text in self._words])
-        train = None if test.train is None else self._spaced(test.prepare(test.train.values))
+        train = None if test.train is None else self._tokenized(test.prepare(test.train.values))
         self._seen = None if train is None else Counter(chain.from_iterable(map(str.split, train)))
 
     def match(self, output: list[str]) -> Matches:
         if self._rate is not None:
-            references, said = self._rate.closest(self._test.gold, output)
+            references, hypothesis = self._rate.closest(self._test.gold, output)
         elif len(self._choices) > 1:
-            references = self._spaced([self._reference(at, text) for at, text in enumerate(output)])
-            said = self._spaced(output)
+            references = self._tokenized([self._reference(at, text) for at, text in enumerate(output)])
+            hypothesis = self._tokenized(output)
         else:
-            references, said = self._words, self._spaced(output)
+            references, hypothesis = self._words, self._tokenized(output)
         edits: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         items, right = [], []
         for part in batches(references):
-            alignment = align_texts(references[part], said[part], part.start)
-            found, wanted = self._matched(alignment)
-            _add_edits(alignment, found, wanted, edits)
+            alignment = align_texts(references[part], hypothesis[part], part.start)
+            in_output, in_reference = self._matched(alignment)
+            _add_edits(alignment, in_output, in_reference, edits)
             items.append(alignment.reference.items + part.start)
-            right.append(found)
+            right.append(in_output)
         frequencies = None
         if self._seen is not None:
             words = chain.from_iterable(map(str.split, references))
@@ -97,29 +97,30 @@ class TextAnalyzer(ErrorAnalyzer[list[str]]):
             "cut": max(map(len, [source or "", *texts])) > MOST_CHARACTERS,
         }
 
-    def _reference(self, at: int, said: str) -> str:
+    def _reference(self, at: int, hypothesis: str) -> str:
         """The reference closest to the output. For a transcript, that is the wording that WER scores."""
         test = self._test
         if self._rate is None:
             given = [texts[at] for texts in self._choices if texts[at].strip()]
-            return max(given, key=lambda text: Indel.normalized_similarity(text, said), default="")
+            return max(given, key=lambda text: Indel.normalized_similarity(text, hypothesis), default="")
         if len(test.references) == 1 and not self._rate.alternatives:
             return self._references[at]
         gold = test.gold_of([[texts[at]] for texts in test.references])
-        return self._rate.closest(gold, [said])[0][0]
+        return self._rate.closest(gold, [hypothesis])[0][0]
 
     def _matched(self, alignment: Alignment) -> tuple[Mask, Mask]:
         """Which reference words the output has, and which output words the reference has."""
         if self._rate is not None:
             return alignment.correct, alignment.marked(alignment.correct)
         codes: dict[str, int] = defaultdict(count().__next__)
-        gold, said = (_keys(side, codes) for side in (alignment.reference, alignment.output))
-        return np.isin(gold, said), np.isin(said, gold)
+        gold, hypothesis = (_keys(side, codes) for side in (alignment.reference, alignment.output))
+        return np.isin(gold, hypothesis), np.isin(hypothesis, gold)
 
 
 def likely_cause(
     references: Sequence[str], output: Sequence[str], sources: Sequence[str] | None
 ) -> str | None:
+    """A sentence on the accident that probably spoiled an output, trying the most certain first."""
     blank = sum(not text.strip() for text in output)
     if 2 * blank > len(output):
         return f"{blank:,} of its {plural(len(output), 'line')} {'is' if blank == 1 else 'are'} blank."
@@ -152,14 +153,14 @@ def _keys(side: Words, codes: dict[str, int]) -> Ints:
 
 
 def _add_edits(
-    alignment: Alignment, found: Mask, wanted: Mask, edits: dict[str, Counter[tuple[str, ...]]]
+    alignment: Alignment, in_output: Mask, in_reference: Mask, edits: dict[str, Counter[tuple[str, ...]]]
 ) -> None:
-    gold, said, partners = alignment.reference.words, alignment.output.words, alignment.partners
-    swapped = ~found & (partners >= 0)
-    swapped[swapped] = ~wanted[partners[swapped]]
-    edits["substitutions"].update(zip(gold[swapped], said[partners[swapped]], strict=True))
-    edits["deletions"].update(zip(gold[~found & ~swapped], strict=True))
-    edits["insertions"].update(zip(said[~wanted & ~alignment.marked(swapped)], strict=True))
+    gold, hypothesis, partners = alignment.reference.words, alignment.output.words, alignment.partners
+    swapped = ~in_output & (partners >= 0)
+    swapped[swapped] = ~in_reference[partners[swapped]]
+    edits["substitutions"].update(zip(gold[swapped], hypothesis[partners[swapped]], strict=True))
+    edits["deletions"].update(zip(gold[~in_output & ~swapped], strict=True))
+    edits["insertions"].update(zip(hypothesis[~in_reference & ~alignment.marked(swapped)], strict=True))
 
 
 def _misalignment(references: Sequence[str], output: Sequence[str]) -> str | None:

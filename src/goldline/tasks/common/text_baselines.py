@@ -10,9 +10,9 @@ from goldline.text.scripts import is_unspaced
 
 
 def constant(references: Sequence[str], train: Sequence[str] | None = None) -> SystemEntry:
-    """The same frequent words for every item. Both arguments are texts as the metrics see them.
+    """The baseline that gives the same frequent words for every item. Both arguments are normalized texts.
 
-    Its length is the median one: following each reference's length would be peeking.
+    It has the median length, since following each reference's length would use the gold data.
     """
     texts = references if train is None else train
     by_character = is_unspaced(texts)

@@ -1,4 +1,4 @@
-"""The hazard check of the text tasks: one warning a hazard, with its measured effect and its cure."""
+"""The hazard check of the text tasks: warnings on encoding, script and tokenization, with their effects."""
 
 import copy
 import math
@@ -29,11 +29,36 @@ _SUSPICIOUS = 0.04
 _SAMPLED_ITEMS = 20
 #: Up to this many lines of output in all, estimating saves nothing.
 _FEW_LINES = 1_500
+#: Tokenizers that find no words without spaces, and metrics that split at spaces whatever the tokenizer.
+_SPACE_BOUND = (None, "13a", "intl", "none")
+_SPLITTING = ("ter", "chrf++")
+
+
+def check_hazards(
+    test: TextTestSet,
+    metrics: Sequence[Metric],
+    scored: Sequence[Scored[list[str]]],
+    character_metric: str,
+) -> None:
+    """Warn of each hazard that changes a score noticeably, and name the option that removes it."""
+    if not scored:
+        return
+    # Rates of matching text: a model's score is too slow to take twice, and a user's has its own scale.
+    rates = [
+        metric for metric in metrics if traits(metric).bounds[0] == 0 and traits(metric).bounds[1] >= 100
+    ]
+    check = _HazardChecks(test, rates, scored)
+    check.other_script()
+    if rates:
+        check.mojibake()
+        check.encodings()
+        check.tokenizing()
+        check.unspaced_script(character_metric)
 
 
 @frozen
 class Effect:
-    """One system's score before and after a cure."""
+    """One system's score before and after a hazard is removed."""
 
     metric: Metric
     system: str
@@ -65,9 +90,9 @@ class Effects:
         self._totals: dict[tuple[int, int], Floats] = {}
 
     def change(
-        self, cured: TextTestSet, lines: Sequence[Collection[int]], edit: Callable[[str], str] = str
+        self, fixed: TextTestSet, lines: Sequence[Collection[int]], edit: Callable[[str], str] = str
     ) -> Change:
-        """The ``lines`` of each system scored on the test set ``cured``, after ``edit`` on both sides."""
+        """Score each system's ``lines`` again on the test set ``fixed``, after ``edit`` on both sides."""
         pairs = [(system, at) for system, changed in enumerate(lines) for at in sorted(changed)]
         owners = np.array([system for system, _ in pairs], np.int64)
         references = [[texts[at] for _, at in pairs] for texts in self.test.references]
@@ -82,9 +107,9 @@ class Effects:
         return Change(
             sums(self.metrics, self.test.gold_of(references), now),
             sums(
-                (_with_variants_of(cured, metric) for metric in self.metrics),
-                cured.gold_of([list(map(edit, texts)) for texts in references]),
-                cured.prepare(list(map(edit, written))),
+                (_with_variants_of(fixed, metric) for metric in self.metrics),
+                fixed.gold_of([list(map(edit, texts)) for texts in references]),
+                fixed.prepare(list(map(edit, written))),
             ),
             np.bincount(owners, minlength=len(lines)) / len(self.test.items),
         )
@@ -137,38 +162,12 @@ class Effects:
 
 
 def _with_variants_of(test: TextTestSet, metric: Any) -> Any:
-    """A metric's spelling variants are text too, and a cure changes them with the rest."""
+    """The metric with its spelling variants normalized like the texts of ``test``."""
     variants = getattr(metric, "variants", ())
     return replace(metric, variants=list(map(test.prepare, variants))) if variants else metric
 
 
-#: Tokenizers that find no words without spaces, and metrics that split at spaces whatever the tokenizer.
-_SPACE_BOUND = (None, "13a", "intl", "none")
-_SPLITTING = ("ter", "chrf++")
-
-
-def check_hazards(
-    test: TextTestSet,
-    metrics: Sequence[Metric],
-    scored: Sequence[Scored[list[str]]],
-    character_metric: str,
-) -> None:
-    if not scored:
-        return
-    # Rates of matching text: a model's score is too slow to take twice, and a user's has its own scale.
-    rates = [
-        metric for metric in metrics if traits(metric).bounds[0] == 0 and traits(metric).bounds[1] >= 100
-    ]
-    check = _Check(test, rates, scored)
-    check.other_script()
-    if rates:
-        check.mojibake()
-        check.encodings()
-        check.tokenizing()
-        check.unspaced_script(character_metric)
-
-
-class _Check:
+class _HazardChecks:
     """The checks for each hazard, which add their warnings to the test set's.
 
     ``texts`` holds every reference set and then every output, as written, and ``names`` names them.
@@ -191,29 +190,29 @@ class _Check:
         if "mojibake" in self.test.normalize.names:
             return
         lines = [mojibake.damaged_lines(texts) for texts in self.texts]
-        cured = self._with_step("mojibake")
-        if any(lines) and (effect := self.effects.largest(self._change(cured, lines))):
+        fixed = self._with_step("mojibake")
+        if any(lines) and (effect := self.effects.largest(self._change(fixed, lines))):
             self.damaged = lines
             self.test.notices.add(
                 "mojibake",
                 f"Some text was once read in the wrong encoding, as 'Ã©' for 'é': {self._where(lines)}. "
-                f"{self._said(effect)} {self._flags(cured)}. Better, mend the program that wrote it.",
+                f"{self._said(effect)} {self._flags(fixed)}. Better, mend the program that wrote it.",
             )
 
     def encodings(self) -> None:
-        """Unicode forms, and then the look-alikes that NFC leaves apart."""
+        """Check for mixed Unicode forms, and then for the look-alike characters that NFC leaves apart."""
         composed = self.test.normalize.composes
         odd_forms = [hazards.not_nfc(texts) for texts in self.texts]
         forms = None
         if not composed and any(odd_forms):
-            cured = self._with_step("nfc")
-            change = self._change(cured, odd_forms)
+            fixed = self._with_step("nfc")
+            change = self._change(fixed, odd_forms)
             if effect := self.effects.largest(change):
                 forms = change
                 self.test.notices.add(
                     "unicode-form",
                     f"Letters that look alike differ in Unicode form. Not in NFC: {self._where(odd_forms)}. "
-                    f"{self._said(effect)} {self._flags(cured)}.",
+                    f"{self._said(effect)} {self._flags(fixed)}.",
                 )
         self._lookalikes(odd_forms, forms)
 
@@ -224,8 +223,8 @@ class _Check:
             guess = likely_language("".join(scripts.sample(self.test.first_references)))
         if "script" in now.names and guess is None:
             return
-        cured = self._with_step("script", guess[0] if guess else None)
-        found = hazards.rule_hits(built_in_rules(cured.normalize.language), self.texts)
+        fixed = self._with_step("script", guess[0] if guess else None)
+        found = hazards.rule_hits(built_in_rules(fixed.normalize.language), self.texts)
         lines = [{at for hits in file for at in hits.lines} for file in found]
         # Mojibake is full of odd spaces and quotes, and has had its own warning.
         explained = sum(len(own.intersection(bad)) for own, bad in zip(lines, self.damaged, strict=True))
@@ -239,14 +238,14 @@ class _Check:
         # Steps that run before the rules can make them fire elsewhere.
         if now.own_rules or now.names & {"script", "punct"}:
             changed = [range(len(self.test.items))] * len(changed)
-        if effect := self.effects.largest(self._change(cured, changed), beyond=forms):
+        if effect := self.effects.largest(self._change(fixed, changed), beyond=forms):
             provided = f" (if the text is {guess[1]})" if guess else ""
             mine = self.names.index(effect.system, self.sets)
             what = _described([hits for file in (*found[: self.sets], found[mine]) for hits in file])
             self.test.notices.add(
                 "lookalike-characters",
                 f"The same text is encoded in more than one way, with {what}: {self._where(lines)}. "
-                f"{self._said(effect)} {self._flags(cured)}{provided}.",
+                f"{self._said(effect)} {self._flags(fixed)}{provided}.",
             )
 
     def tokenizing(self) -> None:
@@ -322,18 +321,18 @@ class _Check:
         return max(noticeable, key=lambda effect: abs(effect.after - effect.before), default=None)
 
     def _with_step(self, name: str, language: str | None = None) -> TextTestSet:
-        cured = copy.copy(self.test)
-        cured.normalize = cured.normalize.with_step(name, language)
-        return cured
+        fixed = copy.copy(self.test)
+        fixed.normalize = fixed.normalize.with_step(name, language)
+        return fixed
 
-    def _change(self, cured: TextTestSet, lines: Sequence[Collection[int]]) -> Change:
+    def _change(self, fixed: TextTestSet, lines: Sequence[Collection[int]]) -> Change:
         shared = set().union(*lines[: self.sets])
-        return self.effects.change(cured, [shared.union(own) for own in lines[self.sets :]])
+        return self.effects.change(fixed, [shared.union(own) for own in lines[self.sets :]])
 
-    def _flags(self, cured: TextTestSet) -> str:
-        names = ",".join(name for name in NORMALIZERS if name in cured.normalize.names)
-        added = cured.normalize.language != self.test.normalize.language
-        return f"with --normalize {names}" + (f" --language {cured.normalize.language}" if added else "")
+    def _flags(self, fixed: TextTestSet) -> str:
+        names = ",".join(name for name in NORMALIZERS if name in fixed.normalize.names)
+        added = fixed.normalize.language != self.test.normalize.language
+        return f"with --normalize {names}" + (f" --language {fixed.normalize.language}" if added else "")
 
     def _where(self, lines: Sequence[Collection[int]]) -> str:
         """'3 lines of the reference and 12 of small', the most affected files first."""
@@ -348,6 +347,7 @@ class _Check:
         return listing([*parts, f"some of {len(others) - 2} more"] if len(others) > 2 else parts)
 
     def _said(self, effect: Effect, hedge: str = "") -> str:
+        """The effect as the start of a sentence: 'BLEU would be 21.3, not 19.8,'."""
         whose = f"For {effect.system}, " if len(self.scored) > 1 else ""
         title = traits(effect.metric).title
         return f"{whose}{title} would be {hedge}{effect.after:.1f}, not {effect.before:.1f},"

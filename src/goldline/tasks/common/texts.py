@@ -20,8 +20,8 @@ Test = TypeVar("Test", bound="TextTestSet")
 _MISSING_CURE = "Give every gold id a line, or pass --missing empty to count those as empty outputs."
 
 
-class Prepared(list[str]):
-    """Normalized texts, as the metrics take them. ``written`` keeps the originals for the hazard check."""
+class NormalizedOutput(list[str]):
+    """A system's normalized texts. ``written`` keeps the originals for the hazard check."""
 
     def __init__(self, texts: Sequence[str], written: Sequence[str]) -> None:
         super().__init__(texts)
@@ -53,16 +53,16 @@ class TextTestSet(TestSet[list[str]]):
         return False
 
     def prepare(self, texts: Sequence[str]) -> list[str]:
-        """The changes asked for, made alike to references, outputs and baselines."""
+        """Apply the requested normalization, which is the same for references, outputs and baselines."""
         return self.normalize(texts)
 
     def gold_of(self, references: Sequence[Sequence[str]]) -> Any:
-        """Reference sets as written, of all items or of some, as the metrics take them."""
+        """Normalize reference sets, of all items or of some, into the form that the metrics take."""
         prepared = [self.prepare(texts) for texts in references]
         return prepared[0] if len(prepared) == 1 else References(*prepared)
 
-    def output_of(self, written: Sequence[str]) -> Prepared:
-        return Prepared(self.prepare(written), written)
+    def output_of(self, written: Sequence[str]) -> NormalizedOutput:
+        return NormalizedOutput(self.prepare(written), written)
 
     def read_output(self, name: str, data: Data) -> list[str]:
         file = self.reader.texts(data, name, side="output", gold=self.items)
@@ -100,7 +100,7 @@ class TextTestSet(TestSet[list[str]]):
         return self.gold_of(self.references) if output is None else list(output)
 
     def as_written(self, output: list[str]) -> Sequence[str]:
-        return output.written if isinstance(output, Prepared) else output
+        return output.written if isinstance(output, NormalizedOutput) else output
 
     def from_annotations(self, answers: Sequence[str]) -> list[str]:
         return self.prepare(answers)
@@ -189,7 +189,7 @@ class TextTestSet(TestSet[list[str]]):
 
 
 class TextTask(Task[Test]):
-    """What the tasks whose answers are texts share: the hazard check, and the usual causes of failure."""
+    """The base of tasks whose answers are texts. It adds the hazard check and likely causes of failure."""
 
     kind = "texts"
     #: The metric to advise for a script without spaces.

@@ -60,7 +60,7 @@ class TokenTestSet(TestSet[Output]):
 
     @abstractmethod
     def _output(self, sentences: Sentences) -> Output:
-        """An output's paired sentences as the metrics take them, with any warnings."""
+        """Convert an output's paired sentences to the form that the metrics take, and add any warnings."""
 
     def default_output(self) -> Data | None:
         """The gold file again, if like conlleval's input it also holds the predictions."""
@@ -139,19 +139,19 @@ class TokenTestSet(TestSet[Output]):
             )
 
     def _lookup_form(self, words: Sequences) -> Sequences:
-        """A word that normalizing would empty, such as a comma, stays as it is."""
+        """The normalized words. One that normalizing would empty, such as a comma, stays as it is."""
         if not self._normalize.signature:
             return words
         forms = dict(zip(words.names, self._normalize(words.names), strict=True))
         return words.renamed(lambda word: forms[word] or word)
 
     def with_lookup_form(self, entry: SystemEntry) -> SystemEntry:
-        """A baseline that looks words up, with their form added to its definition."""
+        """The baseline, with a sentence in its definition on how words are normalized for lookup."""
         form = f"after {self._normalize.signature}" if self._normalize.signature else "as written"
         return replace(entry, definition=f"{entry.definition} Words are compared {form}.")
 
     def _check_forms(self, name: str, known: Sequences) -> None:
-        """Words are looked up as written, so another Unicode form would weaken baselines unnoticed."""
+        """Warn of words that count as unseen only because ``known`` has them in another Unicode form."""
         words = self.words
         if words is None or all(map(str.isascii, words.names)):
             return
@@ -202,7 +202,7 @@ class TokenTestSet(TestSet[Output]):
                 f"{quoted(column)} was read. Choose another with --column.",
             )
 
-    def _name_unknown(self, output: Sentences, noun: str, counts: dict[str, int]) -> None:
+    def _warn_unknown(self, output: Sentences, noun: str, counts: dict[str, int]) -> None:
         if counts:
             names = (
                 f"{quoted(name)} ({counts[name]:,})" for name in sorted(counts, key=lambda n: -counts[n])

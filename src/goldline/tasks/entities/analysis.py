@@ -16,7 +16,7 @@ from goldline.metrics.entities import MATCHES, Overlaps, counts_by_type
 from goldline.metrics.per_label import label_table
 from goldline.tasks.analysis import MOST_CHARACTERS, MOST_TOKENS, ErrorAnalyzer, Matches
 from goldline.tasks.common.tokens import shown_words, window
-from goldline.tasks.tagging.analysis import commonest_rows
+from goldline.tasks.tagging.analysis import commonest_combinations
 from goldline.text.sequences import Sequences
 from goldline.text.spans import Chunks, Spans
 
@@ -28,7 +28,7 @@ _EXAMPLE_TOKENS = 60
 
 
 def describe(test: Sentences, pairs: Overlaps) -> SystemDetails:
-    """Each gold entity is correct, of the wrong type, has a wrong boundary, or is missed."""
+    """Count the gold entities that are correct, mistyped, wrongly bounded or missed, and spurious ones."""
     gold, found = pairs.gold, pairs.found
     names, (counts,) = counts_by_type(test.values, gold, [found])
     retyped = np.flatnonzero(pairs.same_ends & ~pairs.same_type)
@@ -43,7 +43,9 @@ def describe(test: Sentences, pairs: Overlaps) -> SystemDetails:
         "missed": (missed, none),
         "spurious": (none, spurious),
     }
-    confused = commonest_rows([gold.types[pairs.in_gold[retyped]], found.types[pairs.in_found[retyped]]])
+    confused = commonest_combinations(
+        [gold.types[pairs.in_gold[retyped]], found.types[pairs.in_found[retyped]]]
+    )
     details: SystemDetails = {
         "types": label_table(names, total(counts)),
         "errors": {
@@ -54,8 +56,8 @@ def describe(test: Sentences, pairs: Overlaps) -> SystemDetails:
             "spurious": len(spurious),
         },
         "confusions": [
-            {"gold": Label(gold.names[wanted]), "predicted": Label(found.names[given]), "count": count}
-            for count, wanted, given in confused
+            {"gold": Label(gold.names[expected]), "predicted": Label(found.names[predicted]), "count": count}
+            for count, expected, predicted in confused
         ],
     }
     if test.words is not None:
@@ -67,13 +69,13 @@ def describe(test: Sentences, pairs: Overlaps) -> SystemDetails:
 
 def _examples(test: Sentences, pairs: Overlaps, in_gold: Ints, in_found: Ints) -> list[EntityMistake]:
     examples: list[EntityMistake] = []
-    for wanted, given in zip(in_gold[:_EXAMPLES].tolist(), in_found[:_EXAMPLES].tolist(), strict=False):
-        start = pairs.gold.starts[wanted] if wanted >= 0 else pairs.found.starts[given]
+    for expected, predicted in zip(in_gold[:_EXAMPLES].tolist(), in_found[:_EXAMPLES].tolist(), strict=False):
+        start = pairs.gold.starts[expected] if expected >= 0 else pairs.found.starts[predicted]
         examples.append(
             {
                 "place": test.token_place(int(start)),
-                "gold": _mention(test, pairs.gold, wanted),
-                "predicted": _mention(test, pairs.found, given),
+                "gold": _mention(test, pairs.gold, expected),
+                "predicted": _mention(test, pairs.found, predicted),
             }
         )
     return examples
@@ -113,6 +115,8 @@ def likely_cause(gold: Spans, found: Spans) -> str | None:
 
 
 class EntityAnalyzer(ErrorAnalyzer[Chunks]):
+    """Finds the gold entities that an output marks exactly."""
+
     measure = "The share of gold entities that are found exactly, by how often each is marked in training."
 
     def __init__(self, test: "EntityTestSet") -> None:
@@ -120,21 +124,25 @@ class EntityAnalyzer(ErrorAnalyzer[Chunks]):
         self.length_noun = "characters" if test.items.by_character else "words"
         self._frequencies = None
         words, train_words = test.words, test.train_words
-        if words is not None and train_words is not None and test.mentions is not None:
-            seen = Counter(_mentions(train_words, test.mentions))
-            self._frequencies = np.array([seen[name] for name in _mentions(words, test.wanted)], dtype=int)
+        if words is not None and train_words is not None and test.train_spans is not None:
+            seen = Counter(_mentions(train_words, test.train_spans))
+            self._frequencies = np.array(
+                [seen[name] for name in _mentions(words, test.gold_spans)], dtype=int
+            )
 
     def match(self, output: Chunks) -> Matches:
-        wanted = self._test.wanted
-        pairs = Overlaps.of(wanted, self._test.found(output))
-        right = np.zeros(len(wanted), dtype=bool)
+        expected = self._test.gold_spans
+        pairs = Overlaps.of(expected, self._test.found(output))
+        right = np.zeros(len(expected), dtype=bool)
         right[pairs.in_gold[pairs.same_ends & pairs.same_type]] = True
-        return Matches(self._test.gold.sentences_of(wanted.starts), self._frequencies, right)
+        return Matches(self._test.gold.sentences_of(expected.starts), self._frequencies, right)
 
     def example(self, at: int, outputs: Sequence[Chunks]) -> EntityExample:
         """The sentence as one text, and entities as [start, end, type] in its characters."""
         start, end = self._test.gold.offsets[at : at + 2].tolist()
-        rows = [_within(spans, start, end) for spans in (self._test.wanted, *map(self._test.found, outputs))]
+        rows = [
+            _within(spans, start, end) for spans in (self._test.gold_spans, *map(self._test.found, outputs))
+        ]
         disputed = set().union(*rows) - set(rows[0]).intersection(*rows[1:])
         most, gap = (MOST_CHARACTERS, "") if self._items.by_character else (MOST_TOKENS, " ")
         shown = window(end - start, min(disputed, default=(0,))[0], most)

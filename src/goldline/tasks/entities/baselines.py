@@ -12,9 +12,8 @@ from goldline.text.spans import Chunks, Spans
 LONGEST = 100
 
 
-def lookup_row(
-    words: Sequences, train_words: Sequences, mentions: Spans, *, by_character: bool
-) -> SystemEntry:
+def lookup(words: Sequences, train_words: Sequences, mentions: Spans, *, by_character: bool) -> SystemEntry:
+    """The baseline that marks the training data's ``mentions`` wherever they recur in the test words."""
     lengths, types = _longest_matches(words, train_words, mentions, _edges(words, by_character))
     starts, reached = [], 0
     found = np.flatnonzero(lengths)

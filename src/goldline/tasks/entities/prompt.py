@@ -11,6 +11,8 @@ from goldline.text.spans import OUTSIDE
 
 
 class EntityPrompt(TokenPrompt):
+    """The prompt that asks for a list of a sentence's entities with their types."""
+
     template = (
         "List the named entities in this sentence: {text}\n\nThe types are: {labels}\n\n"
         'Write one entity a line as "TYPE: entity", spelled exactly as in the sentence. '
@@ -28,7 +30,7 @@ class EntityPrompt(TokenPrompt):
         found = reply_parsing.read_entities(reply, self.words[at], self.names)
         if found is None:
             return None
-        self.partly["unplaced_entities"] += found[1]
+        self.lost_parts["unplaced_entities"] += found[1]
         return self._tags(at, found[0])
 
     def blank(self, at: int) -> Any:
@@ -38,7 +40,7 @@ class EntityPrompt(TokenPrompt):
         return self._tags(at, [(0, 1, next(iter(self.shown)))] if self.words[at] else [])
 
     def _tags(self, at: int, spans: Iterable[tuple[int, int, str]]) -> list[str]:
-        """In the gold data's scheme, or ``--ill-formed drop`` would drop them all."""
+        """The spans as tags in the gold data's scheme. In another, ``--ill-formed drop`` would drop them."""
         tags = [OUTSIDE] * len(self.words[at])
         for start, end, label in spans:
             marks = ["B", *"I" * (end - start - 1)]

@@ -22,7 +22,7 @@ from goldline.metrics.entities import (
 from goldline.tasks.base import SystemEntry, Task, TaskData
 from goldline.tasks.common.tokens import TokenTestSet
 from goldline.tasks.entities import Settings, analysis
-from goldline.tasks.entities.baselines import lookup_row
+from goldline.tasks.entities.baselines import lookup
 from goldline.text.spans import Chunks, Spans, read_chunks
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class EntityTestSet(TokenTestSet[Chunks]):
-    """``wanted`` holds the gold entities, and ``mentions`` those of the training data."""
+    """A test set of sentences with entities: ``gold_spans``, and ``train_spans`` from the training data."""
 
     def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
         self._ill_formed = settings.ill_formed or "repair"
@@ -44,15 +44,15 @@ class EntityTestSet(TokenTestSet[Chunks]):
         }
         super().__init__(task, data, settings, reader)
         self.gold = self._chunks(self.items, None)
-        self.wanted = self.gold.entities(self._ill_formed)
-        self.mentions = (
+        self.gold_spans = self.gold.entities(self._ill_formed)
+        self.train_spans = (
             None if self.train is None else self._chunks(self.train, None).entities(self._ill_formed)
         )
-        trained = [] if self.mentions is None else self.mentions.used()
-        self._check_tag_sets("entity types", self.wanted.used(), trained)
+        trained = [] if self.train_spans is None else self.train_spans.used()
+        self._check_tag_sets("entity types", self.gold_spans.used(), trained)
 
     def choose(self, outputs: Sequence[Chunks], choices: Indices) -> Chunks:
-        """Entities are chosen, not tags, since the outputs may use different schemes."""
+        """Choose entities and not tags from each output, since the outputs may use different schemes."""
         found = map(self.found, outputs)
         parts = [one.where(choices[self.gold.sentences_of(one.starts)] == at) for at, one in enumerate(found)]
         names = sorted({name for part in parts for name in part.used()})
@@ -65,15 +65,16 @@ class EntityTestSet(TokenTestSet[Chunks]):
         return Chunks.of_spans(spans.where(np.argsort(spans.starts)), self.gold.offsets)
 
     def found(self, output: Chunks) -> Spans:
+        """An output's entities, with the ill-formed ones repaired or dropped."""
         return output.entities(self._ill_formed, self.gold)
 
     def _output(self, sentences: Sentences) -> Chunks:
         chunks = self._chunks(sentences, self.gold)
-        spans, known = self.found(chunks), set(self.wanted.used())
+        spans, known = self.found(chunks), set(self.gold_spans.used())
         if known and not len(chunks.spans):
             self.notices.add("empty-output", f"{sentences.name} marks no entity at all.")
         counts = zip(spans.names, np.bincount(spans.types).tolist(), strict=False)
-        self._name_unknown(
+        self._warn_unknown(
             sentences, "entity types", {name: n for name, n in counts if n and name not in known}
         )
         return chunks
@@ -112,6 +113,8 @@ class EntityTestSet(TokenTestSet[Chunks]):
 
 
 class Entities(Task[EntityTestSet]):
+    """The entity recognition task, in which typed spans of tokens are scored whole."""
+
     name = "entities"
     noun = "sentence"
     kind = "spans"
@@ -134,22 +137,22 @@ class Entities(Task[EntityTestSet]):
         return test.metrics[name]
 
     def baselines(self, test: EntityTestSet, primary: Metric) -> Iterator[SystemEntry]:
-        if test.words is not None and test.train_words is not None and test.mentions is not None:
-            row = lookup_row(
-                test.words, test.train_words, test.mentions, by_character=test.items.by_character
+        if test.words is not None and test.train_words is not None and test.train_spans is not None:
+            entry = lookup(
+                test.words, test.train_words, test.train_spans, by_character=test.items.by_character
             )
-            yield test.with_lookup_form(row)
+            yield test.with_lookup_form(entry)
 
     def breakdown(self, test: EntityTestSet, output: Chunks) -> SystemDetails:
         scheme = output.scheme(test.gold)
-        details = analysis.describe(test.items, Overlaps.of(test.wanted, test.found(output)))
+        details = analysis.describe(test.items, Overlaps.of(test.gold_spans, test.found(output)))
         return details | {"scheme": scheme, "ill_formed": int(np.count_nonzero(~output.well_formed[scheme]))}
 
     def likely_cause(self, test: EntityTestSet, output: Chunks) -> str | None:
         found = test.found(output)
         if 2 * len(found) < len(output.spans):
             return "Most of its entities are ill-formed and were dropped: check its tag scheme."
-        return analysis.likely_cause(test.wanted, found)
+        return analysis.likely_cause(test.gold_spans, found)
 
     def error_analyzer(self, test: EntityTestSet) -> "ErrorAnalyzer[Any]":
         return analysis.EntityAnalyzer(test)

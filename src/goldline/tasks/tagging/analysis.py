@@ -28,25 +28,27 @@ def describe(
     gold: Sequences, output: Sequences, words: Sequences | None, known: Mask | None
 ) -> SystemDetails:
     names, (counts,) = counts_by_tag(gold, [output])
-    wanted, given = gold.codes_in(names), output.codes_in(names)
-    right = wanted == given
-    wrong = np.flatnonzero(~right & (given >= 0))
+    expected, predicted = gold.codes_in(names), output.codes_in(names)
+    right = expected == predicted
+    wrong = np.flatnonzero(~right & (predicted >= 0))
     labels = list(map(Label, names))
     details: SystemDetails = {
         "words": _accuracy(right),
         "tags": label_table(names, total(counts)),
         "confusions": [
             {"gold": labels[tag], "predicted": labels[other], "count": count}
-            for count, tag, other in commonest_rows([wanted[wrong], given[wrong]])
+            for count, tag, other in commonest_combinations([expected[wrong], predicted[wrong]])
         ],
     }
     if known is not None:
         details |= {"known": _accuracy(right[known]), "unseen": _accuracy(right[~known])}
     if (size := len(names)) <= _MATRIX_TAGS:
-        cells = np.bincount((wanted * size + given)[given >= 0], minlength=size**2).reshape(size, size)
+        cells = np.bincount((expected * size + predicted)[predicted >= 0], minlength=size**2).reshape(
+            size, size
+        )
         details["confusion"] = {"labels": labels, "counts": cells.tolist()}
     if words is not None:
-        rows = commonest_rows([words.codes[wrong], wanted[wrong], given[wrong]])
+        rows = commonest_combinations([words.codes[wrong], expected[wrong], predicted[wrong]])
         details["excerpts"] = {
             "mistakes": [
                 {
@@ -61,8 +63,8 @@ def describe(
     return details
 
 
-def commonest_rows(columns: list[Indices]) -> list[tuple[int, ...]]:
-    """The most frequent rows of these columns of codes, each after its count."""
+def commonest_combinations(columns: list[Indices]) -> list[tuple[int, ...]]:
+    """The most frequent combinations of codes across these columns, as tuples of (count, *codes)."""
     keys = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
         base = int(column.max(initial=0)) + 1
@@ -85,13 +87,13 @@ def _accuracy(right: Mask) -> WordAccuracy:
 
 
 def likely_cause(gold: Sequences, output: Sequences) -> str | None:
-    given, used = output.codes_in(gold.names), output.used()
+    predicted, used = output.codes_in(gold.names), output.used()
     if len(used) == 1:
         return f"It gives every word the tag {quoted(used[0])}."
-    if np.mean(given < 0) > 0.5:
+    if np.mean(predicted < 0) > 0.5:
         unknown = listing(map(quoted, sorted(set(used) - set(gold.names))), 3)
         return f"Most of its tags aren't in the gold data ({unknown}): another tag set, or the wrong column."
-    shifts = {"late": given[1:] == gold.codes[:-1], "early": given[:-1] == gold.codes[1:]}
+    shifts = {"late": predicted[1:] == gold.codes[:-1], "early": predicted[:-1] == gold.codes[1:]}
     shifted, direction = max((float(same.mean()), direction) for direction, same in shifts.items())
     meant = commonest(output.codes, gold.codes, len(output.names))[output.codes]
     renamed = float(np.mean(meant == gold.codes))
@@ -104,6 +106,8 @@ def likely_cause(gold: Sequences, output: Sequences) -> str | None:
 
 
 class TagAnalyzer(ErrorAnalyzer[Sequences]):
+    """Finds the words that a tagger tags right."""
+
     measure = "The share of words that are tagged right, by how often each occurs in the training data."
 
     def __init__(self, test: "TaggingTestSet") -> None:

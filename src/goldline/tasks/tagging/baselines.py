@@ -14,28 +14,14 @@ from goldline.text.sequences import NO_TAG, Sequences, all_names
 
 @frozen
 class Tagged:
+    """Words, and a tag for each."""
+
     words: Sequences
     tags: Sequences
 
 
-def commonest(keys: Indices, values: Indices, size: int) -> Ints:
-    """For each key below ``size``, its most frequent value, the first seen on a tie; -1 if none."""
-    base = int(values.max(initial=0)) + 1
-    pairs, first, counts = np.unique(keys.astype(np.int64) * base + values, True, return_counts=True)
-    order = np.lexsort((first, -counts, pairs // base))
-    owners, best = np.unique(pairs[order] // base, return_index=True)
-    found = np.full(size, -1, dtype=np.int64)
-    found[owners] = pairs[order[best]] % base
-    return found
-
-
-def _most_frequent(tags: Sequences) -> int:
-    leads = tags.frequencies == tags.frequencies.max()
-    return int(tags.codes[leads[tags.codes].argmax()])
-
-
-def guessing_rows(gold: Sequences, train: Sequences | None) -> Iterator[SystemEntry]:
-    """``random`` and ``most-frequent``, which alone may be fitted on the test set."""
+def guessing_baselines(gold: Sequences, train: Sequences | None) -> Iterator[SystemEntry]:
+    """The ``random`` and ``most-frequent`` baselines, fitted on the test set if there is no ``train``."""
     tags, origin = (gold, "the test set itself") if train is None else (train, "the training data")
     names = tags.used()
     yield SystemEntry(
@@ -52,7 +38,7 @@ def guessing_rows(gold: Sequences, train: Sequences | None) -> Iterator[SystemEn
     )
 
 
-def unigram_row(words: Sequences, train: Tagged) -> SystemEntry:
+def unigram(words: Sequences, train: Tagged) -> SystemEntry:
     fallback = _most_frequent(train.tags)
     best = commonest(train.words.codes, train.tags.codes, len(train.words.names))
     codes = np.append(best, fallback)[words.codes_in(train.words.names)]
@@ -65,10 +51,8 @@ def unigram_row(words: Sequences, train: Tagged) -> SystemEntry:
     )
 
 
-def oracle_rows(
-    test: Tagged, sources: Sequence[Tagged], origin: str, *, exact: bool
-) -> Iterator[SystemEntry]:
-    """A word's candidates are the tags that it has in any of the ``sources``."""
+def oracles(test: Tagged, sources: Sequence[Tagged], origin: str, *, exact: bool) -> Iterator[SystemEntry]:
+    """The two oracles that choose among the tags that a word has in any of the ``sources``."""
     names = [*all_names([test.tags, *(source.tags for source in sources)]), NO_TAG]
     words = np.concatenate([source.words.codes_in(test.words.names) for source in sources])
     tags = np.concatenate([source.tags.codes_in(names) for source in sources])[words >= 0]
@@ -94,3 +78,19 @@ def oracle_rows(
         "The oracle with unseen words counted wrong: the limit of the lexicon. It decides no verdict.",
         output(len(names) - 1),
     )
+
+
+def commonest(keys: Indices, values: Indices, size: int) -> Ints:
+    """For each key below ``size``, its most frequent value, the first seen on a tie; -1 if none."""
+    base = int(values.max(initial=0)) + 1
+    pairs, first, counts = np.unique(keys.astype(np.int64) * base + values, True, return_counts=True)
+    order = np.lexsort((first, -counts, pairs // base))
+    owners, best = np.unique(pairs[order] // base, return_index=True)
+    found = np.full(size, -1, dtype=np.int64)
+    found[owners] = pairs[order[best]] % base
+    return found
+
+
+def _most_frequent(tags: Sequences) -> int:
+    leads = tags.frequencies == tags.frequencies.max()
+    return int(tags.codes[leads[tags.codes].argmax()])

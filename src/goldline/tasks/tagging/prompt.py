@@ -9,6 +9,8 @@ from goldline.tasks.tagging.task import TaggingTestSet
 
 
 class TagPrompt(TokenPrompt):
+    """The prompt that asks for a sentence's words, each followed by its tag."""
+
     template = (
         "Tag each word of this sentence: {text}\n\nThe tags are: {labels}\n\n"
         "Copy the words below in order, one a line, each followed by a space and its tag. "
@@ -21,7 +23,7 @@ class TagPrompt(TokenPrompt):
         super().__init__(test, test.gold.used())
         self._none = UNPARSED if UNFILLED in self.shown else UNFILLED
 
-    def budget(self, at: int) -> int:
+    def max_tokens_for(self, at: int) -> int:
         tag = max(len(words.encode()) for words in self.shown.values())
         return min(2 * MOST_TOKENS, 32 + sum(len(word.encode()) + tag + 2 for word in self.words[at]))
 
@@ -29,7 +31,7 @@ class TagPrompt(TokenPrompt):
         tags = reply_parsing.read_tags(reply, self.words[at], self.names)
         if not any(tags):
             return None
-        self.partly["untagged_words"] += tags.count(None)
+        self.lost_parts["untagged_words"] += tags.count(None)
         return [tag or self._none for tag in tags]
 
     def blank(self, at: int) -> Any:

@@ -17,7 +17,7 @@ from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
 from goldline.tasks.base import SystemEntry, Task, TaskData
 from goldline.tasks.common.tokens import UNFILLED, TokenTestSet
 from goldline.tasks.tagging import Settings, analysis
-from goldline.tasks.tagging.baselines import Tagged, guessing_rows, oracle_rows, unigram_row
+from goldline.tasks.tagging.baselines import Tagged, guessing_baselines, oracles, unigram
 from goldline.text.sequences import Mask, Sequences, all_names, offsets_of
 from goldline.text.spans import OUTSIDE, entity_types
 
@@ -28,7 +28,7 @@ _METRICS = {metric.name: metric for metric in (TagAccuracy(), TagMacroF1(), Sent
 
 
 class TaggingTestSet(TokenTestSet[Sequences]):
-    """``dictionaries`` holds the words with known tags: those of the training data and of the lexicon."""
+    """A test set of tagged words. ``dictionaries`` has the words and tags of training and the lexicon."""
 
     def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
         super().__init__(task, data, settings, reader)
@@ -56,12 +56,12 @@ class TaggingTestSet(TokenTestSet[Sequences]):
         return Sequences(names, codes, self.gold.offsets)
 
     def join_baseline(self, name: str, answers: Sequence[Any]) -> Sequences:
-        """An oracle may leave a word without a tag, which ``read_output`` would refuse."""
+        """Join the folds directly: an oracle may leave a word untagged, which ``read_output`` refuses."""
         return Sequences.of(answers)
 
     @cached_property
     def known(self) -> Mask | None:
-        """Known words are those of the training data; without any, those of the lexicon."""
+        """Whether each test word occurs in the training data or, without any, in the lexicon."""
         if self.words is None or not self.dictionaries:
             return None
         return self.words.codes_in(next(iter(self.dictionaries.values())).words.names) >= 0
@@ -75,7 +75,7 @@ class TaggingTestSet(TokenTestSet[Sequences]):
                 "empty-output",
                 f"{sentences.name} has no tag ({UNFILLED}) for {plural(blank, 'word')}, counted wrong.",
             )
-        self._name_unknown(sentences, "tags", unknown)
+        self._warn_unknown(sentences, "tags", unknown)
         return tags
 
     def _read_lexicon(self, data: Data) -> Tagged:
@@ -103,6 +103,8 @@ class TaggingTestSet(TokenTestSet[Sequences]):
 
 
 class Tagging(Task[TaggingTestSet]):
+    """The tagging task, in which each word of a sentence has one tag."""
+
     name = "tagging"
     noun = "sentence"
     kind = "tags"
@@ -118,15 +120,15 @@ class Tagging(Task[TaggingTestSet]):
         return _METRICS[name]
 
     def baselines(self, test: TaggingTestSet, primary: Metric) -> Iterator[SystemEntry]:
-        yield from guessing_rows(test.gold, None if test.train is None else test.train.values)
+        yield from guessing_baselines(test.gold, None if test.train is None else test.train.values)
         words = test.words
         if words is None or not test.dictionaries:
             return
         if train := test.dictionaries.get("the training data"):
-            yield test.with_lookup_form(unigram_row(words, train))
+            yield test.with_lookup_form(unigram(words, train))
         sources, origin = list(test.dictionaries.values()), " or ".join(test.dictionaries)
         exact = isinstance(primary, TagAccuracy | SentenceAccuracy)
-        yield from oracle_rows(Tagged(words, test.gold), sources, origin, exact=exact)
+        yield from oracles(Tagged(words, test.gold), sources, origin, exact=exact)
 
     def breakdown(self, test: TaggingTestSet, output: Sequences) -> SystemDetails:
         return analysis.describe(test.gold, output, test.items.words, test.known)

@@ -32,7 +32,7 @@ class TaggedWords:
 def tagged_words(
     written: Sequence[str], tags: Sequence[Sequence[str]], prepare: Callable[[list[str]], Sequence[str]]
 ) -> TaggedWords:
-    """Preparing may drop a word or cut it up; each part keeps the word's tag."""
+    """Normalize and tokenize tagged words. If a word is cut up, each of its parts keeps its tag."""
     words = list({word for text in written for word in text.split()})
     units = dict(zip(words, map(str.split, prepare(words)), strict=True))
     return TaggedWords(

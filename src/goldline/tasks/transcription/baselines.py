@@ -1,4 +1,4 @@
-"""The human row of a transcription: how far the transcribers are from one another."""
+"""The human score of a transcription: each transcriber's error rate against the others."""
 
 from collections.abc import Sequence
 
@@ -25,13 +25,13 @@ class Transcribers:
         self.overlap = bool((self._people > 1).any())
 
     def own_score(self, metric: ErrorRate) -> float:
-        return float(metric.score(total(self._in_their_place(metric, self._transcripts))))
+        return float(metric.score(total(self._leave_one_out(metric, self._transcripts))))
 
     def score_of(self, metric: ErrorRate, output: Sequence[str]) -> float:
         """A system's score on the transcribers' own terms: the same items and references."""
-        return float(metric.score(total(self._in_their_place(metric, [output] * len(self._gold)))))
+        return float(metric.score(total(self._leave_one_out(metric, [output] * len(self._gold)))))
 
-    def _in_their_place(self, metric: Metric, outputs: Sequence[Sequence[str]]) -> Floats:
+    def _leave_one_out(self, metric: Metric, outputs: Sequence[Sequence[str]]) -> Floats:
         """The counts of each ``outputs[i]`` against everyone but transcriber i.
 
         An item's counts are the mean over its transcribers, so that every item weighs as it does
@@ -47,11 +47,11 @@ class Transcribers:
                 sums[items] += np.asarray(counts)
         return np.asarray(sums / np.maximum(self._people, 1)[:, None])
 
-    def row(self) -> SystemEntry:
+    def entry(self) -> SystemEntry:
         transcripts = self._transcripts
 
         def counts(metric: Metric) -> Counts | None:
-            return self._in_their_place(metric, transcripts) if isinstance(metric, ErrorRate) else None
+            return self._leave_one_out(metric, transcripts) if isinstance(metric, ErrorRate) else None
 
         definition = (
             f"Each of the {len(transcripts)} transcribers, scored against the "

@@ -41,7 +41,7 @@ class TranscriptionTestSet(TextTestSet):
 
     @property
     def expects_blanks(self) -> bool:
-        """A blank line is silence, but an empty cell is more often an oversight."""
+        """True except in tables: a blank line is silence, but an empty cell is more often an oversight."""
         return self.format != "table"
 
     def error_rate(self, name: str) -> ErrorRate:
@@ -60,7 +60,7 @@ class TranscriptionTestSet(TextTestSet):
         return metric.for_one_reference() if len(self.references) == 1 else metric
 
     def gold_of(self, references: Sequence[Sequence[str]]) -> Any:
-        """Alternatives stay in the text, for the metrics; ``prepare`` sees only the words between them."""
+        """Normalize the references' words, and keep the marks of their alternatives for the metrics."""
         if not self._alternatives:
             return super().gold_of(references)
         prepared = [
@@ -185,6 +185,8 @@ class TranscriptionTestSet(TextTestSet):
 
 
 class Transcription(TextTask[TranscriptionTestSet]):
+    """The transcription task, in which texts are scored by error rates such as WER and CER."""
+
     name = "transcription"
     noun = "utterance"
     settings = Settings
@@ -201,7 +203,7 @@ class Transcription(TextTask[TranscriptionTestSet]):
     def baselines(self, test: TranscriptionTestSet, primary: Metric) -> Iterator[SystemEntry]:
         yield constant_baseline(test)
         if test.transcribers is not None:
-            yield test.transcribers.row()
+            yield test.transcribers.entry()
 
     def check(
         self, test: TranscriptionTestSet, metrics: Sequence[Metric], scored: Sequence[Scored[list[str]]]

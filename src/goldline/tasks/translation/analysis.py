@@ -21,7 +21,7 @@ _LONG_CHARACTERS = 2_000
 
 
 def check_long_ter(test: TextTestSet, ter: Metric, scored: Sequence[Scored[list[str]]]) -> None:
-    """Shifts can only save edits, so any beyond the plain edit distance come from the search."""
+    """Warn if TER exceeds the plain edit distance, which only its limited search can cause."""
     long = [at for at, text in enumerate(test.first_references) if len(text) > _LONG_CHARACTERS]
     if not long or not scored or not isinstance(ter, TER):
         return

@@ -28,7 +28,7 @@ _TEXT_BITS = 20
 
 @frozen
 class _Index:
-    """For n-gram i of a vocabulary, ``texts[starts[i]:starts[i + 1]]`` are training texts that have it."""
+    """An inverted index: ``texts[starts[i]:starts[i + 1]]`` are the training texts that have n-gram i."""
 
     starts: Ints
     texts: Ints
@@ -100,8 +100,8 @@ def _index(texts: Sequence[str], vocabulary: Ints, order: int, advance: progress
         counts = np.bincount(owners - owners.min())
         sizes[owners.min() : owners.max() + 1] = counts
         grams = np.minimum(np.searchsorted(vocabulary, hashes), len(vocabulary) - 1)
-        wanted = vocabulary[grams] == hashes
-        grams, owners = grams[wanted], owners[wanted]
+        in_vocabulary = vocabulary[grams] == hashes
+        grams, owners = grams[in_vocabulary], owners[in_vocabulary]
         earlier = frequency[grams] + np.arange(len(grams)) - np.searchsorted(grams, grams)
         kept_grams.append(grams[earlier < _POSTINGS])
         kept_texts.append(owners[earlier < _POSTINGS])

@@ -7,13 +7,15 @@ from goldline.tasks.translation.task import TranslationTestSet
 
 
 class TranslationPrompt(PromptFormat):
+    """The prompt that asks for a translation of the source text."""
+
     template = "Answer with the translation only. Translate this text into {language}:\n\n{text}"
     field_names = ("text", "language")
     unreadable = "They are blank in the output."
 
     def __init__(self, test: TranslationTestSet) -> None:
         super().__init__(test, test.source, ())
-        self._refuse_given_away(test.first_references, "[\t|]")
+        self._refuse_visible_answers(test.first_references, "[\t|]")
 
     def parse(self, at: int, reply: str) -> Any:
         return (

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class TranslationTestSet(TextTestSet):
+    """A test set of reference translations. An unknown tokenizer is refused before any file is read."""
+
     settings: Settings
 
     def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
@@ -69,6 +71,8 @@ METRICS: dict[str, Callable[[TranslationTestSet], Metric]] = {
 
 
 class Translation(TextTask[TranslationTestSet]):
+    """The translation task, in which a rewritten source text is compared with references."""
+
     name = "translation"
     noun = "segment"
     settings = Settings
