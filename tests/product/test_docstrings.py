@@ -1,6 +1,8 @@
-"""The examples in the docstrings of the public names run, and print what they show."""
+"""Every public name has an example that prints what it shows, and functions document their parameters."""
 
 import doctest
+import inspect
+import re
 
 import pytest
 
@@ -26,5 +28,14 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
     for docstring in doctest.DocTestFinder().find(PUBLIC[name], name, globs=subject):
         runner.run(docstring, out=failures.append)
     assert not failures, "".join(failures)
-    if not runner.tries:
-        pytest.skip("the docstring has no example")
+    assert runner.tries, "the docstring has no example"
+
+
+@pytest.mark.parametrize("name", [name for name, public in PUBLIC.items() if inspect.isfunction(public)])
+def test_a_function_documents_each_parameter_and_its_result(name):
+    sections = re.split(r"^(\w+)\n-+\n", inspect.getdoc(PUBLIC[name]), flags=re.MULTILINE)
+    text_of = dict(zip(sections[1::2], sections[2::2], strict=True))
+    entries = re.findall(r"^(\w[\w, ]*?)(?: :.*)?\n {4}\S", text_of["Parameters"], flags=re.MULTILINE)
+    documented = [parameter for entry in entries for parameter in entry.split(", ")]
+    assert sorted(documented) == sorted(inspect.signature(PUBLIC[name]).parameters)
+    assert text_of["Returns"].strip()

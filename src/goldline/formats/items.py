@@ -59,7 +59,7 @@ class Segments(Items[str]):
     """Items that are texts, such as translations or transcripts."""
 
     #: Warnings about how the file was read.
-    doubts: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     #: In a table without ids, the items that follow an empty row.
     gaps: Sequence[int] = ()
 

@@ -340,15 +340,15 @@ def _keyed_segments(
         numbers.append(number)
     if not ids:
         raise file.error("No line has an id.", "Check that whatever wrote the file has finished.")
-    doubts = []
+    warnings = []
     detected = options.input_format is None and format != "trn"
     if detected and not start and heads_ids(ids) and ids[0] not in ((gold and gold.ids) or ()):
-        doubts = [header_doubt(file.name, numbers[0], ids[0])]
+        warnings = [header_warning(file.name, numbers[0], ids[0])]
         del ids[0], texts[0], numbers[0]
     if format in MARKS and detected:
         texts = _one_field(file, texts, format, options.column)
         texts = _unquoted(texts) if format == "tab" else texts
-    return Segments(file.name, texts, numbers, ids, doubts=doubts)
+    return Segments(file.name, texts, numbers, ids, warnings=warnings)
 
 
 def doubles_quotes(texts: Sequence[str]) -> bool:
@@ -382,7 +382,7 @@ def _one_field(file: TextFile, texts: list[str], format: str, column: str | None
     )
 
 
-def header_doubt(name: str, line: int, key: str) -> str:
+def header_warning(name: str, line: int, key: str) -> str:
     """The warning for a first line that was taken for a header."""
     return (
         f"Line {line} of {name} was taken for a header, since {quoted(key)} is the only id without a digit. "

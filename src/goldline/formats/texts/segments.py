@@ -84,8 +84,8 @@ def _check_rows(gold: Segments, other: Segments, notices: Notices) -> None:
 
 def check_columns(segments: Segments, notices: Notices) -> None:
     """Warn about a doubtful header or column, and about plain lines that look like a saved table."""
-    for doubt in segments.doubts:
-        notices.add("ambiguous-format", doubt)
+    for message in segments.warnings:
+        notices.add("ambiguous-format", message)
     lines = list(filter(None, segments.values))
     if segments.format != "lines" or len(lines) < 2:
         return

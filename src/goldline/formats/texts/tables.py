@@ -24,7 +24,7 @@ from goldline.formats.registry import binary_format
 from goldline.formats.tables.records import is_list_of_strings
 from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.formats.texts.keyed import are_ids, evident_format, header_doubt, heads_ids
+from goldline.formats.texts.keyed import are_ids, evident_format, header_warning, heads_ids
 
 _SAMPLE = 200
 #: A title and a few notes may stand above the header.
@@ -77,10 +77,10 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
         elif is_list_of_strings(file.text):
             format = "json"
     table = read_table(file, input_format=format, known=_known(options))
-    doubts = []
+    warnings = []
     if _has_unknown_header(table):
-        doubts = (
-            [header_doubt(table.name, table.lines[0], table.columns[0][0])] if table.columns[0][0] else []
+        warnings = (
+            [header_warning(table.name, table.lines[0], table.columns[0][0])] if table.columns[0][0] else []
         )
         table = table.below(0)
         id_at = 0 if options.id_column is None else _id_column(table, options)
@@ -93,10 +93,10 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
     _refuse_nested(table, text_at)
     headers = table.column_names
     if table.headers is None and id_at is None and table.format not in _JSON:
-        doubts += header_as_text(table.name, table.columns[text_at])
+        warnings += header_as_text(table.name, table.columns[text_at])
     elif _named_column(options, side) is None and text_at not in table.find(_ROLES[side].ranks[0]):
         taken = [at for at, header in enumerate(headers) if at == id_at or folded(header) in NO_RIVAL_NAMES]
-        doubts += rival_columns(table, text_at, taken, _ROLES[side])
+        warnings += rival_columns(table, text_at, taken, _ROLES[side])
     return Segments(
         table.name,
         list(table.columns[text_at]),
@@ -105,7 +105,7 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
         texts=None if source_at in (None, text_at) else table.columns[source_at or 0],
         columns={header: table.columns[at] for at, header in enumerate(headers) if at != text_at},
         sha256=table.sha256,
-        doubts=doubts,
+        warnings=warnings,
         gaps=() if table.format in _JSON else empty_rows(table),
     )
 

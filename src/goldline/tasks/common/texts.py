@@ -183,8 +183,8 @@ class TextTestSet(TestSet[list[str]]):
     ) -> Segments:
         file = self.reader.for_parallel_file().texts(data, role.replace("-", "_"), side=side, gold=partner)
         self.record(role, file)
-        for doubt in file.doubts:
-            self.notices.add("ambiguous-format", doubt)
+        for message in file.warnings:
+            self.notices.add("ambiguous-format", message)
         return file
 
 
