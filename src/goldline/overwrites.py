@@ -2,7 +2,8 @@
 
 Code that opens a user's file calls ``protect``, and code that will write one calls ``claim`` before the
 work begins. Whichever comes second refuses the clash. So it doesn't matter whether the file was named by a
-path, a folder, a glob or a link, or by another file.
+path, a folder, a glob or a link, or by another file. Both must be called on the command's own thread,
+since a worker thread doesn't share its record.
 """
 
 import os

@@ -1,6 +1,7 @@
 """No output of any command replaces an input or another output, however either was named."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,24 @@ def test_a_file_named_inside_an_argument_is_an_input(line, write, cli):
         write(f"{name}.txt", "".join(f"{name}{number}\n" for number in range(30)))
     write("rules.toml", "")
     refused(cli, line.split(), "also an input")
+
+
+def test_a_folder_of_a_fold_command_is_an_input_unless_the_command_writes_to_it(write, cli):
+    for name in "ab":
+        write(f"{name}.txt", "".join(f"{name}{number}\n" for number in range(30)))
+    write("data/words.txt", "kept\n")
+    write("logs/runs.txt", "")
+    write(
+        "s.py",
+        "import sys\nprint('ran', file=open('logs/runs.txt', 'a'))\nsys.stdout.writelines(open(sys.argv[1]))",
+    )
+    run = f"--run=s={Path(sys.executable).as_posix()} s.py {{test}} data logs"
+    command = ["crossval", "translation", "a.txt", "--source", "b.txt", "--folds", "2", run, "-o"]
+    for _ in range(2):  # The second time, the folds come from the cache.
+        result = cli(*command, "data/words.txt")
+        assert result.status == 2 and "also an input" in result.err
+        assert cli(*command, "logs/report.json").status == 0
+    assert Path("data/words.txt").read_text() == "kept\n"
 
 
 def test_files_behind_the_standard_streams_count(write, start):

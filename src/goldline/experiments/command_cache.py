@@ -74,6 +74,7 @@ class CommandCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._hashes: dict[tuple[Path, int, int], str] = {}
+        self._inputs: set[str] = set()
 
     @contextmanager
     def creating(self, output: Path) -> Iterator[Path]:
@@ -99,9 +100,12 @@ class CommandCache:
             record = json.loads(header)
             current = self.fingerprints(list(map(Path, record["files"])))
             unchanged = all(current.get(str(Path(name)), old) == old for name, old in record["files"].items())
-            return output if unchanged and record["sha256"] == _sha256(output) else None
+            if not unchanged or record["sha256"] != _sha256(output):
+                return None
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return None
+        self._inputs.update(record["files"])
+        return output
 
     def store(self, key: str, output: bytes, before: Mapping[str, str]) -> bool:
         """Store an output, and return whether that worked.
@@ -111,6 +115,7 @@ class CommandCache:
         """
         after = self.fingerprints(list(map(Path, before)))
         inputs = {name: old for name, old in before.items() if after.get(name) == old or _is_code(Path(name))}
+        self._inputs.update(inputs)
         header = json.dumps({"files": inputs, "sha256": _sha256(output)})
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -138,6 +143,14 @@ class CommandCache:
                 is_small = path.is_file() and path.stat().st_size <= _LARGEST_HASHED
                 found[str(path)] = self.content_hash(path) if is_small else self._size_and_time(path)
         return found
+
+    def protect_inputs(self) -> None:
+        """Keep outputs from replacing the inputs of loaded and stored results, also inside folders."""
+        paths = list(map(Path, self._inputs))
+        while paths:
+            protect(path := paths.pop())
+            with suppress(OSError):
+                paths += self._entries(path) if path.is_dir() else ()
 
     def _size_and_time(self, path: Path) -> str:
         if path.is_dir():

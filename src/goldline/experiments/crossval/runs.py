@@ -146,6 +146,7 @@ def run_commands(
         shutil.rmtree(root, ignore_errors=True)
         raise
     shutil.rmtree(root, ignore_errors=True)
+    cache.protect_inputs()
     counts = {name: sum(entry.reused for entry in own) for name, own in done.items()}
     if reused := [f"{plural(count, 'fold')} of {name}" for name, count in counts.items() if count]:
         notices.add(
