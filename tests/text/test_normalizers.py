@@ -219,6 +219,11 @@ def test_the_signature_ignores_the_order_of_names():
 RULES = "version = 1\n[[rule]]\nreason = 'Swiss spelling'\nreplace = { 'ß' = 'ss' }\n"
 
 
+def test_a_rule_file_is_not_named_by_a_str(write):
+    with pytest.raises(InputError, match="given as a str"):
+        normalizer([], None, [str(write("a.toml", RULES))])
+
+
 def test_own_rules_apply_and_sign(write):
     first = normalizer([], None, [write("a.toml", RULES)])
     second = normalizer([], None, [write("b.toml", RULES + "within = 'ß\\b'")])

@@ -154,6 +154,8 @@ def normalizer(names: Sequence[str], language: str | None = None, rules: Sequenc
 
 def _own_rules(path: Path, language: str | None) -> list[Rule]:
     """The rules in a user's file that apply to the language. A file without any is refused."""
+    if not isinstance(path, Path):
+        raise InputError(f"A rule file was given as a {type(path).__name__}.", "Pass a pathlib.Path.")
     protect(path)
     try:
         data = path.read_bytes()
