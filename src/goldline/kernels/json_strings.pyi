@@ -1,4 +1,7 @@
-"""Extracts the strings of JSON Lines for a corpus scan, without building objects."""
+"""Extracts the strings of JSON Lines for a corpus scan, without building objects.
+
+The ``json`` module isn't used, because it needs a whole line in memory and holds the GIL.
+"""
 
 from collections.abc import Sequence
 

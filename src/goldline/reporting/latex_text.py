@@ -1,4 +1,7 @@
-"""Any text as LaTeX that pdfLaTeX compiles without further packages."""
+"""Escapes any text as LaTeX that pdfLaTeX compiles without further packages.
+
+pylatexenc isn't used, because it leaves Arabic letters and Yoruba's stacked accents unescaped.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,8 @@
-"""Repairs mojibake: UTF-8 that was read as Windows-1252 or Latin-1 and saved again, as in 'Ã©' for 'é'."""
+"""Repairs mojibake: UTF-8 that was read as Windows-1252 or Latin-1 and saved again, as in 'Ã©' for 'é'.
+
+ftfy isn't used, because it repairs other texts than this does, so scores would change. It leaves a damaged
+'mɔ' as it is, for example.
+"""
 
 import re
 from collections.abc import Sequence

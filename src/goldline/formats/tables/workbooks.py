@@ -93,7 +93,10 @@ class _SheetRows(FileRows):
 
 
 def write_workbook(rows: Iterable[Sequence[str]]) -> bytes:
-    """Rows as a plain xlsx workbook, which has the same bytes whenever it has the same cells."""
+    """Rows as a plain xlsx workbook, which has the same bytes whenever it has the same cells.
+
+    No library writes it, because manifests hold the hashes of these bytes, and so they may never change.
+    """
     body = "".join(_row(number, row) for number, row in enumerate(rows, 1))
     members = {
         "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
