@@ -3,7 +3,8 @@
 A new format is one module with a subclass of ``Format``, and one line at the top of ``FORMATS``.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -27,6 +28,19 @@ class Entry(NamedTuple):
     suffixes: tuple[str, ...] = ()
     #: The first bytes of a binary format, which is recognized by them and not by its ``detect``.
     magic: tuple[bytes, ...] = ()
+    #: A cheap test of ``TextFile.head``, such as ``has("WEBVTT")``. Only if it passes is the module imported
+    #: and ``detect`` asked, whose "yes" then goes before any suffix: many formats are saved as .json or .tsv.
+    hint: Callable[[str], bool] | None = None
+
+
+def has(*marks: str) -> Callable[[str], bool]:
+    """The hint that a head holds one of these strings. A line feed stands before its first line too."""
+    return lambda head: any(mark in f"\n{head}" for mark in marks)
+
+
+def matches(pattern: str, *, needs: str = "") -> Callable[[str], bool]:
+    """The hint that a pattern is found in a file's head. It is compiled only if the head holds ``needs``."""
+    return lambda head: needs in head and re.search(pattern, head, re.MULTILINE) is not None
 
 
 TEXTS: tuple[Content, ...] = ("texts",)
@@ -73,7 +87,7 @@ def detect(request: Request) -> Format:
 
 
 def evident_format(request: Request) -> Format | None:
-    """The format that ``--input-format``, the first bytes, the suffix or the content shows, in that order."""
+    """The format shown by, in this order, ``--input-format``, the first bytes, hints, suffix or content."""
     file, name, entries = request.file, request.options.input_format, _entries(request.wanted)
     binary = binary_format(file, request.wanted)
     if name is not None:
@@ -82,17 +96,37 @@ def evident_format(request: Request) -> Format | None:
         return binary if binary is not None and "table" in named.holds else named
     if binary is not None:
         return binary
+    hinted = {
+        entry: _load(entry).detect(request) for entry in entries if entry.hint and entry.hint(file.head)
+    }
+    if claims := [_load(entry) for entry, match in hinted.items() if match == "yes"]:
+        return _only_claim(claims, file)
     for entry in entries:
         if file.suffix in entry.suffixes and _load(entry).trusts_suffix(request):
             return _load(entry)
     possible = None
-    for format in (_load(entry) for entry in entries if not entry.magic):
-        match = format.detect(request)
+    for entry in entries:
+        if entry.magic or (entry.hint and entry not in hinted):
+            continue
+        format = _load(entry)
+        match = hinted.get(entry) or format.detect(request)
         if match == "yes":
             return format
         if match == "maybe" and possible is None:
             possible = format
     return possible
+
+
+def _only_claim(claims: Sequence[Format], file: TextFile) -> Format:
+    """The one format that claims a file. Of several, the suffix may choose one; otherwise it is refused."""
+    by_suffix = [format for format in claims if file.suffix in format.suffixes]
+    if len(claims) == 1 or len(by_suffix) == 1:
+        return (by_suffix or claims)[0]
+    names = [format.name for format in claims]
+    raise file.error(
+        f"The file could be in the format {' or '.join(names)}.",
+        f"Say which, as in --input-format {names[0]}.",
+    )
 
 
 def binary_format(file: TextFile, wanted: Wanted = "any") -> Format | None:

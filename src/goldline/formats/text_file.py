@@ -3,9 +3,11 @@
 import hashlib
 import io
 import json
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
@@ -23,6 +25,8 @@ MAX_BYTES = 2 * 1024**3
 #: The first bytes of xlsx and ods files, which are zip archives, and of xls files.
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 
+#: How many of a file's first bytes the hints of formats see.
+HEAD_BYTES = 8192
 #: Bytes asked of a decompressor in one call. Damage loses the call's output, and larger calls are slower.
 _STEP = 1 << 15
 
@@ -140,6 +144,17 @@ def codec_of(head: bytes, encoding: str | None) -> Codec:
     return Codec(mark, "utf-8" if marked == "utf-8-sig" else f"{marked}-{order}")
 
 
+def _declared_encoding(data: bytes) -> str | None:
+    """The encoding that an XML declaration names, if the bytes are valid in it."""
+    if not data.startswith(b"<?xml"):
+        return None
+    if found := re.match(rb"""[^>]*\sencoding\s*=\s*["']([\w.-]+)""", data[:200]):
+        name = found[1].decode().lower()
+        with suppress(LookupError, UnicodeError):
+            return name if data.decode(name).startswith("<?xml") else None
+    return None
+
+
 def check_encoding(encoding: str | None) -> None:
     """Refuse a name that isn't a text encoding."""
     try:
@@ -193,7 +208,17 @@ class TextFile:
 
     @cached_property
     def codec(self) -> Codec:
-        return codec_of(self.data, self.encoding)
+        return codec_of(self.data, _declared_encoding(self.data) or self.encoding)
+
+    @cached_property
+    def head(self) -> str:
+        """The first few thousand characters, with LF for line ends. Bad bytes are replaced, not refused."""
+        mark, name = self.codec
+        try:
+            head = self.data[len(mark) : HEAD_BYTES].decode(name, "replace")
+        except (LookupError, UnicodeError):
+            return ""
+        return head.replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
     def text(self) -> str:
