@@ -126,6 +126,10 @@ class _Client:
             ConnectionCls = Connection
 
         self._pools.pool_classes_by_scheme = {usual_pool.scheme: Pool}
+        # Without a proxy the endpoint's own pool takes the requests, and the address is parsed only once.
+        url = address.origin + address.target
+        self._sender: Any = self._pools if self.proxy else self._pools.connection_from_url(url)
+        self._target = url if self.proxy else address.target
 
     def __str__(self) -> str:
         return str(self.address) + (f", by way of the proxy {self.proxy.host}," if self.proxy else "")
@@ -134,10 +138,15 @@ class _Client:
         """Send one request. Any failure of the network is raised as a ``ConnectionError``."""
         from urllib3.exceptions import HTTPError, IncompleteRead
 
-        url = self.address.origin + self.address.target
         try:
-            response = self._pools.request(
-                "POST", url, body=body, headers=headers, redirect=False, retries=False, preload_content=False
+            response = self._sender.urlopen(
+                "POST",
+                self._target,
+                body=body,
+                headers=headers,
+                redirect=False,
+                retries=False,
+                preload_content=False,
             )
             with closing(response):
                 content = response.read(_MAX_RESPONSE_BYTES)
