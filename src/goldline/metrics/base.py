@@ -224,7 +224,10 @@ def statistics_of_one(self: Metric, gold: Any, output: Any) -> ArrayLike:
 
 def checked(metric: Metric) -> Metric:
     """The metric as the package uses it: a built-in one as it is, and a user's inside a ``UserMetric``."""
-    return UserMetric(metric) if type(metric)._statistics_many is Metric._statistics_many else metric
+    kind = type(metric)
+    # A user's subclass of a built-in metric is a user's metric if it computes its own statistics.
+    overridden = kind.statistics is not statistics_of_one and not kind.__module__.startswith("goldline.")
+    return UserMetric(metric) if overridden or kind._statistics_many is Metric._statistics_many else metric
 
 
 class UserMetric(Metric):
