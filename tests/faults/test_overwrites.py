@@ -131,3 +131,9 @@ def test_an_earlier_report_may_be_replaced(write, cli):
     write("a.txt", "one two three\n")
     for _ in range(2):
         assert cli("audit", "a.txt", "-o", "report.json").status == 0
+
+
+def test_the_ledger_s_report_never_replaces_a_sealed_file(write, cli):
+    write("test.csv", "id,label\n1,a\n2,b\n")
+    assert cli("ledger", "init").status == cli("ledger", "seal", "test.csv").status == 0
+    refused(cli, ["ledger", "show", "-o", "test.csv"], "also an input")

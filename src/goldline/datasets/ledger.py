@@ -105,9 +105,11 @@ class Ledger:
         return whole.relative_to(self.root).as_posix() if whole.is_relative_to(self.root) else whole.name
 
     def read(self) -> tuple[list[Entry], list[int]]:
-        """The entries, and the numbers of the lines that are damaged."""
+        """The entries, and the numbers of the lines that are damaged. No output may replace a sealed file."""
         with self.path.open("rb") as stream, _locked(stream, writing=False):
-            return self._parse(stream.read())
+            entries, damaged = self._parse(stream.read())
+        protect(*{self.root / entry.file for entry in entries if entry.event == "seal"})
+        return entries, damaged
 
     def add(self, entry: Entry) -> list[Entry]:
         """Append an entry, and return those that stand before it."""
