@@ -392,7 +392,7 @@ def leaderboard_faults(report: Report) -> Iterator[str]:
     """Any report that ranks systems has a metric, and each of the user's systems has every score."""
     if not report.metrics:
         yield "metrics is empty"
-    if not report.systems:
+    if not report.systems and report.kind != "crossval":  # Folds alone can be reported.
         yield "systems is empty"
     for at, system in enumerate(report.systems):
         if system.role == "system":

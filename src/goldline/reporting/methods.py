@@ -85,7 +85,7 @@ def _data(report: Report) -> Iterator[Part]:
         if failing := counts.get("dropped-failing"):
             yield f"We left out {plural(failing, 'rating')} by raters who failed the attention checks. "
     elif report.kind == "crossval":
-        folds = max(len(score.runs) for system in report.systems for score in system.scores.values())
+        folds = len(details_of(report, CrossvalDetails)["folds"])
         yield f"We evaluated {systems} by {folds}-fold cross-validation on {size} with {tool}; "
         yield "each score is the mean over the folds. "
         yield from _folds(report)

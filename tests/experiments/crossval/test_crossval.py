@@ -204,3 +204,9 @@ def test_the_report_speaks_of_folds_and_not_of_a_test_set():
     shown = " ".join(goldline.render(goldline.crossval("classification", LABELS, systems)).split())
     assert shown.count("these folds can detect") == 2
     assert "this test set" not in shown
+
+
+def test_a_report_of_folds_without_any_system_can_be_loaded():
+    report = goldline.crossval("entities", [["B-X", "O"], ["O"]] * 5, folds=2)
+    loaded = goldline.Report.from_dict(report.to_dict())
+    assert all(goldline.render(loaded, format) for format in ("text", "html", "latex", "markdown", "csv"))
