@@ -33,6 +33,12 @@ seed = click.option(
 confidence = click.option(
     "--confidence", type=float, default=0.95, metavar="LEVEL", help="Of intervals and tests.  [default: 0.95]"
 )
+correction = click.option(
+    "--correction",
+    default="step-down",
+    metavar="NAME",
+    help="For testing many pairs: step-down, holm or none.  [default: step-down]",
+)
 threads = click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: all cores]")
 encoding = click.option("--encoding", metavar="NAME", help="Encoding of files that aren't UTF-8 or UTF-16.")
 text_column = click.option("--text-column", metavar="NAME|N", help="The column with the input text.")

@@ -58,6 +58,7 @@ _FILE_SUFFIXES = (".arpa", ".lm", ".bin", ".binary", ".klm", ".txt", ".jsonl")
 )
 @section(
     "Report",
+    options.correction,
     options.resampling,
     output_options,
     plot_option,

@@ -86,6 +86,7 @@ everything = options.stacked(
         "Statistics",
         _option("--against", "NAME", "Test only against this row.  [default: all pairs]"),
         _option("--test", "NAME", "randomization (the default) or bootstrap.", default="randomization"),
+        options.correction,
         options.resampling,
         options.threads,
     ),

@@ -52,7 +52,7 @@ _ENDINGS = {
 
 KEYS = ("score", "stages", "files", "intrinsic")
 #: The intrinsic evaluation takes these from [score], unless it has its own.
-_INHERITED = ("confidence", "resamples", "seed")
+_INHERITED = ("confidence", "resamples", "seed", "correction")
 #: Arguments of ``perplexity`` that choose the models, which here come from the variants.
 _MODELS = ("models", "logprobs", "train", "dev", "order", "smoothing", "k", "save_arpa", "export_logprobs")
 

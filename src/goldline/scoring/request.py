@@ -25,6 +25,7 @@ ItemScores: TypeAlias = Mapping[str, Path | Outputs]
 
 
 _BY_NAME = ("systems", "slices", "baselines", "item_scores")
+_INFERENCE = ("confidence", "resamples", "seed", "test", "correction")
 _AS_GIVEN = ("groups", "previous_best", "human", "best_of_systems", "against", "per_item", "leaks", "errors")
 
 
@@ -65,7 +66,7 @@ class Request:
             data=TaskData(references, given["source"], given["train"], given["train_source"]),
             settings=task.settings.from_keywords(given["settings"], task.name, "score"),
             reading=read_options(given),
-            config=InferenceConfig(given["confidence"], given["resamples"], given["seed"], given["test"]),
+            config=InferenceConfig(**{name: given[name] for name in _INFERENCE}),
             metrics=names_of(given["metrics"] or ()),
             lower_is_better=names_of(given["lower_is_better"]),
             require=several(given["require"]),

@@ -36,6 +36,7 @@ def score(
     leaks: Path | Report | None = None,
     against: str | None = None,
     test: str = "randomization",
+    correction: str = "step-down",
     resamples: int | None = None,
     confidence: float = 0.95,
     seed: int = 0,
@@ -95,6 +96,9 @@ def score(
         The name of the one system or baseline to test against. By default all pairs are tested.
     test
         The significance test: 'randomization' or 'bootstrap'.
+    correction
+        The correction for testing many pairs: 'step-down', 'holm' or 'none'. Step-down needs a test that
+        swaps units, so the bootstrap test and systems with several runs get Holm's.
     resamples
         The number of random draws. 0 gives scores alone, and by default it depends on the number of tests.
     confidence

@@ -9,6 +9,7 @@ from goldline.errors import InputError, unknown_choice
 from goldline.frozen import frozen
 
 TESTS = ("randomization", "bootstrap")
+CORRECTIONS = ("step-down", "holm", "none")
 DEFAULT_RESAMPLES = 10_000
 MAX_RESAMPLES = 10_000_000
 
@@ -18,12 +19,14 @@ class InferenceConfig:
     """The settings of all intervals and tests in one report.
 
     If ``resamples`` is None, the number depends on the size of the job. With 0 there are only scores.
+    ``correction`` is the one asked for: step-down gives way to Holm's where a test doesn't swap units.
     """
 
     confidence: float = 0.95
     resamples: int | None = None
     seed: int = 0
     test: str = "randomization"
+    correction: str = "step-down"
 
     def __post_init__(self) -> None:
         if not isinstance(self.confidence, int | float) or not 0.5 <= self.confidence <= 0.9999:
@@ -39,6 +42,8 @@ class InferenceConfig:
             raise InputError(f"The seed is {self.seed!r}.", "Give a whole number, 0 or more.")
         if self.test not in TESTS:
             raise unknown_choice("test", str(self.test), TESTS)
+        if self.correction not in CORRECTIONS:
+            raise unknown_choice("correction", str(self.correction), CORRECTIONS)
 
     @property
     def alpha(self) -> float:

@@ -134,6 +134,7 @@ def perplexity(
     groups: Partition | None = None,
     save_arpa: Path | None = None,
     export_logprobs: Path | None = None,
+    correction: str = "step-down",
     resamples: int | None = None,
     confidence: float = 0.95,
     seed: int = 0,
@@ -182,6 +183,8 @@ def perplexity(
         A file to which to write the trained model of the highest order, or the one chosen on ``dev``.
     export_logprobs
         A folder in which to write each model's log probabilities, as ``NAME.jsonl``.
+    correction
+        The correction for testing many pairs: 'step-down', 'holm' or 'none'.
     resamples
         The number of random draws for intervals and tests. With 0 there are only scores.
     confidence
@@ -218,7 +221,7 @@ def perplexity(
     >>> round(report.system("digits").scores["perplexity"].value, 6)
     10.0
     """
-    config, notices = InferenceConfig(confidence, resamples, seed), Notices()
+    config, notices = InferenceConfig(confidence, resamples, seed, correction=correction), Notices()
     ngram = NgramConfig(_orders(order), smoothing or "kneser-ney", k, bool(characters))
     windowing = WindowConfig(window, stride, batch_size)
     models, logprobs = _by_name(models, "models"), _by_name(logprobs, "logprobs")
