@@ -104,11 +104,16 @@ class Builder:
             | _LIMITS.get((record, key), {})
             for key, hint in hints.items()
         }
-        is_dataclass = dataclasses.is_dataclass(record)
+        if dataclasses.is_dataclass(record):
+            required = {
+                field.name for field in dataclasses.fields(record) if "optional" not in field.metadata
+            }
+        else:
+            required = record.__required_keys__
         schema = {
             "description": " ".join(inspect.getdoc(record).split("\n\n")[0].replace("``", "").split()),
             "type": "object",
-            "required": [key for key in hints if is_dataclass or key in record.__required_keys__],
+            "required": [key for key in hints if key in required],
             "properties": properties,
         }
         return schema | (self.schema(ExampleContent) if record is StoredExample else {})

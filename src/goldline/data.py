@@ -106,6 +106,23 @@ def as_path(data: object) -> Path | None:
     return Path(data) if isinstance(data, os.PathLike) else None
 
 
+def split_column(path: Path) -> tuple[Path, str | None]:
+    """The file and the column that ``PATH:COLUMN`` names. An existing path wins, and has no column."""
+    text = str(path)
+    # Unlike the methods of Path, these are False for a name that is too long for the system.
+    if ":" in text and not os.path.exists(text):  # noqa: PTH110
+        for cut in (at for at in range(len(text) - 2, 0, -1) if text[at] == ":"):
+            file = text[:cut]
+            if file == str(STDIN) or (os.path.exists(file) and not os.path.isdir(file)):  # noqa: PTH110, PTH112
+                return Path(file), text[cut + 1 :]
+    return path, None
+
+
+def file_of(data: object) -> Path | None:
+    """The file that ``data`` names, without any ``:COLUMN``, or None for data in memory."""
+    return None if (path := as_path(data)) is None else split_column(path)[0]
+
+
 def as_list(data: object, name: str) -> list[Any]:
     """Values in memory as a list with one entry for each item. ``name`` names the argument in errors."""
     if isinstance(data, str | bytes):

@@ -49,6 +49,12 @@ class InputError(ValueError):
         self.line = line
 
 
+class UnknownChoiceError(InputError):
+    """A name isn't among the choices. ``found`` is that name."""
+
+    found = ""
+
+
 def place(file: str, line: int | None = None) -> str:
     """A location for a message, such as 'test.tsv, line 3'."""
     return file if line is None else f"{file}, line {line}"
@@ -78,9 +84,11 @@ def unknown_choice(what: str, found: str, choices: Sequence[str], *, file: str |
 
     nearest = get_close_matches(found, choices, n=1) or get_close_matches(found.lower(), choices, n=1)
     hint = f"Did you mean {quoted(nearest[0])}? " if nearest else ""
-    return InputError(
+    error = UnknownChoiceError(
         f"There is no {what} {quoted(found)}.", f"{hint}The choices are {listing(choices, 30)}.", file=file
     )
+    error.found = found
+    return error
 
 
 def import_extra(module: str, extra: str, purpose: str) -> Any:

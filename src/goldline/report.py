@@ -24,6 +24,8 @@ BOOTSTRAP_ALONE = 500
 Json: TypeAlias = dict[str, Any]
 Role: TypeAlias = Literal["system", "baseline", "previous-best", "oracle", "human"]
 _T = TypeVar("_T")
+#: Marks a field that stored reports may lack.
+_OPTIONAL = {"optional": True}
 
 
 @frozen
@@ -130,12 +132,24 @@ class Method:
 
 
 @frozen
+class ReadAs:
+    """How a file was read. None stands for what doesn't apply."""
+
+    format: str | None = None  # As --input-format names it.
+    column: str | None = None  # The column, field or tier that was read; without a header, its number.
+    id_column: str | None = None  # The column whose ids paired the items.
+    items: int | None = None
+
+
+@frozen
 class Input:
     """A file that was read."""
 
     role: str  # What it served as, such as 'gold' or 'system'.
     path: str
     sha256: str | None = None  # Of the file's bytes, after decompression.
+    read_as: ReadAs = field(default_factory=ReadAs, metadata=_OPTIONAL)
+    remark: str | None = field(default=None, metadata=_OPTIONAL)  # On the reading: 'paired by time'.
 
 
 @frozen
@@ -170,7 +184,7 @@ class Report:
     method : Method or None
         The settings of the intervals and tests.
     inputs : tuple of Input
-        The files that were read, with their hashes.
+        The files that were read, with their hashes and how each was read.
     details : dict
         What only this kind of report has, as plain JSON values. ``report.schema.json`` describes it.
     goldline : str

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from goldline.data import STDIN, FileColumn, Runs
+from goldline.data import STDIN, FileColumn, Runs, split_column
 from goldline.errors import InputError, quoted
 from goldline.formats.text_file import uncompressed_name
 
@@ -40,12 +40,16 @@ def _exists(path: str) -> bool:
     return os.path.exists(path)  # noqa: PTH110
 
 
+def _names_a_file(argument: str) -> bool:
+    return _exists(argument) or split_column(Path(argument))[1] is not None
+
+
 def _split(argument: str) -> tuple[str | None, Path]:
-    if _exists(argument) or "=" not in argument:
+    if _names_a_file(argument) or "=" not in argument:
         return None, Path(argument)
     # A name may hold '=' itself, as in 'lr=0.1=out.txt'.
     cuts = [at for at, character in enumerate(argument) if character == "="]
-    cut = next((at for at in cuts if _exists(argument[at + 1 :])), cuts[0])
+    cut = next((at for at in cuts if _names_a_file(argument[at + 1 :])), cuts[0])
     name, path = argument[:cut], argument[cut + 1 :]
     if not name.strip() or not path:
         raise InputError(f"{quoted(argument)} is no file, and lacks a name or a path.", "Write NAME=PATH.")
@@ -54,12 +58,24 @@ def _split(argument: str) -> tuple[str | None, Path]:
 
 def _expand_glob(path: Path) -> list[Path]:
     """Expand a pattern: shells don't do so in ``NAME=seed*.txt``, and on Windows never do."""
-    found = [] if _exists(str(path)) else sorted(glob.glob(str(path)))  # noqa: PTH207 - it may be absolute
+    if _names_a_file(str(path)):
+        return [path]
+    found = sorted(glob.glob(str(path)))  # noqa: PTH207 - it may be absolute
+    pattern, _, column = str(path).rpartition(":")
+    if not found and pattern and column:
+        found = [f"{file}:{column}" for file in sorted(glob.glob(pattern))]  # noqa: PTH207
     return list(map(Path, found)) or [path]
 
 
 def _candidate_names(path: Path) -> list[str]:
-    """Names for a file from short to long: its stem, with its suffix, then with more and more folders."""
+    """Names for a file from short to long: its stem, with its suffix, then with more and more folders.
+
+    Columns of one file are told apart as 'out:a' and 'out:b'.
+    """
+    path, column = split_column(path)
+    if column is not None:
+        names = _candidate_names(path)
+        return [*names, *(f"{name}:{column}" for name in names)]
     if path == STDIN:
         return ["stdin"]
     whole = Path(os.path.abspath(path))  # noqa: PTH100 - links keep the name that the user gave them

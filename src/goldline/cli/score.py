@@ -46,7 +46,8 @@ def command(
     """Score systems against gold data, with intervals, tests, baselines and a verdict.
 
     TASK is {tasks}. SYSTEM is PATH,
-    NAME=PATH, or - for standard input. Give one NAME several times for a system's several runs.
+    NAME=PATH, or - for standard input. PATH:COLUMN reads that column of that file. Give one
+    NAME several times for a system's several runs.
     """
     from goldline.scoring.score import score
 

@@ -62,7 +62,13 @@ def _declared(name: str, declared: Option) -> Any:
 everything = options.stacked(
     options.section(
         "Data",
-        _many("--gold", "FILE", "The right answers. Repeat for more references.", required=True),
+        _many(
+            "--gold",
+            "FILE[:COLUMN]",
+            "The right answers. Repeat for more references.",
+            required=True,
+            type=options.FILE,
+        ),
         metrics,
         _option("--groups", "FILE[:COLUMN]", "Each item's document or speaker; or a gold column."),
         _many("--slice slices", "FILE[:COLUMN]", "Also report by domain or dialect; or a gold column."),

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 from urllib.parse import urlsplit
 
-from goldline.data import STDIN, as_path
+from goldline.data import STDIN, as_path, file_of
 from goldline.errors import InputError, listing, plural
 from goldline.files import all_or_none, write_file
 from goldline.formats.reader import Reader
@@ -221,7 +221,7 @@ def record_use(
     except OSError as error:
         _warn_unrecorded(ledger, error, notices)
         return None
-    paths = [path for test in tests if (path := as_path(test)) is not None]
+    paths = [path for test in tests if (path := file_of(test)) is not None]
     names = set(map(ledger.name_of, paths))
     seals = [entry for entry in earlier if entry.event == "seal" and names.isdisjoint(entry.twins)]
     seals = _matching_seals(seals, paths, reader, answers)

@@ -11,11 +11,11 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar
 
-from goldline.data import FileColumn, References, Runs
+from goldline.data import FileColumn, References, Runs, split_column
 from goldline.errors import InputError, quoted, unknown_choice
 from goldline.formats.text_file import open_file
 from goldline.frozen import frozen
-from goldline.report import Input
+from goldline.report import Input, ReadAs
 from goldline.scoring.score import validate
 from goldline.tasks import TASKS
 from goldline.tasks.base import RESERVED_NAMES
@@ -105,7 +105,7 @@ class Section:
     def path(self, key: str, written: str) -> Path:
         """A file or folder that must exist, named relative to the experiment's file."""
         path = self.file.parent / written
-        if not written or "\0" in written or not path.exists():
+        if not written or "\0" in written or not split_column(path)[0].exists():
             raise self.error(
                 key, f"There is no file {path}.", f"Paths start at the folder of {self.file.name}."
             )
@@ -132,7 +132,7 @@ def read_document(path: Path) -> tuple[Section, Input]:
             f"This is version {version}, and goldline {VERSION} reads version {FORMAT_VERSION}.",
             "Upgrade goldline.",
         )
-    return top.without("version"), Input("experiment", source.name, source.sha256)
+    return top.without("version"), Input("experiment", source.name, source.sha256, ReadAs("toml"))
 
 
 class Arguments:

@@ -8,7 +8,7 @@ from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
-from goldline.data import STDIN
+from goldline.data import STDIN, file_of
 from goldline.details import Excerpt, Label
 from goldline.details.zeroshot import ChatModel, UnparsedReply, ZeroshotDetails
 from goldline.errors import InputError, listing, plural
@@ -68,7 +68,7 @@ def zeroshot(job: Job) -> Report:
     if job.endpoint is not None:
         address = checked_address(job.endpoint, allow_remote=job.allow_remote)
         endpoint = Endpoint(address, job.model, job.concurrency or CONCURRENCY)
-    protect(*(path for path in (*job.gold, job.source, job.prompt) if path is not None))
+    protect(*filter(None, map(file_of, (*job.gold, job.source, job.prompt))))
     claim(job.write)
     check_target(job.write)
     claim(record_path(job.write))
@@ -218,7 +218,7 @@ def _note_sending(job: Job, endpoint: Endpoint | None, notices: Notices) -> None
         return
     from goldline.datasets.ledger import note_sent
 
-    for path in job.gold:
+    for path in filter(None, map(file_of, job.gold)):
         note_sent(path, str(endpoint.address), Reader(job.reading, notices))
     notices.add(
         "test-sent",

@@ -115,6 +115,9 @@ class Format:
     A subclass implements the ``read_...`` method for each content that its line in ``registry.FORMATS``
     lists, and ``blank``. The other methods have defaults that suit a text format with its own suffix.
     A format of tables derives from ``tables.table.TableFormat`` and implements only ``read_table``.
+
+    A format with columns, tiers or layers reads the one in ``request.options.column``, refuses an absent one
+    with ``errors.unknown_choice``, and names the one that it read in ``Items.column``.
     """
 
     #: Where a corpus can be cut into pieces that are read one by one: after any line if each line is an
@@ -153,7 +156,8 @@ class Format:
     def stamped(self, items: Found, file: TextFile) -> Found:
         """The items with the file's hash and, unless the reading named one, the name of this format."""
         name = "table" if "table" in self.holds else self.name
-        return replace(items, sha256=file.sha256, format=name if items.format == "memory" else items.format)
+        format = name if items.format == "memory" else items.format
+        return replace(items, sha256=file.sha256, format=format, file_format=items.file_format or self.name)
 
     def rows(self, file: TextFile, starts: Sequence[int]) -> FileRows:
         """The file cut into its items, which begin on the lines ``starts``, counted from 1."""

@@ -321,6 +321,13 @@ class ColumnChooser(ABC):
         """A column as messages name it."""
         return quoted(self.headers[column]) if self.headers and self.headers[column] else str(column + 1)
 
+    def heading(self, column: int | None) -> str | None:
+        """What a user would write to name a column: its header, or else its number."""
+        if column is None:
+            return None
+        header = self.headers[column] if self.headers else ""
+        return header if header and self.column_names.count(header) == 1 else str(column + 1)
+
     def choose(
         self, role: Role, option: str | None = None, *, skip: Collection[int | None] = ()
     ) -> int | None:

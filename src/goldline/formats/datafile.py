@@ -200,7 +200,8 @@ def _guessed(reader: Reader, file: TextFile, first: DataFile | None) -> DataFile
 def _gold_sentences(reader: Reader, file: TextFile) -> Sentences:
     """The sentences with their gold tags: of several tag columns the first, as in ``score``."""
     found = reader.sentences(file)
-    return found if reader.options.column else replace(found, values=next(iter(found.layers.values())))
+    first = next(iter(found.layers))
+    return found if found.column_named else replace(found, values=found.layers[first], column=first)
 
 
 def _of_texts(reader: Reader, file: TextFile, side: Side, first: DataFile | None) -> DataFile:
@@ -211,6 +212,7 @@ def _of_texts(reader: Reader, file: TextFile, side: Side, first: DataFile | None
             table = reader.table(file, header=len(table) > len(items))
         if len(table) != len(items):
             raise file.error("It isn't clear which row is the header.", "Remove the rows above it.")
+        table = table.with_nested(items.column, reader.options.text_column)
         same = [at for at, cells in enumerate(table.columns) if list(cells) == items.values]
         # Of two equal columns, the scored one is the one that the items don't list beside their values.
         scored = min(
@@ -228,12 +230,14 @@ def _of_labels(reader: Reader, file: TextFile, separator: str | None) -> DataFil
     if labels.format != "table":
         return DataFile(labels, [labels.texts] if labels.texts else (), strata, file)
     table = LabelParser(reader.options, reader.notices, separator).read_table(file)
+    table = table.with_nested(reader.options.column, reader.options.id_column, reader.options.text_column)
     roles = assign_roles(table, reader.options, "gold")
     texts = _input_texts(table, roles.text, {roles.label, roles.id})
     return DataFile(labels, texts, strata, file, table, roles.label)
 
 
 def _of_table(file: TextFile, table: Table, options: ReadOptions) -> DataFile:
+    table = table.with_nested(options.column, options.id_column, options.text_column)
     label, key, texts = _guess_roles(table, options)
     headers = table.headers or [str(at + 1) for at in range(len(table.columns))]
     items = Items(
@@ -242,7 +246,7 @@ def _of_table(file: TextFile, table: Table, options: ReadOptions) -> DataFile:
         table.lines,
         None if key is None else table.ids(key),
         columns=dict(zip(headers, table.columns, strict=True)),
-        sha256=table.sha256,
+        **table.origin(label, key),
     )
     strata = None if label is None else rarest(_label_lists(table.columns[label]))
     return DataFile(items, texts, strata, file, table)
@@ -369,6 +373,8 @@ def _answer_columns(file: DataFile, table: Table, answers: DataFile, labels: boo
         if at == scored
         or (
             not any(column is not None and list(column) == list(cells) for column in kept)
+            # Of a nested record, only the answer goes, since the input may stand beside it.
+            and not name.startswith(f"{table.column_names[at]}.")
             and _reveals_answers(
                 table.headers[at] if table.headers else "", cells, folded(name), truth, labels
             )

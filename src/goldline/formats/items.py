@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from goldline.errors import InputError, listing, place, plural, quoted
 from goldline.formats.columns import ID_ENDING, PAIRING_NAMES, folded
 from goldline.frozen import frozen
-from goldline.report import Notices
+from goldline.report import Input, Notices, ReadAs
 
 T_co = TypeVar("T_co", covariant=True)
 Gold = TypeVar("Gold", bound="Items[Any]")
@@ -18,6 +18,8 @@ Other = TypeVar("Other", bound="Items[Any]")
 ItemKind: TypeAlias = Literal["labels", "tags", "spans", "texts"]
 #: A file's part in a comparison.
 Side: TypeAlias = Literal["gold", "output", "source", "train"]
+
+_ORIGIN = ("sha256", "file_format", "column", "id_column", "remark")
 
 
 @frozen
@@ -39,9 +41,31 @@ class Items(Generic[T_co]):
     sha256: str | None = None
     #: The name of the file's format, "table" for any table, or "memory".
     format: str = "memory"
+    #: The column, field or tier that ``values`` came from, by its name or else its number from 1. A format
+    #: that heeds ``options.column`` must set it, or the file counts as one without columns.
+    column: str | None = None
+    #: The column that ``ids`` came from.
+    id_column: str | None = None
+    #: A few words for the report on how the file was read, such as 'paired by time'. They quote no test text.
+    remark: str | None = None
+    #: The name of the file's own format, such as 'csv', and whether the user named the column. Where a
+    #: format leaves them None, the ``Reader`` sets them.
+    file_format: str | None = None
+    column_named: bool | None = None
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The fields that say which file was read and how, for items that are made from these."""
+        return {name: getattr(self, name) for name in _ORIGIN}
+
+    def as_input(self, role: str) -> Input:
+        """The file's entry in a report."""
+        format = self.file_format or (None if self.format == "memory" else self.format)
+        read_as = ReadAs(format, self.column, self.id_column, len(self))
+        return Input(role, self.name, self.sha256, read_as, self.remark)
 
     def place(self, index: int) -> str:
         """An item's location for messages: 'gold.txt, line 7', or 'gold[6]' in memory."""

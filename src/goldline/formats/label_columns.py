@@ -31,6 +31,8 @@ class LabelColumns:
     label: int
     id: int | None = None
     text: int | None = None
+    #: Whether the user named the column of labels.
+    named: bool = False
 
 
 def known_names(options: ReadOptions) -> frozenset[str]:
@@ -47,6 +49,7 @@ def assign_roles(table: Table, options: ReadOptions, side: Side) -> LabelColumns
     text = _named(table, options.text_column, required=side == "gold")
     if label is None and side == "output" and options.column and not options.column.isdecimal():
         label = None if _has_evident_labels(table) else table.index(options.column)
+    named = label is not None
     if key is None:
         key = _id_column(table, {label, text})
     if label is None:
@@ -56,7 +59,7 @@ def assign_roles(table: Table, options: ReadOptions, side: Side) -> LabelColumns
         key = free.pop(0)
     if text is None and side != "output":
         text = _text_column(table, free)
-    return LabelColumns(label, None if key == label else key, None if text == label else text)
+    return LabelColumns(label, None if key == label else key, None if text == label else text, named)
 
 
 def _named(table: Table, option: str | None, *, required: bool) -> int | None:

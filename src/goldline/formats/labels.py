@@ -11,7 +11,7 @@ import numpy as np
 from goldline.data import Data, as_list, as_path
 from goldline.errors import InputError, quoted
 from goldline.formats.base import Request
-from goldline.formats.columns import LABEL_HEADING_NAMES, LABEL_NAMES, PREDICTION_NAMES, is_named
+from goldline.formats.columns import LABEL_HEADING_NAMES, LABEL_NAMES, PREDICTION_NAMES, folded, is_named
 from goldline.formats.items import Items, Side
 from goldline.formats.label_columns import assign_roles, known_names
 from goldline.formats.numerals import is_number
@@ -82,7 +82,9 @@ class LabelParser:
         values = lines.part(slice(start, end))
         if not start and self.options.input_format is None:
             self._warn_of_unknown_header(file.name, values, side)
-        return Labels(file.name, values, range(start + 1, end + 1))
+        header = lines[start - 1].strip() if start else None
+        named = header is not None and is_named(header, [folded(self.options.column or "")])
+        return Labels(file.name, values, range(start + 1, end + 1), column=header, column_named=named)
 
     def request(self, file: TextFile, side: Side = "gold", size: int = 0) -> Request:
         """The request to read a file's labels."""
@@ -119,6 +121,7 @@ class LabelParser:
 
     def of_column(self, table: Table, side: Side) -> Labels:
         """The labels, as written, in a table's label column."""
+        table = table.with_nested(self.options.column, self.options.id_column, self.options.text_column)
         roles = assign_roles(table, self.options, side)
         values = Coded.of(table.columns[roles.label])
         self._check_table(table, roles.label, values, side)
@@ -132,7 +135,8 @@ class LabelParser:
             None if roles.id is None else table.ids(roles.id),
             None if roles.text is None else table.columns[roles.text],
             columns,
-            sha256=table.sha256,
+            column_named=roles.named,
+            **table.origin(roles.label, roles.id),
         )
 
     def _first_item(self, lines: Coded) -> int:
@@ -155,7 +159,7 @@ class LabelParser:
         elif side == "output" and (others := table.find(PREDICTION_NAMES)) and label not in others:
             self.notices.add(
                 "ambiguous-format",
-                f"The column {table.title(label)} of {table.name} was scored, as --column asks, though "
+                f"The column {table.title(label)} of {table.name} was scored, as you asked, though "
                 f"the file also has {table.title(others[0])}.",
             )
         gaps = table.format != "json" and table.lines[-1] - table.lines[0] >= len(table)
@@ -252,11 +256,11 @@ def read_label_lists(data: Data, reader: Reader, gold: Coded, separator: str | N
     options = [members(name) or [""] if single else [name] for name in file.values.names]
     lists = [options[code] for code in file.values.codes.tolist()]
     if file.ids is None:
-        return Items(file.name, lists, file.lines, sha256=file.sha256)
+        return Items(file.name, lists, file.lines, **file.origin)
     grouped: dict[str, list[str]] = {}
     for item_id, labels in zip(file.ids, lists, strict=True):
         grouped.setdefault(item_id, []).extend(labels)
-    return Items(file.name, list(grouped.values()), None, list(grouped), sha256=file.sha256)
+    return Items(file.name, list(grouped.values()), None, list(grouped), **file.origin)
 
 
 def _candidates(entry: object, name: str, reader: Reader, separator: str | None) -> list[str]:

@@ -1,12 +1,13 @@
 """The reader through which a command reads all its files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from goldline.data import Data, as_path
-from goldline.formats.base import Request
+from goldline.data import Data, as_path, split_column
+from goldline.errors import InputError, UnknownChoiceError, quoted, unknown_choice
+from goldline.formats.base import Format, Found, Request
 from goldline.formats.items import ItemKind, Items, Segments, Side
 from goldline.formats.registry import detect
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
@@ -30,6 +31,10 @@ class Reader:
     options: ReadOptions = field(default_factory=ReadOptions)
     notices: Notices = field(default_factory=Notices)
     inputs: list[Input] = field(default_factory=list)
+    #: Whether a file may lack the column that the options name. The command then calls ``check_column``.
+    lenient: bool = False
+    #: For each file that was asked for that column, None if it has it, and otherwise the refusal.
+    _asked: list[InputError | None] = field(default_factory=list)
 
     def using(self, **options: str | None) -> "Reader":
         """A reader with some other options, which adds to the same warnings and inputs."""
@@ -39,10 +44,10 @@ class Reader:
         """A reader for a source or training file, which often has another format than the test set."""
         return self if self.options.input_format == "lines" else self.using(input_format=None)
 
-    def record(self, role: str, items: Items[Any] | TextFile) -> None:
+    def record(self, role: str, items: Items[Any]) -> None:
         """Add a file to the report's list of inputs. Data in memory isn't listed."""
         if items.sha256 is not None:
-            self.inputs.append(Input(role, items.name, items.sha256))
+            self.inputs.append(items.as_input(role))
 
     def open(self, path: Path) -> TextFile:
         """A whole file, or standard input for '-'."""
@@ -52,7 +57,56 @@ class Reader:
         """The open file that ``data`` is or names, or None for data in memory."""
         if isinstance(data, TextFile):
             return data
-        return None if (path := as_path(data)) is None else self.open(path)
+        if (path := as_path(data)) is None:
+            return None
+        path, column = split_column(path)
+        return self.open(path) if column is None else replace(self.open(path), column=column)
+
+    def check_column(self) -> None:
+        """Refuse a ``--column`` that none of the files has."""
+        if self._asked and None not in self._asked:
+            raise next(filter(None, self._asked))
+
+    def _read(self, request: Request, read: Callable[[Format, Request], Found]) -> Found:
+        """Read a file with its own column, or else with the column in the options if it has that."""
+        file, option = request.file, "text_column" if request.side == "source" else "column"
+
+        def attempt(column: str | None) -> Found:
+            own = replace(request, options=replace(request.options, **{option: column}))
+            if request.wanted == "labels":
+                from goldline.formats.label_columns import known_names
+
+                own.known = known_names(own.options)
+            format = detect(own)
+            items = format.stamped(read(format, own), file)
+            if items.column_named is not None:
+                return items
+            return replace(items, column_named=None not in (column, items.column))
+
+        if file.column is not None:
+            items = attempt(file.column)
+            if not items.column_named and items.columns:
+                raise unknown_choice("column", file.column, list(items.columns), file=file.name)
+            if not items.column_named:
+                raise file.error(
+                    f"There is no column {quoted(file.column)}: the file was read as '{items.file_format}'.",
+                    "Leave out the colon and what follows it, or name the format with --input-format.",
+                )
+            return items
+        column = getattr(request.options, option)
+        try:
+            items = attempt(column)
+        except UnknownChoiceError as absent:
+            if not self.lenient or option != "column" or absent.found != column:
+                raise
+            self._asked.append(absent)
+            try:
+                return attempt(None)
+            except InputError:
+                raise absent from None
+        if items.column_named and option == "column":
+            self._asked.append(None)
+        return items
 
     def texts(
         self,
@@ -73,8 +127,7 @@ class Reader:
 
             return Segments(name, texts_in_memory(data, name, allow_missing=allow_missing))
         request = Request(file, "texts", self.options, self.notices, side, gold)
-        format = detect(request)
-        return format.stamped(format.read_texts(request), file)
+        return self._read(request, lambda format, request: format.read_texts(request))
 
     def labels(
         self,
@@ -95,22 +148,20 @@ class Reader:
         if (file := self.file(data)) is None:
             return parser.in_memory(data, name, side)
         request = parser.request(file, side, size)
-        format = detect(request)
-        return parser.canonical(format.stamped(format.read_labels(request), file))
+        return parser.canonical(self._read(request, lambda format, request: format.read_labels(request)))
 
     def sentences(
         self, data: Data | TextFile, name: str = "", *, gold: "Sentences | None" = None
     ) -> "Sentences":
         """Tagged sentences. For an output, pass the ``gold`` sentences, which settle an ambiguous format."""
-        from goldline.formats.tokens.sentences import canonical, sentences_in_memory
+        from goldline.formats.tokens.sentences import canonical, sentences_in_memory, with_column
         from goldline.threads import thread_map
 
         if (file := self.file(data)) is None:
             return sentences_in_memory(data, name)
 
         def read(request: Request) -> "Sentences":
-            format = detect(request)
-            return format.stamped(format.read_sentences(request), request.file)
+            return self._read(request, lambda format, request: with_column(format.read_sentences(request)))
 
         request = Request(file, "sentences", self.options, self.notices, gold=gold)
         return canonical(thread_map(read, [request], f"Reading {file.name}")[0])
@@ -124,6 +175,8 @@ class Reader:
 
         if (file := self.file(data)) is None:
             return table_of(name, data)
+        if file.column is not None:
+            raise file.error("The whole table is needed here.", "Leave out the colon and what follows it.")
         return read_table(file, input_format=self.options.input_format, header=header, known=known)
 
     def data_files(

@@ -191,6 +191,8 @@ class TextFile:
     name: str
     data: bytes
     encoding: str | None = None
+    #: The column that the user named for this file alone, as ``PATH:COLUMN``.
+    column: str | None = None
 
     @property
     def suffix(self) -> str:

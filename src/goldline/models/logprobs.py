@@ -40,7 +40,7 @@ def read_records(data: Data, name: str, reader: Reader) -> Items[Any]:
                 reason = getattr(error, "msg", "it is nested too deeply")
                 raise file.error(f"The line isn't JSON: {reason}.", _FORM, number) from None
             numbers.append(number)
-    return Items(file.name, records, numbers, sha256=file.sha256)
+    return Items(file.name, records, numbers, sha256=file.sha256, file_format="jsonl")
 
 
 def predictions_of(records: Items[Any], test: Items[str], notices: Notices) -> Predictions:

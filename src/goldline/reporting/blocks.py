@@ -40,6 +40,11 @@ class Paragraph:
 
 
 @frozen
+class Readings(Paragraph):
+    """How the report's files were read. It is for the author, so LaTeX puts it in a comment."""
+
+
+@frozen
 class Definitions:
     """Terms, each with a sentence or two: verdicts, baselines, signatures."""
 

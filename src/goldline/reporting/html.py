@@ -36,6 +36,7 @@ from goldline.reporting.document import document, main_table
 from goldline.reporting.layout import MEANINGS, Axis, MarkedRun, marked_runs, marks_in
 from goldline.reporting.numbers import cell_text
 from goldline.reporting.views import leaderboard
+from goldline.reporting.views.inputs import reading
 
 #: Bytes for all examples together; the tables of 20 systems take under a megabyte more.
 BUDGET = 3_500_000
@@ -80,6 +81,7 @@ def draw(report: Report, *, fragment: bool = False) -> str:
     paragraph, script = methods.paragraph(report), _asset("report.js")
     return _template().render(
         report=report,
+        reading=reading,
         title=page.title,
         opening=page.opening,
         warnings=list(_folded(report.warnings)),

@@ -21,6 +21,7 @@ from goldline.reporting.blocks import (
     Heading,
     Matrix,
     Paragraph,
+    Readings,
     Table,
     Verdicts,
 )
@@ -142,7 +143,9 @@ def draw(report: Report) -> str:
             remarks += [f"Verdict on {', '.join(each.names)}: {each.text}" for each in block.entries]
     # Where there are scores, the prose is advice to the author and not for the paper.
     prose = not report.metrics
-    blocks = [*page.opening, *page.body] if prose else page.body
+    remarks += [block.text for block in page.body if isinstance(block, Readings)]
+    body = [block for block in page.body if not isinstance(block, Readings)]
+    blocks = [*page.opening, *body] if prose else body
     chunks = list(writer.chunks(page.title, blocks, prose=prose))
     paragraph = methods.paragraph(report)
     if paragraph:

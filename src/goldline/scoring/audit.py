@@ -10,7 +10,7 @@ from goldline.details.datasets import AuditDetails, AuditedFile, Hazard
 from goldline.formats.reader import Reader
 from goldline.formats.registry import declared_format
 from goldline.formats.text_file import ReadOptions, TextFile
-from goldline.report import Input, Report
+from goldline.report import Input, ReadAs, Report
 from goldline.text import scripts
 from goldline.text.audit import HazardFinding, consistent_kinds, findings
 from goldline.text.hazards import character_names, code_points
@@ -56,14 +56,22 @@ def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str |
         "audit",
         items=items,
         counts={"files": len(files), "lines": items, "hazards": sum(map(len, excerpts))},
-        inputs=tuple(Input("text", source.name, source.sha256) for source in sources),
+        inputs=tuple(
+            Input("text", source.name, source.sha256, ReadAs(_format(source), items=len(lines)))
+            for source, lines in zip(sources, texts, strict=True)
+        ),
         details=dict(details),
     )
 
 
+def _format(source: TextFile) -> str:
+    format = declared_format(source)
+    return format.name if format is not None and format.encodes_text else "lines"
+
+
 def _lines(reader: Reader, source: TextFile) -> tuple[Sequence[int], list[str]]:
     """Line numbers and lines. Where the format encodes its text, a row of cells counts as a line."""
-    if (format := declared_format(source)) is not None and format.encodes_text:
+    if _format(source) != "lines":
         table = reader.table(source)
         return table.lines, ["\t".join(row) for row in zip(*table.columns, strict=True)]
     lines = source.lines()

@@ -52,7 +52,7 @@ class Setup:
 
     @classmethod
     def of(cls, request: Request) -> Self:
-        test = request.task.load(request.data, request.settings, Reader(request.reading))
+        test = request.task.load(request.data, request.settings, Reader(request.reading, lenient=True))
         metrics = chosen_metrics(test, request.metrics, request.item_scores, request.lower_is_better)
         units = resampling_units(test, request.groups)
         return cls(test, metrics, units, slice_breakdowns(test, request.slices, units))
@@ -78,6 +78,7 @@ class Evaluation:
         self.given = given = given_systems(test, request)
         self.collector = StatisticsCollector(test, request.item_scores, given)
         self.entries = [*given, *built_systems(test, request, given, self.primary, self.collector)]
+        test.reader.check_column()
         self.systems = [entry for entry in self.entries if entry.role == "system"]
         self.family = self._family()
         self.requirements = self._requirements()

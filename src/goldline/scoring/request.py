@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from goldline.data import STDIN, Data, References, Runs, as_path, names_of, optional_text, several
+from goldline.data import STDIN, Data, References, Runs, as_path, file_of, names_of, optional_text, several
 from goldline.errors import InputError
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions
@@ -113,4 +113,4 @@ def _uses_of_stdin(value: object) -> int:
         return _uses_of_stdin(list(value.values()))
     if isinstance(value, list | tuple) and value and not isinstance(value[0], str | int | float | list):
         return sum(map(_uses_of_stdin, value))
-    return isinstance(value, Path) and value == STDIN
+    return isinstance(value, Path) and file_of(value) == STDIN

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from goldline.counts import Counts, Floats, Indices, by_label, dense, over_all_labels, ratio
-from goldline.data import Data, Runs, as_path
+from goldline.data import Data, Runs, file_of
 from goldline.datasets.ledger import OutputHashes, Use, record_use
 from goldline.errors import InputError, quoted, unknown_choice
 from goldline.metrics.base import Metric, score_items, traits
@@ -31,7 +31,7 @@ def given_systems(test: TestSet[Any], request: Request) -> list[SystemEntry]:
     """The user's systems, baselines, previous best and human answers, read and paired with the gold."""
     systems = request.systems
     if not systems and (own := test.default_output()) is not None:
-        path = as_path(own)
+        path = file_of(own)
         systems = {"system" if path is None else path.stem: own}
     if not systems:
         raise InputError(

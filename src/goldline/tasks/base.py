@@ -204,7 +204,9 @@ class TestSet(ABC, Generic[Output]):
             train=pick(answers, trained) if trained else None,
             train_source=pick(inputs, trained) if inputs and trained else None,
         )
-        fold = type(self)(self.task, data, self.settings.for_folds(), Reader(self.reader.options))
+        fold = type(self)(
+            self.task, data, self.settings.for_folds(), Reader(self.reader.options, lenient=True)
+        )
         fold.items = replace(fold.items, name=name, **self._fields_of_fold(tested))
         return fold
 

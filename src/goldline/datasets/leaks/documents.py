@@ -67,7 +67,7 @@ def read_documents(
         found = reader.labels(file)
         if found.texts is None:
             raise file.error("The file has labels but no texts.", "Give the file with the text.")
-        items, labels = Items(found.name, found.texts, found.lines, sha256=found.sha256), found.values
+        items, labels = Items(found.name, found.texts, found.lines, **found.origin), found.values
     if corpus:
         items = replace(items, values=list(map(on_one_line, items.values)))
     starts = items.lines or ()
@@ -87,7 +87,13 @@ def _tagged_documents(file: TextFile, sentences: Sentences) -> Documents:
         while lines[first - 1].startswith(_DOCUMENT_MARKS) or not lines[first - 1].strip():
             first += 1
         extents.append((first, after - 1))
-    items = Items(file.name, list(sentences.texts), sentences.lines, sha256=file.sha256)
+    items = Items(
+        file.name,
+        list(sentences.texts),
+        sentences.lines,
+        sha256=file.sha256,
+        file_format=sentences.file_format,
+    )
     return Documents(items, extents, header=firsts[0] - 1)
 
 
@@ -133,7 +139,7 @@ def table_documents(table: Table, options: ReadOptions, *, corpus: bool) -> Docu
         texts = _texts(table, columns[0])
     by_line = table.format != "memory" and format_named(table.format).cut_after is not None
     return Documents(
-        Items(table.name, texts, table.lines, sha256=table.sha256),
+        Items(table.name, texts, table.lines, **table.origin(columns[0])),
         list(zip(table.lines, table.last_lines or table.lines, strict=True)) if by_line else None,
         None if label is None else list(map(canonical_label, table.columns[label])),
         [table.headers[at] if table.headers else str(at + 1) for at in columns],

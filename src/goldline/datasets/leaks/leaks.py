@@ -285,6 +285,6 @@ def _report(
         items=len(items),
         counts=result.counts,
         warnings=tuple(notices),
-        inputs=(Input("test", items.name, items.sha256), *(Input("corpus", str(path)) for path in paths)),
+        inputs=(items.as_input("test"), *(Input("corpus", str(path)) for path in paths)),
         details=dict(details),
     )

@@ -227,7 +227,7 @@ def split(
         summary,
         tuple(notices),
     )
-    others = [Input("groups", named.name, named.sha256)] if named and named.sha256 else []
+    others = [named.as_input("groups")] if named and named.sha256 else []
     return _write(record, paths, data, parts, directory, others)
 
 
@@ -335,7 +335,7 @@ def _write(
         items=len(parts),
         counts={part.name: part.items for part in record.parts},
         warnings=(*record.warnings, *([copied] if ".xlsx" in suffixes else [])),
-        inputs=(*(Input("data", file.items.name, file.items.sha256) for file in data), *others),
+        inputs=(*(file.items.as_input("data") for file in data), *others),
         details=dict(details),
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from goldline import progress
 from goldline.counts import sum_by
-from goldline.data import Data, names_of
+from goldline.data import Data, as_path, names_of, split_column
 from goldline.datasets.splits.stratify import checked_folds
 from goldline.details import details_of
 from goldline.details.experiments import CrossvalDetails, FoldedScoreDetails
@@ -28,7 +28,6 @@ from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition
 from goldline.metrics.base import Metric, score_details, traits
 from goldline.report import (
-    Input,
     Notices,
     Report,
     Score,
@@ -149,6 +148,13 @@ def crossval(
     100.0
     """
     reader = Reader(read_options(locals()))
+    # The folds' files are copies of these, so their columns hold for the whole run.
+    if (path := as_path(data)) is not None:
+        data, column = split_column(path)
+        reader = reader.using(column=column or reader.options.column)
+    if (path := as_path(source)) is not None:
+        source, column = split_column(path)
+        reader = reader.using(text_column=column or reader.options.text_column)
     definition, config = get_task(task), InferenceConfig(confidence, seed=seed)
     own_settings = definition.settings.from_keywords(settings, definition.name, "crossval")
     parsed = parse_systems({} if systems is None else systems)
@@ -356,7 +362,7 @@ def _report(
     inputs = [*test.reader.inputs]
     for role, items in (("source", folds.files[-1].items), ("groups", folds.grouping.groups)):
         if items is not None and items.sha256 not in (None, test.items.sha256):
-            inputs.append(Input(role, items.name, items.sha256))
+            inputs.append(items.as_input(role))
     return Report(
         kind="crossval",
         task=test.task.name,

@@ -42,7 +42,9 @@ def read_one_system(data: Data, metric: str, reader: Reader) -> Column:
     source = reader.open(path)
     lines = [] if binary_format(source) else [line.strip() for line in source.unix_text.rstrip().split("\n")]
     if lines and is_number(lines[0]):
-        return _numbers(Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256))
+        return _numbers(
+            Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256, file_format="lines")
+        )
     table = read_table(source, known=_KNOWN | {folded(metric)})
     key = table.choose(SCORED_ITEM_NAMES) if table.headers else 0
     named = table.find({folded(metric)}) or table.find(SCORE_NAMES)
@@ -142,7 +144,7 @@ def _column(table: Table, at: int, keys: Sequence[str] | None, rows: Sequence[in
         for header, column in zip(table.column_names, table.columns, strict=True)
         if keys is None and is_named(header, PAIRING_NAMES)
     }
-    return _numbers(Items(table.name, cells, lines, ids, columns=id_columns, sha256=table.sha256))
+    return _numbers(Items(table.name, cells, lines, ids, columns=id_columns, **table.origin(at)))
 
 
 def _numbers(cells: Items[str]) -> Column:
@@ -150,4 +152,4 @@ def _numbers(cells: Items[str]) -> Column:
     for row, value in enumerate(values):
         if value and abs(value) > MAX_SCORE:
             raise cells.error(row, "The score is far too large.", "Correct it.")
-    return Items(cells.name, values, cells.lines, cells.ids, columns=cells.columns, sha256=cells.sha256)
+    return Items(cells.name, values, cells.lines, cells.ids, columns=cells.columns, **cells.origin)

@@ -40,7 +40,7 @@ def read_lexicon(data: Data, reader: Reader) -> Items[tuple[str, str]]:
         pairs += [(word.strip(" "), tag) for tag in tags]
     if not pairs:
         raise source.error("The lexicon has no words.", _FORM)
-    return Items(source.name, pairs, sha256=source.sha256)
+    return Items(source.name, pairs, sha256=source.sha256, file_format="lexicon")
 
 
 def _entries(source: TextFile) -> Iterator[Entry]:

@@ -47,7 +47,7 @@ def read_partition(
     values = [tidy[found.values[at]] for at in order]
     if "" in values:
         raise found.error(order[values.index("")], f"This item has no value for {option}.", "Give it one.")
-    return Items(found.name, values, sha256=found.sha256)
+    return Items(found.name, values, **found.origin)
 
 
 def _names(values: Any) -> list[str]:
@@ -83,7 +83,7 @@ def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
         return pairs
     while len(lines) > len(test) and not lines[-1].strip():
         lines.pop()
-    found = Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256)
+    found = Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256, file_format="lines")
     check_same_length(test, found)
     return found
 
@@ -112,6 +112,8 @@ def _pairs(source: TextFile, lines: Sequence[str], ids: Sequence[str]) -> Items[
                 [at for at, _ in rows],
                 [row[0].strip() for _, row in rows],
                 sha256=source.sha256,
+                file_format="lines",
+                remark="an id was taken off the start of each line",
             )
     return None
 
@@ -127,7 +129,7 @@ def _file_column(source: TextFile, column: str, test: Items[Any]) -> Items[str]:
             headed = read_table(source, header=True)
             table = headed if _id_column(headed, test) == _id_column(table, test) else table
     else:
-        table = read_table(source, header=True, known={folded(column)})
+        table = read_table(source, header=True, known={folded(column)}).with_nested(column)
     at = table.index(column)
     key = _id_column(table, test)
     return _column(table, at, None if key == at else key)
@@ -143,4 +145,4 @@ def _id_column(table: Table, test: Items[Any]) -> int | None:
 def _column(table: Table, at: int, key: int | None) -> Items[str]:
     ids = None if key is None else table.ids(key)
     columns = dict(zip(table.column_names, table.columns, strict=True))
-    return Items(table.name, table.columns[at], table.lines, ids, columns=columns, sha256=table.sha256)
+    return Items(table.name, table.columns[at], table.lines, ids, columns=columns, **table.origin(at, key))

@@ -31,7 +31,13 @@ def read_variants(data: Data, reader: Reader) -> Items[tuple[str, ...]]:
     else:
         source = reader.open(path)
         rows = [(number, spellings) for number, cells in _rows(source) if (spellings := _spellings(cells))]
-        items = Items(source.name, [row for _, row in rows], [line for line, _ in rows], sha256=source.sha256)
+        items = Items(
+            source.name,
+            [row for _, row in rows],
+            [line for line, _ in rows],
+            sha256=source.sha256,
+            file_format="variants",
+        )
     cure = "Put two or more spellings on each line, with TABs between them; '# ' starts a comment."
     if not items.values:
         raise InputError("It lists no spellings.", cure, file=items.name)

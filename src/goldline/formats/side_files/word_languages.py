@@ -32,4 +32,4 @@ def read_word_tags(data: Data, test: Segments, references: Sequence[str], reader
                 f"at {test.place(item)}.",
                 "Give one tag for each word between spaces, and - for a word of no language.",
             )
-    return Items(file.name, tags, sha256=file.sha256)
+    return Items(file.name, tags, sha256=file.sha256, file_format="lines")

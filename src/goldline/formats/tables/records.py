@@ -200,10 +200,14 @@ class Json(TableFormat):
         return blank_records(items, rows, options, entities=kind == "spans")
 
     def blank_columns(self, table: Table, rows: FileRows, columns: Sequence[int]) -> FileRows:
+        from goldline.formats.tables.nested import holder_of
+
         names = [table.headers[at] if table.headers else str(at + 1) for at in columns]
 
         def without(record: Any) -> Any:
             if isinstance(record, dict):
+                for holder, key in filter(None, (holder_of(record, name) for name in names if "." in name)):
+                    holder[key] = None
                 return {key: value for key, value in record.items() if key.strip() not in names}
             if isinstance(record, list):
                 return [None if at in columns else value for at, value in enumerate(record)]

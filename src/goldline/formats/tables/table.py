@@ -16,6 +16,7 @@ from goldline.formats.registry import detect, evident_format, format_named
 from goldline.formats.tables.grid import Grid, data_rows, find_start
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.frozen import frozen
+from goldline.report import Input, ReadAs
 
 if TYPE_CHECKING:
     from goldline.formats.tokens.tagged import Sentences
@@ -67,6 +68,32 @@ class Table(ColumnChooser):
             last_lines=self.last_lines and self.last_lines[row + 1 :],
             header_span=range(1, self.span(row).stop),
         )
+
+    def origin(self, column: int | None = None, key: int | None = None) -> dict[str, Any]:
+        """The fields of ``Items`` that say how it was read: from ``column``, with the ids in ``key``."""
+        return {
+            "sha256": self.sha256,
+            "file_format": None if self.format == "memory" else self.format,
+            "column": self.heading(column),
+            "id_column": self.heading(key),
+        }
+
+    def as_input(self, role: str) -> Input:
+        """The entry in a report of a table that was read whole."""
+        return Input(role, self.name, self.sha256, ReadAs(self.format, items=len(self)))
+
+    def with_nested(self, *names: str | None) -> "Table":
+        """The table with a further column for each dotted name that reaches into its cells of JSON."""
+        table = self
+        for name in names:
+            if name and "." in name and self.headers and name not in table.column_names:
+                from goldline.formats.tables.nested import nested_column
+
+                if (cells := nested_column(self, name)) is not None:
+                    table = replace(
+                        table, headers=[*table.column_names, name], columns=[*table.columns, cells]
+                    )
+        return table
 
     def numbers(self, column: int) -> list[float | None]:
         """A column's cells as finite numbers, with None for a blank or NA."""

@@ -345,10 +345,14 @@ def _keyed_segments(
     if detected and not start and heads_ids(ids) and ids[0] not in ((gold and gold.ids) or ()):
         warnings = [header_warning(file.name, numbers[0], ids[0])]
         del ids[0], texts[0], numbers[0]
+    column = None
     if format in MARKS and detected:
-        texts = _one_field(file, texts, format, options.column)
+        fields = _one_field(file, texts, format, options.column)
+        column = options.column if fields is not texts or options.column == "2" else None
+        texts = fields
         texts = _unquoted(texts) if format == "tab" else texts
-    return Segments(file.name, texts, numbers, ids, warnings=warnings)
+    remark = f"an id was taken off the {'end' if format == 'trn' else 'start'} of each line"
+    return Segments(file.name, texts, numbers, ids, column=column, remark=remark, warnings=warnings)
 
 
 def doubles_quotes(texts: Sequence[str]) -> bool:

@@ -47,18 +47,20 @@ def _moses(file: TextFile, rows: Sequence[tuple[int, str]]) -> Items[str]:
             raise file.error("The line lacks '|||'.", "Write each candidate as 'id ||| text'.", number)
         ids.append(fields[0].strip())
         texts.append(fields[1].strip())
-    return Items(file.name, texts, [number for number, _ in rows], ids, sha256=file.sha256)
+    return Items(
+        file.name, texts, [number for number, _ in rows], ids, sha256=file.sha256, file_format="moses"
+    )
 
 
 def _grouped(items: Items[str]) -> Items[list[str]]:
     if items.ids is None or items.lines is None:
-        return Items(items.name, [[text] for text in items.values], items.lines, sha256=items.sha256)
+        return Items(items.name, [[text] for text in items.values], items.lines, **items.origin)
     lists: dict[str, list[str]] = {}
     lines: dict[str, int] = {}
     for item_id, text, line in zip(items.ids, items.values, items.lines, strict=True):
         lists.setdefault(item_id, []).append(text)
         lines.setdefault(item_id, line)
-    return Items(items.name, list(lists.values()), list(lines.values()), list(lists), sha256=items.sha256)
+    return Items(items.name, list(lists.values()), list(lines.values()), list(lists), **items.origin)
 
 
 def _numbered(lists: Items[list[str]], gold: Items[str]) -> Items[list[str]]:
@@ -93,7 +95,9 @@ def _json_lists(
         ids.append(entry[0])
         lists.append(entry[1])
     keys = None if ids[0] is None else [str(item_id) for item_id in ids]
-    return _numbered(Items(file.name, lists, [n for n, _ in rows], keys, sha256=file.sha256), gold)
+    return _numbered(
+        Items(file.name, lists, [n for n, _ in rows], keys, sha256=file.sha256, file_format="jsonl"), gold
+    )
 
 
 def _json_entry(value: Any, options: ReadOptions) -> tuple[Any, list[str]] | None:

@@ -77,6 +77,7 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
         elif is_list_of_strings(file.text):
             format = "json"
     table = read_table(file, input_format=format, known=_known(options))
+    table = table.with_nested(options.column, options.id_column, options.text_column)
     warnings = []
     if _has_unknown_header(table):
         warnings = (
@@ -104,7 +105,7 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
         ids=None if id_at is None else table.ids(id_at),
         texts=None if source_at in (None, text_at) else table.columns[source_at or 0],
         columns={header: table.columns[at] for at, header in enumerate(headers) if at != text_at},
-        sha256=table.sha256,
+        **table.origin(text_at, id_at),
         warnings=warnings,
         gaps=() if table.format in _JSON else empty_rows(table),
     )

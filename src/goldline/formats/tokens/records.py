@@ -146,6 +146,16 @@ class Records:
             records.extents.append((first, last))
         return records
 
+    def lift(self, *names: str | None) -> None:
+        """Make a field of each dotted name that reaches into the records."""
+        for name in names:
+            if name and "." in name:
+                from goldline.formats.tables.nested import ABSENT, reach
+
+                for fields in self.fields:
+                    if (value := reach(fields, name)) is not ABSENT:
+                        fields[name] = value
+
     def key(self, asked: str | None, names: Sequence[str] | frozenset[str]) -> str | None:
         """The field that a user named, or else the first with one of these names."""
         wanted = names if asked is None else [asked.casefold()]
@@ -172,6 +182,7 @@ def read_token_records(request: Request) -> Sentences:
     file, options = request.file, request.options
     gold = request.gold if isinstance(request.gold, Sentences) else None
     records = Records.of(file)
+    records.lift(options.column, options.text_column, options.id_column)
     word_key = records.key(options.text_column, WORD_NAMES)
     has_words = word_key is not None and not isinstance(records.fields[0][word_key], str)
     words = _flat(records.column(word_key, list)) if word_key is not None and has_words else None
@@ -199,6 +210,8 @@ def read_token_records(request: Request) -> Sentences:
         layers=layers,
         extents=np.array(records.extents, dtype=np.int64),
         format="jsonl",
+        column=keys[0] if keys[0].casefold() in CANDIDATE_NAMES else None,
+        id_column=id_key,
         from_spans=from_spans,
         by_character=by_character,
     )

@@ -23,6 +23,12 @@ def canonical(found: Sentences) -> Sentences:
     return found
 
 
+def with_column(found: Sentences) -> Sentences:
+    """The sentences with the name of the layer that their tags are, unless the format gave a column."""
+    layer = next((name for name, tags in found.layers.items() if tags is found.values), None)
+    return found if found.column is not None else replace(found, column=layer)
+
+
 def check_tagged(sentences: Sentences) -> None:
     if (bare := sentences.values.first(NO_TAG.__eq__)) is not None:
         raise sentences.token_error(bare, "A token has no tag.", "Give every token one.")
@@ -79,4 +85,4 @@ def read_words(data: Data, name: str, reader: Reader, sentences: Sentences) -> t
             at, f"The words in {name} don't match these tags one to one.", "Give each tag a word."
         )
     sentences = with_words(sentences, words)
-    return sentences, Items(name, sentences.texts or (), sha256=sha256)
+    return sentences, Items(name, sentences.texts or (), sha256=sha256, file_format="lines")

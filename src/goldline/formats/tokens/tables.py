@@ -155,6 +155,8 @@ def read_token_table(file: TextFile, options: ReadOptions) -> Sentences:
         token_lines=firsts,
         extents=np.stack([firsts[starts], lasts[offsets[1:] - 1]], axis=1),
         format="table",
+        file_format=table.format,
+        id_column=table.heading(keys),
     )
 
 

@@ -65,7 +65,9 @@ def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations
         annotations = _read_tags(loaded, layout, reader)
     else:
         annotations = _read_labels(loaded, layout, reader)
-    return replace(annotations, inputs=[Input("annotations", file.name, file.sha256) for file in files])
+    read = {entry.path: entry for entry in reversed(reader.inputs)}
+    inputs = [read.get(file.name, Input("annotations", file.name, file.sha256)) for file in files]
+    return replace(annotations, inputs=inputs)
 
 
 def _by_annotator(data: Any, layout: Layout) -> dict[str, Any] | None:
@@ -141,6 +143,7 @@ def _read_tags(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> Ann
     for name, entry in loaded.items():
         first = files[0] if files else None
         file = reader.sentences(entry, name, gold=first)
+        reader.record("annotations", file if len(loaded) > 1 else replace(file, column=None))
         files.append(file if first is None else paired(first, file, reader.notices))
     if len(files) > 1:
         by_annotator = {name: (file, file.values) for name, file in zip(loaded, files, strict=True)}
@@ -208,10 +211,13 @@ def _read_labels(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> A
     first, notices = next(iter(loaded.values())), reader.notices
     if len(loaded) == 1:
         if isinstance(first, TextFile) and _is_table(first, layout):
-            return annotations_in_table(parse_table(first, layout, notices), layout, notices)
+            table = parse_table(first, layout, notices)
+            reader.inputs.append(table.as_input("annotations"))
+            return annotations_in_table(table, layout, notices)
         raise _one_annotator_error(first)
     tables = [_long_table(entry, layout) for entry in loaded.values()]
     if all(tables):
+        reader.inputs.extend(table.as_input("annotations") for table in tables if table)
         return _join_by_id(read_long([table for table in tables if table], layout), notices)
 
     def read(size: int) -> dict[str, Items[str]]:
@@ -223,7 +229,7 @@ def _read_labels(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> A
     files = read(0)
     # Blank lines at the end are missing ratings, if they make the files equally long.
     sizes = {len(file) for file in files.values() if file.ids is None}
-    return _join_annotators(read(max(sizes)) if len(sizes) > 1 else files, notices)
+    return _join_annotators(read(max(sizes)) if len(sizes) > 1 else files, reader)
 
 
 def _is_table(file: TextFile, layout: Layout) -> bool:
@@ -269,12 +275,14 @@ def _read_texts(given: Mapping[str, Any], reader: Reader) -> Annotations:
         first = next(iter(files.values()), None)
         file = reader.texts(entry, name, gold=first, allow_missing=True)
         files[name] = replace(file, values=[text.strip() for text in file.values])
-        reader.record("annotations", file)
-    return replace(_join_annotators(files, reader.notices), inputs=reader.inputs)
+    return replace(_join_annotators(files, reader), inputs=reader.inputs)
 
 
-def _join_annotators(files: Mapping[str, Items[str]], notices: Notices) -> Annotations:
+def _join_annotators(files: Mapping[str, Items[str]], reader: Reader) -> Annotations:
     """Join one file for each annotator. Items pair by id if every file has ids, and else by position."""
+    notices = reader.notices
+    for file in files.values():
+        reader.record("annotations", file)
     first, *others = files.values()
     by_id = all(file.ids is not None for file in files.values())
     if not by_id:

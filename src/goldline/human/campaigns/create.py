@@ -144,7 +144,7 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
     """The items whose source isn't blank, and the files that were read."""
     if not texts.systems:
         raise InputError("There are no outputs to rate.", "Give at least one system.")
-    reader = Reader(options, notices)
+    reader = Reader(options, notices, lenient=True)
     source = reader.texts(texts.source, "source", side="source")
     positions(source)
     check_columns(source, notices)
@@ -166,6 +166,7 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
     references = (
         None if texts.reference is None else aligned(texts.reference, "reference", "reference", "gold")
     )
+    reader.check_column()
     docs = source.groups
     if texts.groups is not None:
         partition = read_partition(texts.groups, "--groups", source, reader, whose="source")

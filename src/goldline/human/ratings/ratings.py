@@ -117,7 +117,7 @@ def ratings(
     reader = Reader(ReadOptions(input_format=input_format, encoding=encoding), notices)
     table, dropped = _read_table(data, language_pair, reader)
     is_from_appraise = bool(dropped)
-    inputs = [] if table.format == "memory" else [Input("ratings", table.name, table.sha256)]
+    inputs = [] if table.format == "memory" else [table.as_input("ratings")]
     score_report = None if report is None else _score_report(report, inputs)
     all_ratings = read_ratings(table, notices)
     checks = attention(all_ratings, lower_is_better=lower_is_better)

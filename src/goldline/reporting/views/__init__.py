@@ -8,6 +8,7 @@ from importlib import import_module
 from goldline.errors import InputError, quoted
 from goldline.report import Report
 from goldline.reporting.blocks import Block
+from goldline.reporting.views import inputs
 
 #: Each kind of report, and the module of its view. A module is imported when its kind is first shown.
 VIEWS = {
@@ -32,4 +33,4 @@ def blocks_of(report: Report) -> list[Block]:
         raise InputError(
             f"This goldline can't show a report of kind {quoted(report.kind)}.", "Upgrade goldline."
         )
-    return list(import_module(VIEWS[report.kind]).view(report))
+    return [*import_module(VIEWS[report.kind]).view(report), *inputs.view(report)]

@@ -20,7 +20,7 @@ from goldline.models.ngram.arpa import LOG_ZERO, read_arpa
 from goldline.models.ngram.backoff import UNKNOWN_CODE, BackoffModel
 from goldline.models.ngram.training import K_GRID, NgramConfig, count_ngrams, trials
 from goldline.models.predictions import Predictions
-from goldline.report import Input, Notices, to_json
+from goldline.report import Input, Notices, ReadAs, to_json
 from goldline.text.scripts import is_unspaced
 
 _MOST_ZEROS = 10
@@ -186,7 +186,7 @@ class ModelSet:
     ) -> None:
         if is_arpa(given):
             source = self.reader.open(Path(given))
-            self.inputs.append(Input("model", source.name, source.sha256))
+            self.inputs.append(Input("model", source.name, source.sha256, ReadAs("arpa")))
             self._add_backoff(name, read_arpa(source, self.notices, characters=characters))
         else:
             self.inputs.append(Input("model", os.fspath(given)))
@@ -195,7 +195,7 @@ class ModelSet:
     def add_logprobs(self, name: str, given: Data) -> None:
         records = logprobs.read_records(given, f"logprobs[{name!r}]", self.reader)
         if records.sha256 is not None:
-            self.inputs.append(Input("logprobs", records.name, records.sha256))
+            self.inputs.append(records.as_input("logprobs"))
         self.predictions[name] = logprobs.predictions_of(records, self.test, self.notices)
 
     def _add_backoff(self, name: str, model: BackoffModel) -> None:

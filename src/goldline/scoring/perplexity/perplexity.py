@@ -30,7 +30,7 @@ from goldline.models.ngram.arpa import write_arpa
 from goldline.models.ngram.training import DEFAULT_ORDERS, NgramConfig
 from goldline.models.predictions import BLANKS, Predictions
 from goldline.overwrites import claim, guarded, protect
-from goldline.report import Input, Notices, Report
+from goldline.report import Notices, Report
 from goldline.scoring.perplexity.evaluation import PerplexityEvaluation
 from goldline.scoring.perplexity.models import ModelSet, check_models, is_arpa, trained_name
 from goldline.stats.config import InferenceConfig
@@ -285,7 +285,7 @@ def perplexity(
             Path(export_logprobs).mkdir(exist_ok=True)
             for name, found in predictions.items():
                 write_logprobs(found, exports[name])
-    read = [Input(role, text.name, text.sha256) for role, text in texts.items() if text.sha256 is not None]
+    read = [text.as_input(role) for role, text in texts.items() if text.sha256 is not None]
     return replace(report, details=dict(details), inputs=(*read, *model_set.inputs), warnings=tuple(notices))
 
 

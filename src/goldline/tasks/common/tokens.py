@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from goldline.data import STDIN, Data, as_list, as_path
+from goldline.data import STDIN, Data, as_list, as_path, file_of
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.items import Items
 from goldline.formats.reader import Reader
@@ -67,22 +67,25 @@ class TokenTestSet(TestSet[Output]):
         if len(self.items.layers) != 2:
             return None
         data = self.data.gold[0]
-        return list(self.items.layers.values())[-1] if as_path(data) == STDIN else data
+        return list(self.items.layers.values())[-1] if file_of(data) == STDIN else file_of(data)
 
     def read_output(self, name: str, data: Data) -> Output:
-        sentences = self._read_paired(data, name, "system")
-        if sentences.sha256 == self.items.sha256 and len(sentences.layers) == 2:
+        sentences = self._read_paired(data, name)
+        own_column = as_path(data) != file_of(data)
+        if sentences.sha256 == self.items.sha256 and len(sentences.layers) == 2 and not own_column:
             sentences = self._predictions_beside_gold(sentences)
-        elif self.reader.options.column is None:
+        elif not sentences.column_named:
             self._check_columns(sentences)
+        self.record("system", sentences)
         return self._output(sentences)
 
     def read_candidates(self, data: Data) -> Sequence[Output]:
         """Tag columns side by side, a JSON field 'candidates', or in memory a list a sentence."""
         if as_path(data) is None:
             return [self.read_output("candidates", rank) for rank in _ranks(as_list(data, "candidates"))]
-        sentences = self._read_paired(data, "candidates", "candidates")
-        return [self._output(_with_tags(sentences, tags)) for tags in sentences.layers.values()]
+        sentences = self._read_paired(data, "candidates")
+        self.record("candidates", sentences)
+        return [self._output(_with_tags(sentences, layer)) for layer in sentences.layers]
 
     def _fields_of_fold(self, tested: Sequence[int]) -> dict[str, Any]:
         own = {"format": self.items.format, "by_character": self.items.by_character}
@@ -95,24 +98,22 @@ class TokenTestSet(TestSet[Output]):
         train = Items(self.train.name, self.train.texts, self.train.lines, sha256=self.train.sha256)
         return (LeakSide("text", test, train),)
 
-    def _read_paired(self, data: Data, name: str, role: str) -> Sentences:
+    def _read_paired(self, data: Data, name: str) -> Sentences:
         sentences = self.reader.sentences(data, name, gold=self.items)
-        self.record(role, sentences)
         return paired(self.items, sentences, self.notices)
 
     def _read_answers(self, data: Data, role: str, words: Data | None, words_role: str) -> Sentences:
         """Gold or training data. Of two tag columns the first is the gold one, as in conlleval."""
-        reading = self.reader.options
         sentences = self.reader.sentences(data, role)
-        self.record(role, sentences)
-        if reading.column is None and len(sentences.layers) > 2:
+        if not sentences.column_named and len(sentences.layers) > 2:
             raise InputError(
                 f"The columns {listing(map(quoted, sentences.layers))} could each hold the gold tags.",
                 "Choose one with --column.",
                 file=sentences.name,
             )
-        if reading.column is None:
-            sentences = _with_tags(sentences, next(iter(sentences.layers.values())))
+        if not sentences.column_named and len(sentences.layers) > 1:
+            sentences = _with_tags(sentences, next(iter(sentences.layers)))
+        self.record(role, sentences)
         if sentences.values.used() in ([], [UNFILLED]):
             raise sentences.error(
                 0, "No token has a tag.", "If the tags are in another column, name it with --column."
@@ -175,26 +176,27 @@ class TokenTestSet(TestSet[Output]):
             )
 
     def _predictions_beside_gold(self, sentences: Sentences) -> Sentences:
-        (first, _), (last, tags) = sentences.layers.items()
+        first, last = sentences.layers
         if self.items.values is self.items.layers[last]:
             raise InputError(
                 f"With --column, column {quoted(last)} would be scored against itself.",
                 f"Leave it out to score that column against column {quoted(first)}.",
                 file=sentences.name,
             )
-        return _with_tags(sentences, tags)
+        return _with_tags(sentences, last)
 
     def _check_columns(self, output: Sentences) -> None:
         """Say which of several tag columns was taken, unless the others just repeat the gold tags."""
         gold, (*others, last) = self.items.values, output.layers
         repeat_gold = all(right_tags(gold, output.layers[name]).all() for name in others)
-        if len(self.items.layers) > 1 and not repeat_gold:
+        undecided = len(self.items.layers) > 1 and not self.items.column_named
+        if undecided and not repeat_gold:
             raise InputError(
                 f"This file and {self.items.name} both have several columns of tags, and they disagree.",
                 "Choose the column to score with --column.",
                 file=output.name,
             )
-        taken = [(self.items, next(iter(self.items.layers)))] if len(self.items.layers) > 1 else []
+        taken = [(self.items, next(iter(self.items.layers)))] if undecided else []
         for sentences, column in taken if repeat_gold else [(output, last)]:
             self.notices.add(
                 "several-tag-columns",
@@ -212,8 +214,8 @@ class TokenTestSet(TestSet[Output]):
             )
 
 
-def _with_tags(sentences: Sentences, tags: Sequences) -> Sentences:
-    chosen = replace(sentences, values=tags)
+def _with_tags(sentences: Sentences, layer: str) -> Sentences:
+    chosen = replace(sentences, values=sentences.layers[layer], column=layer)
     check_tagged(chosen)
     return chosen
 

@@ -1,0 +1,46 @@
+"""How a report's files were read, in a line for each way of reading."""
+
+from collections.abc import Iterator
+
+from goldline.errors import listing, plural, quoted
+from goldline.report import Input, Report
+from goldline.reporting.blocks import Block, Readings
+
+#: Of files that were read alike, this many are named.
+_NAMED = 3
+
+
+def view(report: Report) -> Iterator[Block]:
+    if sentences := readings(report):
+        yield Readings(" ".join(sentences), tone="note")
+
+
+def readings(report: Report) -> list[str]:
+    """A sentence for each set of files that were read alike."""
+    alike: dict[str, dict[str, None]] = {}
+    for entry in report.inputs:
+        if how := reading(entry):
+            alike.setdefault(how, {})[entry.path] = None
+    return [
+        f"Read {listing(paths, _NAMED if len(paths) <= _NAMED else _NAMED - 1)} as {how}."
+        for how, paths in alike.items()
+    ]
+
+
+def reading(entry: Input) -> str:
+    """Such as "csv (column 'label', 949 items)"; '' for a file of which that isn't known."""
+    found = entry.read_as
+    if found.format is None:
+        return ""
+    parts = [
+        found.column and f"column {_name(found.column)}",
+        found.id_column and f"ids in {'column ' * found.id_column.isdecimal()}{_name(found.id_column)}",
+        found.items is not None and plural(found.items, "item"),
+        entry.remark,
+    ]
+    said = ", ".join(part for part in parts if part)
+    return f"{found.format} ({said})" if said else found.format
+
+
+def _name(column: str) -> str:
+    return column if column.isdecimal() else quoted(column)
