@@ -31,12 +31,16 @@ EXTRAS = {
     "plots": f"{SCORE} --plot scale.pdf",
     "scripts": f"{SCORE} --tokenize icu",
     "cluster": "leaks --test reference.txt train.en --scheduler local",
+    "parquet": "leaks --test reference.txt train.parquet",
     "rate": "rate serve campaign --port 0",
     "models": "perplexity --test reference.txt --model distilbert/distilgpt2",
 }
 #: Installed before an extra: otherwise pip takes a build of several GB for GPUs.
 FIRST = {"models": ["torch==2.13.0"]}
 SERVING_SECONDS = 10
+WRITE_PARQUET = (
+    "import pyarrow, pyarrow.parquet as p; p.write_table(pyarrow.table({'text': ['a b']}), 'train.parquet')"
+)
 
 
 class Environment:
@@ -77,11 +81,14 @@ def check_extra(environment: Environment, wheel: str, extra: str) -> None:
     check([goldline, "demo", "--copy-to", data], environment.folder)
     create = "rate create campaign --source source.txt large.txt small.txt --protocol da --judges 2"
     check([goldline, *create.split()], data)
+    (data / "train.parquet").write_bytes(b"PAR1\x15")  # Enough to be recognized; a whole file follows.
     command = [goldline, *EXTRAS[extra].split()]
     if f"goldline[{extra}]" not in check(command, data, status=2):
         sys.exit(f"Without the extra {extra}, its command doesn't print the install line.")
     for requirement in (*FIRST.get(extra, ()), f"{wheel}[{extra}]"):
         environment.install(requirement)
+    if extra == "parquet":
+        check([environment.programs / "python", "-c", WRITE_PARQUET], data)
     if extra != "rate":
         check(command, data)
         return

@@ -153,6 +153,11 @@ READERS = {
         ("leaks --threads 1 --test lines.txt FILE", ("table.xlsx", "table.csv.gz", "utf16.csv")),
         ("split FILE --folds 2 -d out", ("table.xlsx", "table.csv.gz", "utf16.csv")),
     ],
+    "containers": [
+        (f"score classification {_FEW} --gold FILE SAME", ("table.parquet", "table.arrow", "table.csv.xz")),
+        ("leaks --threads 1 --test lines.txt FILE", ("table.parquet", "table.arrow", "lines.tar")),
+        ("split FILE --folds 2 -d out", ("table.parquet", "table.arrow")),
+    ],
     "reports": [
         (f"{_TEXT} --leaks FILE", ("leaks.json",)),
         ("ratings ratings.csv --resamples 50 --report FILE", ("report.json",)),

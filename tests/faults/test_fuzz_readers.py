@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import lzma
 import shlex
 import shutil
 import tempfile
@@ -18,9 +19,11 @@ from hypothesis import strategies as st
 from goldline.cli.main import run
 from goldline.datasets.ledger import PLACE
 from goldline.experiments.commands import Runner
+from tests.datasets.leaks.test_archives import tar
 from tests.faults.mutations import edits, mutated
-from tests.faults.samples import FILES, READERS, RECORDS
+from tests.faults.samples import FILES, LABELS, READERS, RECORDS, TEXTS
 from tests.faults.test_commands import BAD_INPUTS
+from tests.formats.tables.test_arrow import packed
 
 SAVED = sorted(Path(__file__).parents[1].glob("reporting/saved/*.json"))
 HUGE = "9" * 5000
@@ -37,6 +40,10 @@ def make_samples():
     for name, text in FILES.items():
         Path(name).write_bytes(text.encode())
     Path("table.csv.gz").write_bytes(gzip.compress(FILES["table.csv"].encode(), mtime=0))
+    Path("table.csv.xz").write_bytes(lzma.compress(FILES["table.csv"].encode()))
+    for kind in ("parquet", "arrow"):
+        Path(f"table.{kind}").write_bytes(packed(kind, {"text": TEXTS, "label": LABELS}))
+    Path("lines.tar").write_bytes(tar({"lines.txt": FILES["lines.txt"].encode()}))
     Path("utf16.csv").write_bytes(FILES["table.csv"].encode("utf-16"))
     book = openpyxl.Workbook()
     for row in [RECORDS[0], *(record.values() for record in RECORDS)]:

@@ -42,8 +42,8 @@ def command(test: Path, corpus: tuple[Path, ...], **settings: Any) -> Report:
     """Find test items in training text.
 
     An item is found if it is there verbatim, after normalizing, inside a longer text, or nearly.
-    CORPUS is files, folders or quoted globs of text, tables, CoNLL, JSON Lines or Parquet, plain,
-    gzip or zstd. Run an interrupted scan again, and it resumes.
+    CORPUS is files, folders or quoted globs of text, tables, CoNLL, JSON Lines, Parquet or Arrow,
+    plain, compressed or in tar archives. Run an interrupted scan again, and it resumes.
 
     \b
       goldline leaks --test test.tsv train.tsv

@@ -28,7 +28,7 @@ from goldline.tasks.base import TaskData, TestSet
 from goldline.tasks.prompting import PromptFormat, Template
 from goldline.tasks.settings import does_not_apply
 
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".parquet")
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".zip", ".parquet", ".arrow", ".feather")
 CONCURRENCY, _MOST_CONCURRENCY = 4, 256
 _EXCERPTS, _EXCERPT_LENGTH = 5, 200
 #: Warnings that a file's form would bring into every later report.

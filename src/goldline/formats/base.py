@@ -125,6 +125,8 @@ class Format:
     cut_after: ClassVar[Literal["line", "row", "sentence"] | None] = None
     #: Whether this is a table whose cells are packed or escaped, so that its lines don't show their text.
     encodes_text: ClassVar[bool] = False
+    #: Whether this is a binary table whose rows ``tables.arrow_files`` reads a batch at a time.
+    streams_rows: ClassVar[bool] = False
 
     def __init__(self, name: str, holds: Sequence[Content], suffixes: Sequence[str]) -> None:
         self.name, self.holds, self.suffixes = name, holds, suffixes

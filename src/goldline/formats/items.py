@@ -52,6 +52,8 @@ class Items(Generic[T_co]):
     #: format leaves them None, the ``Reader`` sets them.
     file_format: str | None = None
     column_named: bool | None = None
+    #: Where the file stores the values as integer ids, the name of each id, which was read in its place.
+    class_names: Sequence[str] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -58,6 +58,14 @@ def looks_like_records(file: TextFile) -> bool:
     return re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', file.text) is not None
 
 
+def opens_json_lines(suffix: str, head: bytes) -> bool:
+    """Whether a stream is JSON Lines, and not one array or object that is laid out over several lines."""
+    first, newline, _ = head.lstrip().partition(b"\n")
+    opens = re.match(rb'\s*\{[ \t]*"[^"\n]*"[ \t]*:', head) is not None
+    is_record = opens and (not newline or first.rstrip().endswith(b"}"))
+    return is_record or (suffix in LINES_SUFFIXES and first.rstrip() not in (b"[", b"{"))
+
+
 class _RepeatedKeyError(Exception):
     pass
 

@@ -238,7 +238,7 @@ def _has_unknown_header(table: Table) -> bool:
     return not recurs and any(all(map(is_number, top)) for top in tops)
 
 
-def read_label_lists(data: Data, reader: Reader, gold: Coded, separator: str | None) -> Items[Sequence[str]]:
+def read_label_lists(data: Data, reader: Reader, gold: Labels, separator: str | None) -> Items[Sequence[str]]:
     """Each item's n-best labels, from a list for each item or from rows that repeat the item's id.
 
     With a ``separator``, items have sets of labels, and a candidate is a whole set.
@@ -246,13 +246,14 @@ def read_label_lists(data: Data, reader: Reader, gold: Coded, separator: str | N
     if as_path(data) is None and not hasattr(data, "columns"):
         entries = enumerate(as_list(data, "candidates"))
         return Items(
-            "candidates", [_candidates(x, f"candidates[{at}]", reader, separator) for at, x in entries]
+            "candidates", [_candidates(x, f"candidates[{at}]", reader, gold, separator) for at, x in entries]
         )
     single = separator is None
     if single:
         # Commas separate an item's candidates, unless labels hold them; no text holds a NUL.
-        separator = "\0" if any("," in name for name in gold.names) else ","
+        separator = "\0" if any("," in name for name in gold.values.names) else ","
     file = reader.labels(data, "candidates", side="output", size=len(gold), separator=separator)
+    file = reader.in_terms_of(gold, file)
     options = [members(name) or [""] if single else [name] for name in file.values.names]
     lists = [options[code] for code in file.values.codes.tolist()]
     if file.ids is None:
@@ -263,7 +264,9 @@ def read_label_lists(data: Data, reader: Reader, gold: Coded, separator: str | N
     return Items(file.name, list(grouped.values()), None, list(grouped), **file.origin)
 
 
-def _candidates(entry: object, name: str, reader: Reader, separator: str | None) -> list[str]:
+def _candidates(entry: object, name: str, reader: Reader, gold: Labels, separator: str | None) -> list[str]:
     if isinstance(entry, str | bytes) or not isinstance(entry, Iterable):
-        return [canonical_label(entry)]
-    return list(reader.labels(list(entry) or [""], name, side="output", separator=separator).values)
+        found = Labels(name, Coded.of([canonical_label(entry)]))
+    else:
+        found = reader.labels(list(entry) or [""], name, side="output", separator=separator)
+    return list(reader.in_terms_of(gold, found).values)

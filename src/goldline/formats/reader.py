@@ -49,6 +49,14 @@ class Reader:
         if items.sha256 is not None:
             self.inputs.append(items.as_input(role))
 
+    def in_terms_of(self, gold: Items[Any], found: Found) -> Found:
+        """Labels or tags as the gold data has them, if one file stores class ids with their names."""
+        if not (gold.class_names or found.class_names):
+            return found
+        from goldline.formats.class_ids import in_terms_of
+
+        return in_terms_of(gold, found, self.notices)
+
     def open(self, path: Path) -> TextFile:
         """A whole file, or standard input for '-'."""
         return open_file(path, self.options.encoding)

@@ -50,6 +50,8 @@ TABLE: tuple[Content, ...] = ("table", "texts", "labels", "sentences")
 #: In order of precedence: a format with a looser test stands below those with stricter ones.
 FORMATS = [
     Entry("xlsx", ".tables.workbooks:Workbook", TABLE, (".xlsx",), WORKBOOK_MAGIC),
+    Entry("parquet", ".tables.arrow:Arrow", TABLE, (".parquet",), (b"PAR1\x15",)),
+    Entry("arrow", ".tables.arrow:Arrow", TABLE, (".arrow", ".feather"), (b"ARROW1\0", b"\xff" * 4)),
     Entry("json", ".tables.records:Json", TABLE, (".json",)),
     Entry("jsonl", ".tables.records:JsonLines", TABLE, (".jsonl", ".ndjson")),
     Entry("token-table", ".tokens.tables:TokenTable", SENTENCES),

@@ -22,6 +22,8 @@ from goldline.overwrites import protect
 MAX_LINE = 20_000_000
 #: The most bytes in a file that is read whole, after decompression.
 MAX_BYTES = 2 * 1024**3
+#: A file that unpacks to more than ``FREE_BYTES`` may grow this many times. Real text grows about five times.
+MAX_GROWTH, FREE_BYTES = 1100, 128 << 20
 #: The first bytes of xlsx and ods files, which are zip archives, and of xls files.
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 
@@ -44,9 +46,33 @@ class Compression(NamedTuple):
 
 
 def _gzip_reader(stream: BinaryIO) -> io.BufferedIOBase:
-    import gzip
+    from goldline.formats.gzip_reader import GzipReader
 
-    return gzip.open(stream)
+    return GzipReader(stream)
+
+
+def _xz_reader(stream: BinaryIO) -> io.BufferedIOBase:
+    import lzma
+
+    return lzma.open(stream)
+
+
+def _xz_compressor(level: int = 3) -> Any:
+    import lzma
+
+    return lzma.LZMACompressor(preset=level)
+
+
+def _bz2_reader(stream: BinaryIO) -> io.BufferedIOBase:
+    import bz2
+
+    return bz2.open(stream)
+
+
+def _bz2_compressor(level: int = 9) -> Any:
+    import bz2
+
+    return bz2.BZ2Compressor(level)
 
 
 def _zstd() -> ModuleType:
@@ -67,10 +93,15 @@ def _zstd_compressor(level: int = 3) -> Any:
     return _zstd().ZstdCompressor(options={parameter.compression_level: level, parameter.checksum_flag: 1})
 
 
+#: Text may start with 'BZh', so the level and the mark of a block or of the end must follow.
+_BZ2_MAGIC = tuple(b"BZh%d%b" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P"))
+
 COMPRESSIONS = {
     # zlib writes gzip's header without a time stamp, so equal content gives equal bytes.
     "gzip": Compression((".gz",), (b"\x1f\x8b",), _gzip_reader, partial(zlib.compressobj, wbits=31)),
     "zstd": Compression((".zst", ".zstd"), (b"(\xb5/\xfd", b"P*M\x18"), _zstd_reader, _zstd_compressor),
+    "xz": Compression((".xz",), (b"\xfd7zXZ\0",), _xz_reader, _xz_compressor),
+    "bz2": Compression((".bz2",), _BZ2_MAGIC, _bz2_reader, _bz2_compressor),
 }
 
 
@@ -225,10 +256,10 @@ class TextFile:
     @cached_property
     def text(self) -> str:
         """The whole text without its byte order mark, with its line ends unchanged."""
+        if self.is_workbook or self.data.startswith(b"%PDF-"):
+            self.refuse_foreign()
         if self.is_workbook:
-            raise self.error(
-                "This is a spreadsheet or a zip archive, and text is needed here.", "Save it as UTF-8 text."
-            )
+            raise self.error("This is a spreadsheet, and text is needed here.", "Save it as UTF-8 text.")
         mark, name = self.codec
         body = self.data[len(mark) :]
         try:
@@ -237,6 +268,7 @@ class TextFile:
             check_encoding(name)
             raise
         except UnicodeDecodeError as error:
+            self.refuse_foreign()
             raise self.error(
                 f"The byte 0x{body[error.start]:02X} isn't valid {name.upper()}.",
                 "Save the file as UTF-8, or name its encoding, such as --encoding cp1252.",
@@ -245,12 +277,20 @@ class TextFile:
         except UnicodeError as error:
             raise self.error(f"The file isn't valid {name}: {error}.", "Check --encoding.") from None
         if (at := text.find("\0")) >= 0:
+            self.refuse_foreign()
             raise self.error(
                 "The file holds a NUL character, so it is binary, or UTF-16 without a byte order mark.",
                 "Save it as UTF-8 text, or pass --encoding utf-16-le.",
                 text.count("\n", 0, at) + 1,
             )
         return text
+
+    def refuse_foreign(self) -> None:
+        """Refuse the file by what it is, if it is an archive, a document or another known binary file."""
+        from goldline.formats.foreign import foreign_file
+
+        if refusal := foreign_file(self.name, self.data):
+            raise refusal from None
 
     @cached_property
     def newline(self) -> str:
@@ -315,10 +355,12 @@ def open_file(path: Path, encoding: str | None = None) -> TextFile:
     except OSError as error:
         raise InputError(f"The file can't be read: {error.strerror}.", "Check the path.", file=name) from None
     if compression := compression_of(data):
+        packed = len(data)
         try:
-            data = read_up_to(decompress(io.BytesIO(data), compression, _STEP), MAX_BYTES)
+            data = read_up_to(decompress(io.BytesIO(data), compression, _STEP), _most_unpacked(packed))
         except InputError as error:
             raise InputError(error.cause, error.cure, file=name) from None
+        check_unpacked(name, packed, len(data))
     if len(data) > MAX_BYTES:
         raise _too_large(name)
     file = TextFile(name, data, encoding)
@@ -335,6 +377,23 @@ def read_up_to(pieces: Iterable[bytes], limit: int) -> bytes:
         if data.tell() > limit:
             break
     return data.getvalue()
+
+
+def _most_unpacked(packed: int) -> int:
+    return min(MAX_BYTES, max(FREE_BYTES, MAX_GROWTH * packed))
+
+
+def check_unpacked(name: str, packed: int, size: int) -> None:
+    """Refuse a file of ``packed`` bytes that is to be read whole, if ``size`` unpacked bytes are too many."""
+    if size > MAX_BYTES:
+        raise _too_large(name)
+    if size > _most_unpacked(packed):
+        raise InputError(
+            f"The file unpacks to more than {FREE_BYTES >> 20} MiB and {MAX_GROWTH:,} times its size, "
+            "which is the limit.",
+            "If it is real data, save it as uncompressed text, CSV or JSON Lines.",
+            file=name,
+        )
 
 
 def _too_large(name: str) -> InputError:

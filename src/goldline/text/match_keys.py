@@ -6,6 +6,9 @@ from functools import cache
 # Not punctuation by category: the letters typed as ', the Arabic tatweel and SentencePiece's space.
 _LIKE_PUNCTUATION = "\u02bb\u02bc\ua78b\ua78c\u0640\u2581"
 _SYLLABARIES = ("HIRAGANA", "KATAKANA", "ETHIOPIC", "CANADIAN SYLLABICS", "CHEROKEE", "VAI ", "YI ")
+# Turkish pairs I with ı and İ with i, so the search takes all four for one letter. It sees one character at a
+# time, and so can't tell the dot of a decomposed İ from any other dot above.
+_ONE_I = str.maketrans("ı", "i", "\u0307")
 _PART_SHIFT, _CLASS_SHIFT = 21, 24
 
 
@@ -49,7 +52,7 @@ def letters_of(code: int) -> tuple[int, ...]:
     """
     return tuple(
         ord(character) | part << _PART_SHIFT | unicodedata.combining(character) << _CLASS_SHIFT
-        for character in _FOLDING[code]
+        for character in _FOLDING[code].translate(_ONE_I)
         for part in range(_weight(character))
     )
 

@@ -1,9 +1,11 @@
 """A test set, and a corpus with known leaks in every format."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 
 import pytest
 import zstandard
@@ -20,7 +22,13 @@ ITEMS = [
 #: The corpus's row, from 0, that holds each of the first four items.
 ROWS = (3, 150, 151, 399)
 WAYS = ("exact", "normalized", "inside", "near")
-PACKERS = {"": bytes, ".gz": gzip.compress, ".zst": zstandard.compress}
+PACKERS = {
+    "": bytes,
+    ".gz": gzip.compress,
+    ".zst": zstandard.compress,
+    ".xz": lzma.compress,
+    ".bz2": bz2.compress,
+}
 
 
 def corpus_texts():

@@ -1,6 +1,8 @@
 """Copies without the hits: the rest comes out unchanged, and nothing is overwritten."""
 
+import bz2
 import gzip
+import lzma
 
 import pytest
 import zstandard
@@ -24,7 +26,13 @@ KEPT = [text for row, text in enumerate(TEXTS) if row not in ROWS]
 UNNUMBERED = [
     name for name in FORMATS if not name.startswith(("kaldi", "rows.csv", "rows.parquet", "records"))
 ]
-UNPACKERS = {"": bytes, ".gz": gzip.decompress, ".zst": lambda data: zstandard.decompress(data, 1 << 22)}
+UNPACKERS = {
+    "": bytes,
+    ".gz": gzip.decompress,
+    ".xz": lzma.decompress,
+    ".bz2": bz2.decompress,
+    ".zst": lambda data: zstandard.decompress(data, 1 << 22),
+}
 
 
 @pytest.mark.parametrize("packing", PACKERS)

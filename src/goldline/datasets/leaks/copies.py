@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from goldline.datasets.leaks import parquet
-from goldline.datasets.leaks.corpus import CorpusFile, HeldOut, Shard, ShardReader, inspect
+from goldline.datasets.leaks import columnar
+from goldline.datasets.leaks.corpus import TAR, CorpusFile, HeldOut, Shard, ShardReader, inspect
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import Extent, search
 from goldline.details.leaks import CleanTestCopy, CleanTrainCopy
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.files import all_or_none, atomic, check_output
+from goldline.formats.registry import binary_format, format_named
 from goldline.formats.streams import Transcoder, read_pieces, whole_lines
 from goldline.formats.text_file import ReadOptions, compress, compression_for
 from goldline.overwrites import claim
@@ -73,12 +74,11 @@ def _check_parallel(parallel: Sequence[CorpusFile], name: str, items: int, copy:
 def _copy_file(file: CorpusFile, dropped: Iterator[Extent], folder: Path) -> int:
     target = folder / file.relative
     target.parent.mkdir(parents=True, exist_ok=True)
-    with atomic(target, overwrite=False) as out:
-        if file.format == "parquet":
-            return parquet.copy_without(file.path, dropped, out)
-        with file.path.open("rb") as stream:
-            pieces = read_pieces(stream, file.compression)
-            return _copy_lines(pieces, file.transcoder, dropped, out, file.compression)
+    with atomic(target, overwrite=False) as out, file.path.open("rb") as stream:
+        if file.streams_rows:
+            return columnar.copy_without(stream, file.name, dropped, out)
+        pieces = read_pieces(stream, file.compression)
+        return _copy_lines(pieces, file.transcoder, dropped, out, file.compression)
 
 
 def check_test_copy(test: HeldOut, target: Path, parallel: Sequence[CorpusFile]) -> None:
@@ -99,12 +99,15 @@ def write_test_copy(
     dropped = (extents[item] for item in leaked)
     with all_or_none([target, *(target.parent / file.relative for file in parallel)]):
         with atomic(target, overwrite=False) as out:
-            if test.file is not None:
+            assert test.file is not None
+            if (binary := binary_format(test.file)) and binary.streams_rows:
+                copy = io.BytesIO()
+                columnar.copy_without(io.BytesIO(test.file.data), test.file.name, dropped, copy)
+                out.writelines(compress([copy.getvalue()], compression_for(target.name)))
+            else:
                 transcoder = Transcoder.of(test.file.data, test.file.encoding)
                 pieces = read_pieces(io.BytesIO(test.file.data))
                 _copy_lines(pieces, transcoder, dropped, out, compression_for(target.name))
-            elif test.path is not None:
-                parquet.copy_without(test.path, dropped, out)
         for file in parallel:
             _copy_file(file, ((item + 1, item + 1) for item in leaked), target.parent)
     return {
@@ -126,6 +129,12 @@ def check_train_copy(files: Sequence[CorpusFile], folder: Path, parallel: Sequen
             "Name the folder that holds them all as the corpus.",
         )
     for file in files:
+        if file.format == TAR or (file.cut_after is None and format_named(file.format).streams_rows):
+            raise InputError(
+                "--write-train doesn't copy a tar archive, or a Parquet or Arrow file that is compressed.",
+                "Unpack it, and name what it holds as the corpus.",
+                file=file.name,
+            )
         if file.cut_after is None:
             raise _not_by_line(file.name)
         _check_new(folder / file.relative)
@@ -159,7 +168,7 @@ def write_train_copy(
 
 
 def _hit_extents(index: Index, file: CorpusFile) -> Iterator[Extent]:
-    end = parquet.count_groups(file.path) if file.format == "parquet" else file.size
+    end = columnar.count_groups(file.path) if file.streams_rows else file.size
     reader = ShardReader(Shard(0, file, 0, end, file.size))
     for result in search(index, reader.blocks()):
         yield from result.extents

@@ -4,28 +4,30 @@ Damage doesn't end a scan: it is recorded as a ``Problem``, and all that can be 
 """
 
 import glob
+import io
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import field, replace
-from functools import cache
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
 from goldline import progress
 from goldline.data import STDIN, Data, as_path
-from goldline.datasets.leaks import parquet
+from goldline.datasets.leaks import columnar
 from goldline.datasets.leaks.documents import Documents, corpus_format, read_documents
+from goldline.datasets.leaks.parts import Parts, parts_of
 from goldline.datasets.leaks.search import Block, blocks_of_texts
 from goldline.errors import InputError, plural, quoted
 from goldline.formats.base import SAMPLE_LINES
 from goldline.formats.columns import CLASS_NAMES, TOKEN_LIST_NAMES
+from goldline.formats.foreign import foreign_file, is_tar
 from goldline.formats.items import Items
-from goldline.formats.json_records import LINES_SUFFIXES, looks_like_records
+from goldline.formats.json_records import looks_like_records, opens_json_lines
 from goldline.formats.reader import Reader
-from goldline.formats.registry import binary_format, format_named
+from goldline.formats.registry import FORMATS, binary_format, format_named
 from goldline.formats.streams import BLOCK, Transcoder, lines_between, read_pieces, whole_lines
 from goldline.formats.tables.records import field_text
 from goldline.formats.text_file import (
@@ -47,18 +49,22 @@ from goldline.text.labels import canonical_label
 #: Bytes of a plain file in one shard. A huge corpus gets larger shards, so that their number is bounded.
 SHARD = 16 << 20
 _MOST_SHARDS = 50_000
+#: The most problems that are listed for one archive, which may hold a million pictures.
+_MOST_PROBLEMS = 100
 #: Bytes at the start of a file from which its format is detected.
 _HEAD = 1 << 16
 #: Crawled text has an occasional NUL. A file with more than this at its start is binary or UTF-16.
 _STRAY_NULS = 3
-#: The start of a JSON object.
-_RECORD = re.compile(rb'\s*\{[ \t]*"[^"\n]*"[ \t]*:')
 #: Stands in the list of searched columns for every string of a JSON record.
 ALL_STRINGS = "*"
 #: Bytes of a table or a tagged file that are parsed at a time.
 PORTION = 4 * BLOCK
 #: The most bytes of a file that can only be parsed whole, such as a spreadsheet or a JSON array.
 MAX_WHOLE = 256 << 20
+#: The most tar archives inside one another.
+MAX_ARCHIVES = 3
+#: What stands for the format of a tar archive, whose members each have their own.
+TAR = "tar"
 
 
 @frozen
@@ -67,6 +73,8 @@ class Problem:
 
     cause: str
     line: int | None = None
+    #: In an archive, the member's name.
+    member: str = ""
 
 
 @frozen
@@ -86,16 +94,25 @@ class CorpusFile:
     transcoder: Transcoder = field(default_factory=lambda: Transcoder(Codec()))
     options: ReadOptions = field(default_factory=ReadOptions)
     problem: Problem | None = None
+    #: Whether the file is neither compressed nor a member of an archive.
+    is_bare: bool = True
 
     @property
     def cut_after(self) -> str | None:
         """Where the file can be cut into pieces that are read one by one, as ``Format.cut_after`` says."""
-        return "row" if self.format in ("table", "parquet") else format_named(self.format).cut_after
+        if self.format == TAR:
+            return None
+        return "row" if self.format == "table" or self.streams_rows else format_named(self.format).cut_after
+
+    @property
+    def streams_rows(self) -> bool:
+        """Whether this is a Parquet or Arrow file that can be read where it lies, a few rows at a time."""
+        return self.format not in ("table", TAR) and self.is_bare and format_named(self.format).streams_rows
 
     @property
     def is_seekable(self) -> bool:
         """Whether reading can begin at any line."""
-        return self.format in ("lines", "jsonl") and self.compression is None and self.transcoder.is_identity
+        return self.format in ("lines", "jsonl") and self.is_bare and self.transcoder.is_identity
 
     def read_utf8(self, stream: BinaryIO) -> Iterator[bytes]:
         """The text of this file, which is open as ``stream``, in pieces of UTF-8 with LF line ends."""
@@ -143,7 +160,7 @@ def _expanded(given: Path) -> list[tuple[Path, Path]]:
     if given == STDIN or (given.exists() and not (given.is_file() or given.is_dir())):
         raise InputError(
             "A corpus can't be a pipe, since it is read in parallel.",
-            "Name the files; gzip and zstd need no unpacking.",
+            "Name the files; compressed files and tar archives need no unpacking.",
             file=str(given),
         )
     if given.is_file():
@@ -186,27 +203,35 @@ def inspect(file: CorpusFile, options: ReadOptions) -> CorpusFile:
             compression = compression_of(stream.read(_HEAD))
             stream.seek(0)
             head = next(decompress(stream, compression, _HEAD), b"")
-        if head.startswith(parquet.MAGIC) and compression is None:
-            return replace(file, format="parquet")
-        file = replace(file, compression=compression, transcoder=Transcoder.of(head, options.encoding))
-        return replace(file, format=_format(file, head))
+        return _recognized(replace(file, compression=compression, is_bare=compression is None), head)
     except OSError as error:
         return replace(file, problem=Problem(f"The file can't be read: {error.strerror}."))
     except InputError as error:
         return replace(file, problem=Problem(f"{error.cause} {error.cure}", error.line))
 
 
+def _recognized(file: CorpusFile, head: bytes) -> CorpusFile:
+    """The file with the encoding and the format that the start of its content shows."""
+    file = replace(file, transcoder=Transcoder.of(head, file.options.encoding))
+    return replace(file, format=_format(file, head))
+
+
 def _format(file: CorpusFile, head: bytes) -> str:
     text_file = TextFile(uncompressed_name(file.name), head)
+    if is_tar(head):
+        return TAR
     if binary := binary_format(text_file):
         return binary.name
+    if refusal := foreign_file(file.name, head):
+        raise refusal
     text = next(file.transcoder.to_utf8([head]), b"")
     is_binary = text.count(b"\0") > _STRAY_NULS
-    if is_binary or (not file.size and text_file.name != file.name) or text_file.suffix == ".parquet":
+    if is_binary or (not file.size and text_file.name != file.name) or _is_binary_suffix(text_file.suffix):
         raise InputError(
-            "This isn't text, Parquet, gzip or zstd.", "Unpack or repair it, or name its --encoding."
+            "This isn't text, nor a table, archive or compression that goldline reads.",
+            "Unpack or repair it, or name its --encoding.",
         )
-    if file.options.input_format is None and _holds_records(text_file.suffix, text):
+    if file.options.input_format is None and opens_json_lines(text_file.suffix, text):
         return "jsonl"
     lines = text.replace(b"\0", b" ").split(b"\n", SAMPLE_LINES)[:-1]
     sample = b"\n".join([*lines, b""]) if len(lines) > 1 else text.replace(b"\0", b" ")
@@ -221,11 +246,8 @@ def _format(file: CorpusFile, head: bytes) -> str:
     )
 
 
-def _holds_records(suffix: str, text: bytes) -> bool:
-    """Whether the text is JSON Lines, and not one array or object that is laid out over several lines."""
-    first, newline, _ = text.lstrip().partition(b"\n")
-    is_record = bool(_RECORD.match(text)) and (not newline or first.rstrip().endswith(b"}"))
-    return is_record or (suffix in LINES_SUFFIXES and first.rstrip() not in (b"[", b"{"))
+def _is_binary_suffix(suffix: str) -> bool:
+    return any(entry.magic and suffix in entry.suffixes for entry in FORMATS)
 
 
 def shards_of(files: Sequence[CorpusFile]) -> list[Shard]:
@@ -239,8 +261,8 @@ def shards_of(files: Sequence[CorpusFile]) -> list[Shard]:
 
 
 def _ranges(file: CorpusFile, step: int) -> list[tuple[int, int, int]]:
-    if file.problem is None and file.format == "parquet":
-        groups = parquet.count_groups(file.path)
+    if file.problem is None and file.streams_rows:
+        groups = columnar.count_groups(file.path)
         count = max(1, min(groups, -(-file.size // step)))
         return [(groups * at // count, groups * (at + 1) // count, file.size // count) for at in range(count)]
     if file.problem is None and file.is_seekable and file.size:
@@ -249,11 +271,16 @@ def _ranges(file: CorpusFile, step: int) -> list[tuple[int, int, int]]:
     return [(0, file.size, file.size)]
 
 
+def within(file: str, member: str) -> str:
+    """The name of an archive's member, or of the file itself if there is no member."""
+    return f"{file}/{member}" if member else file
+
+
 class ShardReader:
     """Reads one shard. ``problems``, ``searched`` (the columns) and ``position`` are updated as it reads."""
 
-    def __init__(self, shard: Shard) -> None:
-        self.shard, self.file = shard, shard.file
+    def __init__(self, shard: Shard, depth: int = 0) -> None:
+        self.shard, self.file, self._depth = shard, shard.file, depth
         self.problems: dict[str, Problem] = {}
         self.searched: set[str] = set()
         #: How many of the shard's bytes have been read.
@@ -267,10 +294,6 @@ class ShardReader:
         try:
             if file.path.stat().st_size != file.size:
                 self.problems["size"] = Problem("The file changed during the scan. Scan it again.")
-            if file.format == "parquet":
-                groups = range(self.shard.start, self.shard.end)
-                yield from parquet.read_blocks(file.path, groups, file.options, self.searched)
-                return
             with file.path.open("rb") as stream:
                 yield from self._stream_blocks(stream)
         except OSError as error:
@@ -283,13 +306,19 @@ class ShardReader:
 
     def _stream_blocks(self, stream: BinaryIO) -> Iterator[Block]:
         file, shard = self.file, self.shard
+        if file.streams_rows:
+            groups = range(shard.start, shard.end)
+            return columnar.read_blocks(stream, file.name, groups, file.options, self.searched)
+        if file.format == TAR:
+            return self._members(stream)
         if file.cut_after is None:
             return self._whole_file(stream)
-        field = self._json_field(stream) if file.format == "jsonl" else None
+        text, field = file.read_utf8(stream), None
+        if file.format == "jsonl" and (name := file.options.text_column) is not None:
+            head = next(text, b"")  # A field is searched alone only if the first records have it.
+            text, field = chain([head], text), name if _json_strings(name).feed(head).strip(b"\n") else None
         if file.is_seekable:
             text = file.transcoder.to_utf8(lines_between(stream, shard.start, shard.end))
-        else:
-            text = file.read_utf8(stream)
         pieces = whole_lines(self._until_damage(text, stream))
         if file.format == "jsonl":
             return self._records(pieces, field)
@@ -312,14 +341,40 @@ class ShardReader:
                 )
             yield Block(piece)
 
-    def _json_field(self, stream: BinaryIO) -> str | None:
-        """The field that ``--text-column`` names, if the file's first records have it."""
-        name = self.file.options.text_column
-        if name is None:
-            return None
-        head = next(self.file.read_utf8(stream), b"")
-        stream.seek(0)
-        return name if _json_strings(name).feed(head).strip(b"\n") else None
+    def _members(self, stream: BinaryIO) -> Iterator[Block]:
+        """The blocks of an archive's members, each of which is read as a file of its own would be."""
+        from goldline.formats.archives import tar_members
+
+        if self._depth == MAX_ARCHIVES:
+            raise InputError(
+                f"Archives are nested more than {MAX_ARCHIVES} deep, which is the limit.",
+                "Unpack the outer one.",
+            )
+        for name, size, content in tar_members(read_pieces(stream, self.file.compression)):
+            file = CorpusFile(name, self.file.path, Path(), size, options=self.file.options, is_bare=False)
+            reader, line = ShardReader(Shard(0, file, 0, size, size), self._depth + 1), 1
+            for block in reader._member_blocks(content):
+                lines = block.lines
+                if lines is None:
+                    lines = range(line, (line := line + block.text.count(b"\n")) + 1)
+                self.position = min(self.shard.size, stream.tell())
+                yield replace(block, lines=lines, member=within(name, block.member))
+            self.searched |= reader.searched
+            for kind, problem in reader.problems.items():
+                if len(self.problems) < _MOST_PROBLEMS:
+                    self.problems[f"{name}/{kind}"] = replace(problem, member=within(name, problem.member))
+
+    def _member_blocks(self, content: Iterator[bytes]) -> Iterator[Block]:
+        from goldline.formats.archives import stream_of
+
+        try:
+            first = next(content, b"")
+            pieces = decompress(stream_of(chain([first], content)), compression_of(first), _HEAD)
+            head = next(pieces, b"")
+            self.file = _recognized(self.file, head)
+            yield from self._stream_blocks(stream_of(chain([head], pieces)))
+        except InputError as error:
+            self._note(error)
 
     def _records(self, pieces: Iterable[bytes], field: str | None) -> Iterator[Block]:
         self.searched.add(ALL_STRINGS if field is None else field)
@@ -342,8 +397,15 @@ class ShardReader:
         if len(data) > MAX_WHOLE:
             raise InputError(
                 f"A file in this format is read whole, up to {MAX_WHOLE >> 20} MiB.",
-                "Convert it to JSON Lines.",
+                "Convert it to JSON Lines."
+                if self.file.is_bare
+                else "Unpack it, or convert it to JSON Lines.",
             )
+        if format_named(self.file.format).streams_rows:
+            yield from columnar.read_blocks(
+                io.BytesIO(data), self.file.name, None, self.file.options, self.searched
+            )
+            return
         text_file = TextFile(uncompressed_name(self.file.name), data, self.file.options.encoding)
         yield from self._document_blocks(
             read_documents(text_file, self.file.format, self.file.options, corpus=True), 0
@@ -431,12 +493,16 @@ class _RecordLabels:
 
 @frozen
 class HeldOut:
-    """The test set of a search. ``path`` is None for texts in memory, and ``file`` also for Parquet."""
+    """The test set of a search. ``path`` and ``file`` are None for texts in memory."""
 
     documents: Documents
     format: str
     path: Path | None = None
     file: TextFile | None = None
+
+    @cached_property
+    def parts(self) -> Parts:
+        return parts_of(self.documents.items.values, self.documents.further)
 
 
 def read_held_out(data: Data, options: ReadOptions) -> HeldOut:
@@ -446,8 +512,6 @@ def read_held_out(data: Data, options: ReadOptions) -> HeldOut:
             Documents(Items("test", texts_in_memory(data, "test", allow_missing=True)), None), "memory"
         )
     file = Reader(options).open(path)
-    if file.data.startswith(parquet.MAGIC) and path != STDIN:
-        return HeldOut(parquet.read_test(path, options), "parquet", path)
     format = corpus_format(file, options)
     documents = read_documents(file, format, options, corpus=False)
     return HeldOut(documents, format, path, file)

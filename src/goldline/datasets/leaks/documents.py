@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from goldline.datasets.leaks.index import on_one_line
+from goldline.datasets.leaks.parts import is_chat, nested_value, own_texts
 from goldline.datasets.leaks.search import Extent
 from goldline.errors import InputError
-from goldline.formats.base import Request
+from goldline.formats.base import SAMPLE_LINES, Request
 from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
 from goldline.formats.items import Items
 from goldline.formats.lines import is_prose
@@ -22,6 +23,7 @@ from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
 from goldline.text.labels import canonical_label
 
+_CHAT_NAMES = frozenset({"messages", "conversations"})
 _DOCUMENT_MARKS = ("-DOCSTART-", "# newdoc")
 
 
@@ -38,6 +40,8 @@ class Documents:
     labels: Sequence[str] | None = None
     columns: Sequence[str] = ()
     header: int = 0
+    #: For test items that are nested records, each one's texts after the first.
+    further: Sequence[Sequence[str]] = ()
 
 
 def corpus_format(file: TextFile, options: ReadOptions) -> str:
@@ -55,7 +59,9 @@ def read_documents(
     holds = "table" if format == "table" else format_named(format).holds[0]
     if holds == "table":
         named = None if format == "table" else format
-        table = read_table(file, input_format=named, header=header, known=known_headers(options))
+        table = read_table(
+            file, input_format=named, header=header, known=known_headers(options) | _CHAT_NAMES
+        )
         return table_documents(table, options, corpus=corpus)
     reader = Reader(ReadOptions(input_format=format))
     if holds == "sentences":
@@ -125,33 +131,54 @@ def _unnested(cell: str) -> str:
     """The strings of a nested value. The table reader gives it as JSON, whose escapes would hide copies."""
     if cell.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
-            return strings_of(json.loads(cell)) or on_one_line(cell)
+            return f"{strings_of(json.loads(cell))}\0{on_one_line(cell)}".lstrip("\0")
     return on_one_line(cell)
 
 
 def table_documents(table: Table, options: ReadOptions, *, corpus: bool) -> Documents:
     columns, label = choose_columns(table, options, corpus=corpus)
+    further: list[list[str]] = []
     if corpus:
-        flat = _unnested if table.format == "json" else on_one_line
-        cells = [map(flat, _texts(table, at)) for at in columns]
+        cells = [map(_unnested, _texts(table, at)) for at in columns]
         texts: Sequence[str] = list(map("\0".join, zip(*cells, strict=True)))
+    elif len(columns) > 1 or _is_nested(_texts(table, columns[0])):
+        own = own_texts(list(zip(*(_texts(table, at) for at in columns), strict=True)))
+        texts, further = [row[0] for row in own], [row[1:] for row in own]
     else:
         texts = _texts(table, columns[0])
-    by_line = table.format != "memory" and format_named(table.format).cut_after is not None
+    format = None if table.format == "memory" else format_named(table.format)
+    by_line = format is not None and (format.cut_after is not None or format.streams_rows)
     return Documents(
         Items(table.name, texts, table.lines, **table.origin(columns[0])),
         list(zip(table.lines, table.last_lines or table.lines, strict=True)) if by_line else None,
         None if label is None else list(map(canonical_label, table.columns[label])),
         [table.headers[at] if table.headers else str(at + 1) for at in columns],
         len(table.header_span) if table.headers else 0,
+        further,
     )
+
+
+def _is_nested(cells: Sequence[str]) -> bool:
+    """Whether a column holds lists or records. One text that happens to be JSON doesn't make it so."""
+    filled = list(filter(None, cells[:SAMPLE_LINES]))
+    return 2 * sum(nested_value(cell) is not None for cell in filled) > len(filled)
+
+
+def _record_columns(table: Table) -> list[int]:
+    """The columns that hold the items of chat, instruction or translation records, whatever else is there."""
+    chats = [at for at, cells in enumerate(table.columns) if is_chat(cells[0])]
+    pairs = [at for at in table.find({"translation"}) if _is_nested(table.columns[at])]
+    if chats or pairs or not table.find({"instruction"}):
+        return chats or pairs
+    return [] if table.find({"text"}) else table.find({"instruction", "input", "output", "response"})
 
 
 def choose_columns(table: Table, options: ReadOptions, *, corpus: bool) -> tuple[list[int], int | None]:
     """The columns with text, and the one with labels. Unless one is named, a corpus's are all searched."""
     label = _label_column(table, options.column, corpus=corpus)
     if not corpus:
-        return [_test_column(table, options.text_column, label)], label
+        records = [] if options.text_column else _record_columns(table)
+        return records or [_test_column(table, options.text_column, label)], label
     named = _named(table, options.text_column)
     if named is not None:
         return [named], label

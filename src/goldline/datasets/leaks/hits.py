@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from goldline.datasets.leaks.index import SHORT, Index, verbatim
+from goldline.datasets.leaks.index import SHORT, Index, Integers, verbatim
+from goldline.datasets.leaks.parts import Parts
 from goldline.datasets.leaks.search import Finding, Match
 from goldline.details import Excerpt, Label
 from goldline.details.leaks import DuplicateGroup, Hit, HitExcerpt, ItemPosition, LabelConflict, Way
@@ -39,12 +40,19 @@ class LeakResult:
 
 
 def leak_result(
-    index: Index, test: Items[str], labels: Sequence[str] | None, found: Mapping[int, Finding], locate: Locate
+    index: Index,
+    test: Items[str],
+    labels: Sequence[str] | None,
+    found: Mapping[int, Finding],
+    locate: Locate,
+    parts: Parts | None = None,
 ) -> LeakResult:
+    """The hits by item. The index holds the items' texts, or else their ``parts``."""
+    parts, keys = parts or Parts(test.values, range(len(test))), index.keys[: len(test)]
     hits: list[Hit] = []
     excerpts: list[HitExcerpt] = []
-    for item in np.flatnonzero(np.isin(index.keys, list(found))).tolist():
-        key, text = int(index.keys[item]), verbatim(test.values[item])
+    for item, part in _best_parts(index, parts, found):
+        key, text = int(index.keys[part]), verbatim(parts.texts[part])
         finding, size = found[key], int(index.sizes[key])
         best = finding.exact.get(text, finding.best)
         file, line = locate(best)
@@ -63,10 +71,22 @@ def leak_result(
         hits.append(hit)
         start = Excerpt(text[:_QUOTE].replace("\v", " "))
         excerpts.append({"item": item, "test": start, "corpus": Excerpt(best.excerpt)})
-    short = np.flatnonzero(np.isin(index.keys, np.flatnonzero(index.sizes < SHORT))).tolist()
-    duplicates = _duplicates(index, test, labels)
-    counts = _counts(index, hits, duplicates, len(short))
+    short = np.flatnonzero(np.isin(keys, np.flatnonzero(index.sizes < SHORT))).tolist()
+    duplicates = _duplicates(keys, test, labels)
+    counts = _counts(index, keys, hits, duplicates, len(short))
     return LeakResult(counts, hits, excerpts, duplicates, [_item(test, item) for item in short])
+
+
+def _best_parts(index: Index, parts: Parts, found: Mapping[int, Finding]) -> list[tuple[int, int]]:
+    """Each leaked item, in order, with the one of its texts that has the closest copy."""
+    ranked = defaultdict(list)
+    for part in np.flatnonzero(np.isin(index.keys, list(found))).tolist():
+        key = int(index.keys[part])
+        best, is_exact = found[key].best, verbatim(parts.texts[part]) in found[key].exact
+        if not (best.missing and part in parts.whole_only):
+            lacking = best.missing / max(1, int(index.sizes[key]))
+            ranked[parts.owners[part]].append((not is_exact, lacking, best.partial, part))
+    return [(item, min(ranked[item])[-1]) for item in sorted(ranked)]
 
 
 def _way(best: Match) -> Way:
@@ -88,11 +108,11 @@ def _conflict(label: str, finding: Finding, locate: Locate) -> LabelConflict | N
     return {"label": Label(label), "other": Label(other), "always": always, "file": file, "line": line}
 
 
-def _duplicates(index: Index, test: Items[str], labels: Sequence[str] | None) -> list[DuplicateGroup]:
-    keys, times = np.unique(index.keys, return_counts=True)
+def _duplicates(every: Integers, test: Items[str], labels: Sequence[str] | None) -> list[DuplicateGroup]:
+    keys, times = np.unique(every, return_counts=True)
     groups = defaultdict(list)
-    for item in np.flatnonzero(np.isin(index.keys, keys[(times > 1) & (keys >= 0)])).tolist():
-        groups[index.keys[item]].append(item)
+    for item in np.flatnonzero(np.isin(every, keys[(times > 1) & (keys >= 0)])).tolist():
+        groups[every[item]].append(item)
     return [
         {
             "items": items,
@@ -113,13 +133,13 @@ def hit_counts(hits: Sequence[Hit]) -> dict[str, int]:
 
 
 def _counts(
-    index: Index, hits: Sequence[Hit], duplicates: Sequence[DuplicateGroup], short: int
+    index: Index, every: Integers, hits: Sequence[Hit], duplicates: Sequence[DuplicateGroup], short: int
 ) -> dict[str, int]:
-    keys = index.keys[index.keys >= 0]
+    keys = every[every >= 0]
     return {
-        "items": len(index.keys),
+        "items": len(every),
         **hit_counts(hits),
-        "blank": len(index.keys) - len(keys),
+        "blank": len(every) - len(keys),
         "short": short,
         "no_near_search": int((~index.allows_near[keys]).sum()),
         "duplicates": sum(len(group["items"]) - 1 for group in duplicates),

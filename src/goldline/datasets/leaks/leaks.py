@@ -52,7 +52,7 @@ def leaks(
         The test set: the path of a file in any task's format, or a list of texts.
     corpus
         The training text: the path of a file or a folder, a glob pattern as a path, a list of such paths,
-        or a list of texts. Files may be compressed with gzip or zstd, and may have any size.
+        or a list of texts. Files may be compressed or in tar archives, and may have any size.
     text_column
         The column or JSON field with the text, by name or by number from 1. By default the test set's text
         column is detected, and all text columns of the corpus are searched.
@@ -165,7 +165,7 @@ def _parallel_files(
 
 def _index_of(held_out: HeldOut, threshold: float) -> Index:
     items = held_out.documents.items
-    index = Index(items.values, threshold)
+    index = Index(held_out.parts.texts, threshold)
     if not len(index.sizes):
         raise InputError("Every test item is blank.", "Check the file and --text-column.", file=items.name)
     return index
@@ -184,7 +184,9 @@ def _corpus_texts(entries: Sequence[object]) -> Sequence[str]:
 
 
 def _search_texts(index: Index, held_out: HeldOut, texts: Sequence[str]) -> tuple[LeakResult, ScanDetails]:
-    result = search_side(index, LeakSide("text", held_out.documents.items, Items("corpus", texts)))
+    result = search_side(
+        index, LeakSide("text", held_out.documents.items, Items("corpus", texts)), held_out.parts
+    )
     corpus: CorpusSummary = {"files": 0, "bytes": None, "rows": len(texts), "formats": {}, "columns": []}
     return result, {"complete": True, "corpus": corpus, "problems": []}
 
@@ -203,7 +205,9 @@ def _search_files(
     coverage = Coverage(shards, state.statuses)
     coverage.check(notices)
     test = held_out.documents
-    return leak_result(index, test.items, test.labels, state.findings, coverage.locate), coverage
+    return leak_result(
+        index, test.items, test.labels, state.findings, coverage.locate, held_out.parts
+    ), coverage
 
 
 def _write_train(

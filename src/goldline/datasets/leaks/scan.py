@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import field, replace
 from pathlib import Path
 
-from goldline.datasets.leaks.corpus import CorpusFile, Problem, Shard, ShardReader
+from goldline.datasets.leaks.corpus import CorpusFile, Problem, Shard, ShardReader, within
 from goldline.datasets.leaks.index import Index
 from goldline.datasets.leaks.search import Block, Finding, Match, merge_into, search
 from goldline.details import Message
@@ -62,7 +62,7 @@ def scan_shard(index: Index, shard: Shard, status: ShardStatus, threads: int = 1
     blocks = _skip_rows(reader.blocks(), status.rows)
     for result in search(index, blocks, shard=shard.number, row=status.rows, threads=threads):
         if result.damaged is not None:
-            reader.problems.setdefault("encoding", Problem(_NOT_UTF8, result.damaged))
+            reader.problems.setdefault("encoding", Problem(_NOT_UTF8, result.damaged, result.member))
         position = max(status.position, reader.position)
         status = ShardStatus(status.rows + result.rows, position, problems=dict(reader.problems))
         yield ScanStep(shard.number, status, result.findings)
@@ -116,7 +116,9 @@ class Coverage:
 
     def locate(self, match: Match) -> tuple[str, int]:
         """The file and the line of a match."""
-        return self._shards[match.shard].file.name, self._rows_before[match.shard] + match.line
+        return within(self._shards[match.shard].file.name, match.member), self._rows_before[
+            match.shard
+        ] + match.line
 
     def _problems(self) -> list[ScanProblem]:
         """The first problem of each kind in each file."""
@@ -124,7 +126,9 @@ class Coverage:
         for shard, status, before in zip(self._shards, self._statuses, self._rows_before, strict=True):
             for kind, problem in sorted(status.problems.items()):
                 line = problem.line and before + problem.line
-                entry = ScanProblem(file=shard.file.name, line=line, cause=Message(problem.cause))
+                entry = ScanProblem(
+                    file=within(shard.file.name, problem.member), line=line, cause=Message(problem.cause)
+                )
                 found.setdefault((shard.file.name, kind), entry)
         return list(found.values())
 

@@ -35,7 +35,7 @@ class Block:
 
     ``label`` gives the label of a row, counted from 0. ``lines`` and ``extents`` give the rows' lines in
     the file, and are None if each row is simply the next line. ``cut_start`` says that the first text
-    began in the previous block.
+    began in the previous block. ``member`` names the file within an archive.
     """
 
     text: bytes
@@ -43,6 +43,7 @@ class Block:
     lines: Sequence[int] | None = None
     extents: Sequence[Extent] | None = None
     cut_start: bool = False
+    member: str = ""
 
     @property
     def cut_end(self) -> bool:
@@ -111,6 +112,7 @@ class Match:
     shard: int
     line: int
     excerpt: str
+    member: str = ""
 
 
 @frozen
@@ -166,6 +168,7 @@ class SearchedRows:
     rows: int
     extents: list[Extent]
     damaged: int | None
+    member: str = ""
 
 
 def search(
@@ -187,7 +190,7 @@ def search(
             damaged = _line(searched.block, row, searched.damaged)
         if not searched.block.cut_end:
             extents = [_extent(searched.block, row, at) for at in sorted(hit_rows)]
-            yield SearchedRows(findings, searched.rows, extents, damaged)
+            yield SearchedRows(findings, searched.rows, extents, damaged, searched.block.member)
             findings, damaged, row = {}, None, row + searched.rows
 
 
@@ -232,7 +235,14 @@ def _findings(index: Index, searched: _BlockHits, shard: int, before: int) -> di
     order = np.lexsort((hits["start"], -hits["whole"], -hits["matched"], hits["key"]))
     best = hits[order[np.searchsorted(hits["key"][order], keys)]]
     matches = {
-        key: Match(int(index.sizes[key]) - matched, not whole, shard, _line(block, before, row), excerpt)
+        key: Match(
+            int(index.sizes[key]) - matched,
+            not whole,
+            shard,
+            _line(block, before, row),
+            excerpt,
+            block.member,
+        )
         for (row, _, _, key, matched, _, whole), excerpt in _with_excerpts(index, block.text, best)
     }
     exact: dict[int, dict[str, Match]] = {key: {} for key in matches}
@@ -240,10 +250,14 @@ def _findings(index: Index, searched: _BlockHits, shard: int, before: int) -> di
     for row, start, end, key, *_ in hits[hits["whole"] == 1].tolist():
         text = block.text[start:end].decode("utf-8", "replace").strip()
         if text in index.verbatim_texts and text not in exact[key]:
-            exact[key][text] = Match(0, False, shard, _line(block, before, row), _shortened(text))
+            exact[key][text] = Match(
+                0, False, shard, _line(block, before, row), _shortened(text), block.member
+            )
         label = block.label(row) if block.label else None
         if label and label not in labels[key]:
-            labels[key][label] = Match(0, False, shard, _line(block, before, row), _shortened(text))
+            labels[key][label] = Match(
+                0, False, shard, _line(block, before, row), _shortened(text), block.member
+            )
     return {
         key: Finding(count, matches[key], exact[key], labels[key])
         for key, count in zip(keys.tolist(), rows.tolist(), strict=True)

@@ -19,6 +19,7 @@ from goldline.datasets.leaks.hits import (
     leak_result,
 )
 from goldline.datasets.leaks.index import Index, on_one_line
+from goldline.datasets.leaks.parts import Parts
 from goldline.datasets.leaks.search import Finding, blocks_of_texts, merge_into, search
 from goldline.details.leaks import LeakCheck, LeakCheckSide
 from goldline.errors import InputError, listing, plural
@@ -61,7 +62,7 @@ def check_training(sides: Sequence[LeakSide], notices: Notices) -> TrainingCheck
     return TrainingCheck(leaked, f"{summary}.", {"leaked": int(leaked.sum()), "sides": details})
 
 
-def _search_references(side: LeakSide) -> LeakResult:
+def _search_references(side: LeakSide, parts: Parts | None = None) -> LeakResult:
     """Each item's strongest hit. References are indexed apart, or shared text would seem a template."""
     result = search_side(Index(side.test.values), side)
     if not side.further:
@@ -75,7 +76,7 @@ def _search_references(side: LeakSide) -> LeakResult:
     return replace(result, counts=result.counts | hit_counts(hits), hits=hits, excerpts=[])
 
 
-def search_side(index: Index, side: LeakSide) -> LeakResult:
+def search_side(index: Index, side: LeakSide, parts: Parts | None = None) -> LeakResult:
     """Search training texts that are in memory."""
     train = side.train
     lines = range(1, len(train) + 1) if train.lines is None else train.lines
@@ -85,7 +86,7 @@ def search_side(index: Index, side: LeakSide) -> LeakResult:
         for searched in search(index, blocks, threads=thread_count()):
             merge_into(found, searched.findings)
             advance(searched.rows)
-    return leak_result(index, side.test, side.test_labels, found, lambda at: (train.name, at.line))
+    return leak_result(index, side.test, side.test_labels, found, lambda at: (train.name, at.line), parts)
 
 
 def check_from_report(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 from goldline.data import as_list
 from goldline.errors import InputError
@@ -228,7 +228,7 @@ class Json(TableFormat):
 
 
 class JsonLines(Json):
-    cut_after = "line"
+    cut_after: ClassVar[Literal["line", "row", "sentence"] | None] = "line"
 
     def detect(self, request: Request) -> Match:
         return "no"

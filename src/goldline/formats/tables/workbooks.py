@@ -67,6 +67,7 @@ def _sheets(file: TextFile) -> dict[str, tuple[int, list[list[Any]]]]:
                     if sheet.start is not None:
                         sheets[entry.name] = (sheet.start[0] + 1, sheet.to_python())
     except (CalamineError, OSError) as error:
+        file.refuse_foreign()
         raise file.error(
             f"This can't be read as a spreadsheet: {error}.",
             "Save it again as xlsx or CSV, without a password.",

@@ -69,7 +69,15 @@ def check_outputs(paths: Sequence[Path]) -> None:
             raise InputError(
                 "This file exists already.", "Choose another name, or remove it.", file=str(path)
             )
-        if path.suffix.lower() in (".xlsx", ".json", ".jsonl", ".conllu") or compression_for(path.name):
+        if path.suffix.lower() in (
+            ".xlsx",
+            ".parquet",
+            ".arrow",
+            ".feather",
+            ".json",
+            ".jsonl",
+            ".conllu",
+        ) or compression_for(path.name):
             raise InputError(
                 f"goldline doesn't write {path.suffix} here.",
                 "End the name in .csv or .tsv, or for a gold file of tags in .conll.",

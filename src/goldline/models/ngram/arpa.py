@@ -231,7 +231,7 @@ def _number(text: str) -> float:
 
 
 def write_arpa(model: BackoffModel, path: Path) -> None:
-    """Write a trained model, compressed if the name ends in .gz or .zst."""
+    """Write a trained model, compressed if the name ends in .gz, .zst, .xz or .bz2."""
     with atomic(path) as file, progress.step(f"Writing {path}", sum(map(len, model.logprobs))) as advance:
 
         def encoded(text: str) -> bytes:

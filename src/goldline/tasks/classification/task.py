@@ -111,6 +111,7 @@ class LabelTestSet(TestSet[Coded]):
         file = self.reader.labels(
             data, name, side="output", size=len(self.gold), separator=self.label_separator
         )
+        file = self.reader.in_terms_of(self.items, file)
         self.record("system", file)
         order = pair_labels(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         codes = np.append(file.values.codes, len(file.values.names))[order]
@@ -130,7 +131,7 @@ class LabelTestSet(TestSet[Coded]):
     def read_candidates(self, data: Data) -> Sequence[Coded]:
         from goldline.formats.labels import read_label_lists
 
-        file = read_label_lists(data, self.reader, self.gold, self.label_separator)
+        file = read_label_lists(data, self.reader, self.items, self.label_separator)
         self.record("candidates", file)
         order = pair(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         lists = [file.values[at] if at >= 0 else [""] for at in order]
@@ -177,6 +178,7 @@ class LabelTestSet(TestSet[Coded]):
 
     def _read_gold_labels(self, data: Data, role: Side) -> Labels:
         file = self.reader.labels(data, role, side=role, separator=self.label_separator)
+        file = file if role == "gold" else self.reader.in_terms_of(self.items, file)
         self.record(role, file)
         values = file.values
         if "" in values.names and (not self.settings.multi_label or len(values.names) == 1):

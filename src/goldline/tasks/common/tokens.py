@@ -100,11 +100,13 @@ class TokenTestSet(TestSet[Output]):
 
     def _read_paired(self, data: Data, name: str) -> Sentences:
         sentences = self.reader.sentences(data, name, gold=self.items)
+        sentences = self.reader.in_terms_of(self.items, sentences)
         return paired(self.items, sentences, self.notices)
 
     def _read_answers(self, data: Data, role: str, words: Data | None, words_role: str) -> Sentences:
         """Gold or training data. Of two tag columns the first is the gold one, as in conlleval."""
         sentences = self.reader.sentences(data, role)
+        sentences = sentences if role == "gold" else self.reader.in_terms_of(self.items, sentences)
         if not sentences.column_named and len(sentences.layers) > 2:
             raise InputError(
                 f"The columns {listing(map(quoted, sentences.layers))} could each hold the gold tags.",
