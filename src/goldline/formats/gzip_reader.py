@@ -28,12 +28,12 @@ def _inflated(stream: BinaryIO) -> Iterator[bytes]:
     while data or (data := stream.read(_INPUT)):
         if not (data := data.lstrip(b"\0")):
             continue
-        inflater = zlib_ng.decompressobj(_GZIP)
+        inflater: Any = zlib_ng.decompressobj(_GZIP)
         while not inflater.eof:
             data, before = data or stream.read(_INPUT), inflater.copy()
             try:
                 piece = inflater.decompress(data, _OUTPUT)
-            except zlib_ng.error:
+            except zlib_ng.error:  # type: ignore[misc]
                 yield from _up_to_damage(before, data)
                 raise
             if not (piece or data or inflater.eof):
