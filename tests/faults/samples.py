@@ -3,12 +3,14 @@
 import json
 
 from benchmarks.workloads import copier
+from tests.formats.speech import writers as speech
 
 TEXTS = ("ọjà wà ní ìlú", "the cat sat down .", "a dog ran", "ní ilé the dog")
 LABELS = ("yes", "no", "yes", "maybe")
 WORDS = [text.split() for text in TEXTS]
 TAGS = [["B-LOC", "I-LOC", "O", "B-PER", "O"][: len(words)] for words in WORDS]
 SENTENCES = [list(zip(words, tags, strict=True)) for words, tags in zip(WORDS, TAGS, strict=True)]
+TIMED = [(4 * n, 4 * n + 3.5, text) for n, text in enumerate(TEXTS)]
 RECORDS = [{"id": f"u{n}", "text": TEXTS[n], "label": LABELS[n]} for n in range(4)]
 
 
@@ -33,6 +35,16 @@ FILES = {
     "other.txt": lines(text.replace("a", "o") for text in TEXTS),
     "kaldi.txt": lines(f"spk{n // 2}_00{n} {text}" for n, text in enumerate(TEXTS)),
     "said.trn": lines(f"{{ uh / @ }} {text} (spk_00{n})" for n, text in enumerate(TEXTS)),
+    "said.eaf": speech.eaf({"tx": TIMED}, refer={"ft": ("tx", [""] * 4)}),
+    "elan.txt": lines(f"tx\tA\t00:00:{a:06.3f}\t00:00:{b:06.3f}\t{text}" for a, b, text in TIMED),
+    "said.TextGrid": speech.textgrid({"tx": TIMED}),
+    "said.srt": speech.srt(TIMED),
+    "said.vtt": speech.vtt([(a, b, f"<v A>{text}") for a, b, text in TIMED]),
+    "said.stm": speech.stm([*TIMED, (20, 22, "ignore_time_segment_in_scoring")]),
+    "said.ctm": speech.ctm(TIMED),
+    "whisper.json": speech.whisper(TIMED),
+    "whisper.tsv": speech.whisper_tsv(TIMED),
+    "said.match": lines(f"<s> {text} </s> (spk_00{n} -{n}12)" for n, text in enumerate(TEXTS)),
     "labels.txt": lines(LABELS),
     "sets.txt": "a,b\nb\n\nc,a\n",
     "table.csv": table(","),
@@ -89,6 +101,18 @@ _TEXT = f"score transcription {_FEW} --gold lines.txt other.txt"
 _TABLES = ("table.csv", "quoted.csv", "table.tsv", "records.jsonl", "records.json", "columns.json")
 _TOKENS = ("tokens.conll", "tokens.csv", "slashed.txt", "brackets.txt", "tokens.jsonl", "spans.jsonl")
 _SEGMENTS = ("lines.txt", "kaldi.txt", "said.trn", "table.tsv", "records.jsonl")
+_SPEECH = (
+    "said.eaf",
+    "elan.txt",
+    "said.TextGrid",
+    "said.srt",
+    "said.vtt",
+    "said.stm",
+    "said.ctm",
+    "whisper.json",
+    "whisper.tsv",
+    "said.match",
+)
 #: For each reader, pairs of a command line and the files that it takes. SAME is the file undamaged.
 READERS = {
     "segments": [
@@ -96,6 +120,10 @@ READERS = {
         (f"score transcription {_FEW} --errors --gold FILE x=FILE", _SEGMENTS),
         (f"score transcription {_FEW} --normalize script,punct --gold SAME FILE", _SEGMENTS),
         ("audit FILE SAME", _SEGMENTS),
+    ],
+    "speech": [
+        (f"score transcription {_FEW} --errors --gold FILE x=said.srt y=said.ctm", _SPEECH),
+        (f"score translation {_FEW} --gold said.stm --source FILE x=FILE", _SPEECH),
     ],
     "labels": [
         (f"score classification {_FEW} --errors --gold FILE --train SAME x=FILE", ("labels.txt", *_TABLES)),

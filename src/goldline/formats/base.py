@@ -127,6 +127,9 @@ class Format:
     encodes_text: ClassVar[bool] = False
     #: Whether this is a binary table whose rows ``tables.arrow_files`` reads a batch at a time.
     streams_rows: ClassVar[bool] = False
+    #: Whether its texts have times, and whether each item has lines of its own, which can be left out.
+    has_times: ClassVar[bool] = False
+    has_rows: ClassVar[bool] = True
 
     def __init__(self, name: str, holds: Sequence[Content], suffixes: Sequence[str]) -> None:
         self.name, self.holds, self.suffixes = name, holds, suffixes

@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
 from itertools import product
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
 from goldline.errors import InputError, listing, place, plural, quoted
 from goldline.formats.columns import ID_ENDING, PAIRING_NAMES, folded
 from goldline.frozen import frozen
 from goldline.report import Input, Notices, ReadAs
+
+if TYPE_CHECKING:
+    from goldline.formats.speech.timed import Timing
 
 T_co = TypeVar("T_co", covariant=True)
 Gold = TypeVar("Gold", bound="Items[Any]")
@@ -20,6 +23,7 @@ ItemKind: TypeAlias = Literal["labels", "tags", "spans", "texts"]
 Side: TypeAlias = Literal["gold", "output", "source", "train"]
 
 _ORIGIN = ("sha256", "file_format", "column", "id_column", "remark")
+_RECORDING_SUFFIXES = frozenset({"wav", "mp3", "flac", "ogg", "opus", "m4a", "sph", "webm", "mp4", "eaf"})
 
 
 @frozen
@@ -88,6 +92,15 @@ class Segments(Items[str]):
     warnings: Sequence[str] = ()
     #: In a table without ids, the items that follow an empty row.
     gaps: Sequence[int] = ()
+    #: When each text is said, if the format tells.
+    timing: "Timing | None" = None
+
+
+def file_stem(name: str) -> str:
+    """A recording's name without its folders and its suffix: 'a' for 'clips/a.mp3'."""
+    base = name.replace("\\", "/").rpartition("/")[2]
+    stem, _, suffix = base.rpartition(".")
+    return stem if stem and suffix.lower() in _RECORDING_SUFFIXES else base
 
 
 def positions(items: Items[Any]) -> dict[str, int]:

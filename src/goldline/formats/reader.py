@@ -33,6 +33,8 @@ class Reader:
     inputs: list[Input] = field(default_factory=list)
     #: Whether a file may lack the column that the options name. The command then calls ``check_column``.
     lenient: bool = False
+    #: Whether to read files as the first release did, without the formats that have hints.
+    unhinted: bool = False
     #: For each file that was asked for that column, None if it has it, and otherwise the refusal.
     _asked: list[InputError | None] = field(default_factory=list)
 
@@ -59,7 +61,8 @@ class Reader:
 
     def open(self, path: Path) -> TextFile:
         """A whole file, or standard input for '-'."""
-        return open_file(path, self.options.encoding)
+        file = open_file(path, self.options.encoding)
+        return replace(file, unhinted=True) if self.unhinted else file
 
     def file(self, data: object) -> TextFile | None:
         """The open file that ``data`` is or names, or None for data in memory."""
@@ -136,6 +139,29 @@ class Reader:
             return Segments(name, texts_in_memory(data, name, allow_missing=allow_missing))
         request = Request(file, "texts", self.options, self.notices, side, gold)
         return self._read(request, lambda format, request: format.read_texts(request))
+
+    def fitted(
+        self,
+        gold: Items[Any],
+        other: Segments,
+        prepare: Callable[[Sequence[str]], Sequence[str]] | None = None,
+        *,
+        allow_missing: bool = False,
+    ) -> Segments:
+        """``other`` in the segments of ``gold`` if either has times, or with its ids if both name clips.
+
+        ``prepare`` normalizes texts for aligning them. Without it, the two are taken to be in different
+        languages, and only their times can pair them.
+        """
+        if other.timing is not None or (isinstance(gold, Segments) and gold.timing is not None):
+            from goldline.formats.speech.pairing import fitted
+
+            other = fitted(gold, other, self.notices, prepare, allow_missing=allow_missing)
+        if gold.ids is None or other.ids is None or set(other.ids).issuperset(gold.ids):
+            return other
+        from goldline.formats.texts.clips import with_gold_ids
+
+        return with_gold_ids(gold, other)
 
     def labels(
         self,

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from goldline.errors import unknown_choice
+from goldline.formats import speech_hints
 from goldline.formats.base import Content, Format, Request, Wanted
 from goldline.formats.items import Items
 from goldline.formats.text_file import WORKBOOK_MAGIC, ReadOptions, TextFile
@@ -52,6 +53,16 @@ FORMATS = [
     Entry("xlsx", ".tables.workbooks:Workbook", TABLE, (".xlsx",), WORKBOOK_MAGIC),
     Entry("parquet", ".tables.arrow:Arrow", TABLE, (".parquet",), (b"PAR1\x15",)),
     Entry("arrow", ".tables.arrow:Arrow", TABLE, (".arrow", ".feather"), (b"ARROW1\0", b"\xff" * 4)),
+    Entry("eaf", ".speech.elan:Eaf", TEXTS, (".eaf",), hint=speech_hints.eaf),
+    Entry("elan-tab", ".speech.elan_tab:ElanTab", TEXTS, hint=speech_hints.elan_tab),
+    Entry("textgrid", ".speech.praat:TextGrid", TEXTS, (".textgrid",), hint=speech_hints.textgrid),
+    Entry("vtt", ".speech.subtitles:Subtitles", TEXTS, (".vtt",), hint=speech_hints.vtt),
+    Entry("srt", ".speech.subtitles:Subtitles", TEXTS, (".srt",), hint=speech_hints.srt),
+    Entry("stm", ".speech.nist:Stm", TEXTS, (".stm",), hint=speech_hints.stm),
+    Entry("ctm", ".speech.nist:Ctm", TEXTS, (".ctm",), hint=speech_hints.ctm),
+    Entry("whisper", ".speech.whisper:WhisperJson", TEXTS, hint=speech_hints.whisper),
+    Entry("whisper-tsv", ".speech.whisper:WhisperTsv", TEXTS, hint=speech_hints.whisper_tsv),
+    Entry("sphinx", ".speech.sphinx:Sphinx", TEXTS, hint=speech_hints.sphinx),
     Entry("json", ".tables.records:Json", TABLE, (".json",)),
     Entry("jsonl", ".tables.records:JsonLines", TABLE, (".jsonl", ".ndjson")),
     Entry("token-table", ".tokens.tables:TokenTable", SENTENCES),
@@ -98,6 +109,8 @@ def evident_format(request: Request) -> Format | None:
         return binary if binary is not None and "table" in named.holds else named
     if binary is not None:
         return binary
+    if file.unhinted:
+        entries = [entry for entry in entries if entry.hint is None]
     hinted = {
         entry: _load(entry).detect(request) for entry in entries if entry.hint and entry.hint(file.head)
     }

@@ -224,6 +224,8 @@ class TextFile:
     encoding: str | None = None
     #: The column that the user named for this file alone, as ``PATH:COLUMN``.
     column: str | None = None
+    #: Whether the formats that have hints are passed over, as a split of the first release needs.
+    unhinted: bool = False
 
     @property
     def suffix(self) -> str:

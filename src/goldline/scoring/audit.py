@@ -7,8 +7,9 @@ from pathlib import Path
 from goldline import progress
 from goldline.details import Excerpt, Message
 from goldline.details.datasets import AuditDetails, AuditedFile, Hazard
+from goldline.formats.base import Format, Request
 from goldline.formats.reader import Reader
-from goldline.formats.registry import declared_format
+from goldline.formats.registry import declared_format, detect
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.report import Input, ReadAs, Report
 from goldline.text import scripts
@@ -64,13 +65,24 @@ def audit(paths: Sequence[Path], *, language: str | None = None, encoding: str |
     )
 
 
+def _timed_format(source: TextFile) -> Format | None:
+    """The file's format if it is one with times whose lines aren't its texts."""
+    format = detect(Request(source, "texts"))
+    return format if format.has_times and not format.has_rows else None
+
+
 def _format(source: TextFile) -> str:
+    if (timed := _timed_format(source)) is not None:
+        return timed.name
     format = declared_format(source)
     return format.name if format is not None and format.encodes_text else "lines"
 
 
 def _lines(reader: Reader, source: TextFile) -> tuple[Sequence[int], list[str]]:
     """Line numbers and lines. Where the format encodes its text, a row of cells counts as a line."""
+    if (timed := _timed_format(source)) is not None:
+        items = timed.read_texts(Request(source, "corpus"))
+        return items.lines or (), list(items.values)
     if _format(source) != "lines":
         table = reader.table(source)
         return table.lines, ["\t".join(row) for row in zip(*table.columns, strict=True)]

@@ -74,7 +74,7 @@ def test_cells_that_excel_quoted_for_their_commas(run):
     [
         (".txt", "", "utt_00{n}: {text}", "seem to hold ids"),
         (".txt", "", '( arctic_a000{n} "{text}" )', "seem to hold ids"),
-        (".txt", "", "{text} (a_000{n} -1234)", "seem to hold ids"),
+        (".txt", "", "{text} (a_000{n} 0.93)", "seem to hold ids"),
         (".csv", "", "utt_00{n} {text}", "seem to hold ids"),
         (".txt", "My test set\nSaved today\n", "utt_00{n}\t{text}", "seem to hold ids"),
         (".csv", "Yoruba\n", "{text}", "If it is a header"),

@@ -10,7 +10,7 @@ from goldline.datasets.leaks.index import on_one_line
 from goldline.datasets.leaks.parts import is_chat, nested_value, own_texts
 from goldline.datasets.leaks.search import Extent
 from goldline.errors import InputError
-from goldline.formats.base import SAMPLE_LINES, Request
+from goldline.formats.base import SAMPLE_LINES, Format, Request
 from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
 from goldline.formats.items import Items
 from goldline.formats.lines import is_prose
@@ -67,8 +67,11 @@ def read_documents(
     if holds == "sentences":
         return _tagged_documents(file, reader.sentences(file))
     labels = None
-    if holds == "texts":
-        items: Items[str] = reader.texts(file)
+    items: Items[str]
+    if format_named(format).has_times:
+        items = _timed_texts(file, format_named(format), options, corpus=corpus)
+    elif holds == "texts":
+        items = reader.texts(file)
     else:
         found = reader.labels(file)
         if found.texts is None:
@@ -77,10 +80,19 @@ def read_documents(
     if corpus:
         items = replace(items, values=list(map(on_one_line, items.values)))
     starts = items.lines or ()
+    if not format_named(format).has_rows:
+        return Documents(items, None, labels)
     if format_named(format).cut_after == "line":
         return Documents(items, [(line, line) for line in starts], labels)
     extents = [(first, after - 1) for first, after in pairwise([*starts, len(file.lines()) + 1])]
     return Documents(items, extents if all(first <= last for first, last in extents) else None, labels)
+
+
+def _timed_texts(file: TextFile, format: Format, options: ReadOptions, *, corpus: bool) -> Items[str]:
+    """The texts of a test set's chosen tiers, or of all a corpus's."""
+    tier = ReadOptions(text_column=None if corpus else options.text_column or options.column)
+    request = Request(file, "corpus" if corpus else "texts", tier, side="output" if corpus else "source")
+    return format.stamped(format.read_texts(request), file)
 
 
 def _tagged_documents(file: TextFile, sentences: Sentences) -> Documents:

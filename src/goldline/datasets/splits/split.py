@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -241,7 +242,7 @@ def _repeat(path: Path, paths: list[Path], directory: Path) -> Report:
             "Name them all, in the same order.",
             file=str(path),
         )
-    data = Reader(record.reading).data_files(paths, item_kind(record.task))
+    data = _as_recorded(record, paths)
     for file, recorded in zip(data, record.inputs, strict=True):
         if file.items.sha256 != recorded.sha256:
             raise InputError(
@@ -278,6 +279,16 @@ def _repeat(path: Path, paths: list[Path], directory: Path) -> Report:
         "orders. The parts are as they were, and don't line up. Make a new split without --manifest.",
     )
     return replace(report, warnings=(*report.warnings, misaligned))
+
+
+def _as_recorded(record: Manifest, paths: Sequence[Path]) -> list[DataFile]:
+    """The files as they were read for a split, which may be older than the reader of their format."""
+    kind = item_kind(record.task)
+    with suppress(InputError):
+        data = Reader(record.reading, unhinted=True).data_files(paths, kind)
+        if _gives_parts(record, data, record.assignment(len(data[0].items))):
+            return data
+    return Reader(record.reading).data_files(paths, kind)
 
 
 def _gives_parts(record: Manifest, files: Sequence[DataFile], parts: Ints | None) -> bool:

@@ -350,7 +350,7 @@ def _keyed_segments(
         fields = _one_field(file, texts, format, options.column)
         column = options.column if fields is not texts or options.column == "2" else None
         texts = fields
-        texts = _unquoted(texts) if format == "tab" else texts
+        texts = unquoted(texts) if format == "tab" else texts
     remark = f"an id was taken off the {'end' if format == 'trn' else 'start'} of each line"
     return Segments(file.name, texts, numbers, ids, column=column, remark=remark, warnings=warnings)
 
@@ -361,7 +361,7 @@ def doubles_quotes(texts: Sequence[str]) -> bool:
     return wrapped and any('""' in text[1:-1] for text in texts)
 
 
-def _unquoted(texts: list[str]) -> list[str]:
+def unquoted(texts: list[str]) -> list[str]:
     # Excel also wraps every cell with a comma.
     """The texts without the quotes that a spreadsheet put around them, if it did."""
     marked = [text.strip() for text in texts if '"' in text or "," in text]

@@ -153,12 +153,15 @@ def _named_column(options: ReadOptions, side: Side) -> str | None:
 
 
 def _id_column(table: Table, options: ReadOptions) -> int | None:
-    if (key := table.choose(SEGMENT_ID_NAMES, options.id_column)) is not None:
+    key = table.choose(SEGMENT_ID_NAMES, options.id_column)
+    # In Common Voice several people read one sentence, so its id repeats where the clip's path doesn't.
+    is_prompt = key is not None and not options.id_column and folded(table.column_names[key]) == "sentence_id"
+    if key is not None and not (is_prompt and len(set(table.columns[key])) < len(table)):
         return key
     if table.headers is None:
         return 0 if table.width > 1 and are_ids(table.columns[0], "tab") else None
     # A file name that repeats is no id, but a recording with many segments.
-    return next((at for at in table.find(FILE_NAMES) if len(set(table.columns[at])) == len(table)), None)
+    return next((at for at in table.find(FILE_NAMES) if len(set(table.columns[at])) == len(table)), key)
 
 
 def _text_column(table: Table, option: str | None, side: Side, id_at: int | None) -> int:

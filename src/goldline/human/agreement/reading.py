@@ -61,6 +61,8 @@ def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations
         return _read_texts(given, reader)
     loaded = {name: reader.file(entry) or entry for name, entry in given.items()}
     files = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
+    if layout.kind is None and files and detect(Request(files[0], "annotations", layout.reading)).has_times:
+        return _read_texts(loaded, reader)
     if _holds_tags(next(iter(loaded.values())), layout):
         annotations = _read_tags(loaded, layout, reader)
     else:
@@ -274,6 +276,7 @@ def _read_texts(given: Mapping[str, Any], reader: Reader) -> Annotations:
     for name, entry in given.items():
         first = next(iter(files.values()), None)
         file = reader.texts(entry, name, gold=first, allow_missing=True)
+        file = file if first is None else reader.fitted(first, file, list, allow_missing=True)
         files[name] = replace(file, values=[text.strip() for text in file.values])
     return replace(_join_annotators(files, reader), inputs=reader.inputs)
 

@@ -151,7 +151,7 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
     reader.record("source", source)
 
     def aligned(data: Data, name: str, role: str, side: Side) -> list[str]:
-        segments = reader.texts(data, name, side=side, gold=source)
+        segments = reader.fitted(source, reader.texts(data, name, side=side, gold=source))
         check_formats(source, segments, notices)
         check_columns(segments, notices)
         reader.record(role, segments)

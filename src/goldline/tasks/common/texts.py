@@ -66,6 +66,9 @@ class TextTestSet(TestSet[list[str]]):
 
     def read_output(self, name: str, data: Data) -> list[str]:
         file = self.reader.texts(data, name, side="output", gold=self.items)
+        file = self.reader.fitted(
+            self.items, file, self.prepare, allow_missing=self.settings.missing == "empty"
+        )
         self.record("system", file)
         self._check_reading(file, self.items)
         order = pair(
@@ -110,7 +113,8 @@ class TextTestSet(TestSet[list[str]]):
         return self.items.values
 
     def _fields_of_fold(self, tested: Sequence[int]) -> dict[str, Any]:
-        return super()._fields_of_fold(tested) | {"format": self.items.format}
+        timing = self.items.timing and self.items.timing.of_items(tested)
+        return super()._fields_of_fold(tested) | {"format": self.items.format, "timing": timing}
 
     def leak_sides(self) -> Sequence[LeakSide]:
         sides = []
@@ -167,7 +171,10 @@ class TextTestSet(TestSet[list[str]]):
         for number, data in enumerate(self.data.gold, 1):
             name = f"reference {number}" if several else "gold"
             first = files[0] if files else None
-            files.append(self.reader.texts(data, name, gold=first, allow_missing=several))
+            file = self.reader.texts(data, name, gold=first, allow_missing=several)
+            files.append(
+                file if first is None else self.reader.fitted(first, file, self.prepare, allow_missing=True)
+            )
             self.record("gold", files[-1])
             self._check_reading(files[-1], first)
         return files
@@ -182,6 +189,7 @@ class TextTestSet(TestSet[list[str]]):
         self, data: Data, role: str, side: Side, partner: Items[str] | None = None
     ) -> Segments:
         file = self.reader.for_parallel_file().texts(data, role.replace("-", "_"), side=side, gold=partner)
+        file = file if partner is None else self.reader.fitted(partner, file)
         self.record(role, file)
         for message in file.warnings:
             self.notices.add("ambiguous-format", message)

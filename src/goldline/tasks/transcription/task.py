@@ -86,8 +86,8 @@ class TranscriptionTestSet(TextTestSet):
 
     @cached_property
     def _alternatives(self) -> bool:
-        """Whether a trn reference has alternatives. Unbalanced braces are refused here, by place."""
-        if self.format != "trn":
+        """Whether a trn or STM reference has alternatives. Unbalanced braces are refused here, by place."""
+        if self.format not in ("trn", "stm"):
             return False
         marked = [
             (n, at)
@@ -102,7 +102,7 @@ class TranscriptionTestSet(TextTestSet):
                 if number == 0:
                     raise self.items.error(at, error.cause, error.cure) from None
                 file = as_path(self.data.gold[number]) or f"reference {number + 1}"
-                where = f"{file}, id {quoted((self.items.ids or ())[at])}"
+                where = f"{file}, id {quoted(ids[at])}" if (ids := self.items.ids) else str(file)
                 raise InputError(error.cause, error.cure, file=where) from None
         return bool(marked)
 

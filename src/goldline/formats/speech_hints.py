@@ -1,0 +1,70 @@
+"""Tests of a file's head for the formats in ``speech``. Every run makes them, so they are cheap."""
+
+import re
+
+
+def eaf(head: str) -> bool:
+    return "<ANNOTATION_DOCUMENT" in head and head.lstrip().startswith("<")
+
+
+def elan_tab(head: str) -> bool:
+    def has_times(line: str) -> bool:
+        cells = line.split("\t", 4)
+        return len(cells) > 3 and (all(map(_is_time, cells[1:3])) or all(map(_is_time, cells[2:4])))
+
+    return "\t" in head and ("begin time - " in head.lower() or any(map(has_times, _first_lines(head))))
+
+
+def textgrid(head: str) -> bool:
+    return head.lstrip().removeprefix("File type = ").startswith(('"ooTextFile', "ooBinaryFile"))
+
+
+def vtt(head: str) -> bool:
+    return head.lstrip().startswith("WEBVTT")
+
+
+def srt(head: str) -> bool:
+    first_cue = r"\s*+(\d+\s++)?\d+:[\d:.,]+ *--> *[\d:.,]+( +\w+:\S+)* *\n"
+    return "-->" in head and not vtt(head) and re.match(first_cue, head) is not None
+
+
+def stm(head: str) -> bool:
+    return _has_times(head, 3)
+
+
+def ctm(head: str) -> bool:
+    return _has_times(head, 2)
+
+
+def whisper(head: str) -> bool:
+    """Whether a JSON object has a list of segments, or a text that fills the rest of the head."""
+    if not head.lstrip().startswith("{") or "}\n{" in head:
+        return False
+    return any(f'"{name}"' in head for name in ("segments", "chunks", "transcription")) or (
+        '"text"' in head and "}" not in head
+    )
+
+
+def whisper_tsv(head: str) -> bool:
+    return head.startswith("start\tend\ttext\n")
+
+
+def sphinx(head: str) -> bool:
+    return any(
+        line.rstrip().endswith(")") and ("<s>" in line or line.rpartition(" -")[2].rstrip(") ").isdecimal())
+        for line in _first_lines(head)
+    )
+
+
+def _first_lines(head: str) -> list[str]:
+    return [line for line in head.split("\n", 50)[:50] if line.strip() and not line.startswith(";;")][:5]
+
+
+def _has_times(head: str, at: int) -> bool:
+    """Whether a line has two times from this field on, of which one has a fraction."""
+    pairs = (line.split(None, at + 2)[at : at + 2] for line in _first_lines(head))
+    return any(len(pair) == 2 and all(map(_is_time, pair)) and "." in pair[0] + pair[1] for pair in pairs)
+
+
+def _is_time(cell: str) -> bool:
+    return cell.strip('" ').replace(":", "").replace(".", "").replace(",", "").isdecimal()
