@@ -6,6 +6,7 @@ from .datasets.leaks.leaks import leaks as leaks
 from .datasets.splits.split import split as split
 from .errors import InputError as InputError
 from .experiments.crossval.crossval import crossval as crossval
+from .experiments.run import run as run
 from .human.agreement.agree import agree as agree
 from .human.ratings.ratings import ratings as ratings
 from .metrics.base import Metric as Metric
@@ -13,5 +14,6 @@ from .report import Report as Report
 from .reporting import render as render
 from .scoring.perplexity.perplexity import perplexity as perplexity
 from .scoring.score import score as score
+from .scoring.training import compute_metrics as compute_metrics
 
 __version__: str

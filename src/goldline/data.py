@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from goldline.errors import InputError
 
@@ -144,6 +144,34 @@ def as_list(data: object, name: str) -> list[Any]:
     if not isinstance(values, list):
         raise InputError(f"{name} is a single value.", "Pass a list with one entry an item.")
     return values
+
+
+def check_indexes(named: Iterable[tuple[str, Any]]) -> None:
+    """Refuse pandas data whose indexes show the same items in another order than the first one's.
+
+    Items pair by position, where pandas pairs them by index. Either could be meant: predictions for
+    shuffled rows are often numbered afresh.
+    """
+    indexed: list[tuple[str, Any]] = [
+        (name, cast(Any, part).index)
+        for name, data in named
+        for part in (data.parts if isinstance(data, _Several) else (data,))
+        if hasattr(part, "iloc")
+    ]
+    for name, index in indexed[1:]:
+        first, wanted = indexed[0]
+        if len(index) == len(wanted) and not index.equals(wanted) and _reordered(list(wanted), list(index)):
+            raise InputError(
+                f"The index of {name} is in another order than that of {first}.",
+                "Call .reindex(other.index) on it to pair by index, or .tolist() to pair by position.",
+            )
+
+
+def _reordered(ours: list[Any], theirs: list[Any]) -> bool:
+    shared = set(ours) & set(theirs)
+    if len(shared) < len(ours) and list(range(len(ours))) in (ours, theirs):
+        return False  # Row numbers meet some of another index's keys by chance.
+    return [key for key in ours if key in shared] != [key for key in theirs if key in shared]
 
 
 def is_missing(value: object) -> bool:

@@ -247,6 +247,32 @@ class Report:
             data["judges"] = data["details"]["judges"]
         return data
 
+    def to_pandas(self, table: str = "scores") -> Any:
+        """Give the scores or the significance tests as a pandas DataFrame, with unrounded values.
+
+        Parameters
+        ----------
+        table : str
+            'scores' has a row for each system and metric, in the columns of the CSV report. The scores of
+            slices, folds and single runs follow, and only those have a ``slice``. 'comparisons' has a row
+            for each test, and the fields of ``comparisons`` as columns.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The table, with NaN for an undefined value. Without pandas, ``InputError`` is raised.
+
+        Examples
+        --------
+        >>> import goldline
+        >>> report = goldline.score("classification", ["a", "b", "a", "b"], {"mine": ["a", "b", "b", "b"]})
+        >>> report.to_pandas().query("system == 'mine' and metric == 'accuracy'")["value"].item()
+        75.0
+        """
+        from goldline.reporting.frames import data_frame
+
+        return data_frame(self, table)
+
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Report":
         """Read a report from its JSON form, and check it.

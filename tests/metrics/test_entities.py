@@ -142,7 +142,7 @@ def test_one_long_sequence(match):
         ([["B-X"]], [["B-X"], ["O"]], "1 sentence but the output has 2"),
         ([["B-X"]], [["B-X", "O"]], r"gold\[0\] has 1 tag but output\[0\] has 2"),
         ([["B-X", "O"]], [["B-X", None]], r"output\[0\]\[1\] is None"),
-        ([["B-X", "O"]], [[1, 0]], "label numbers"),
+        ([["B-X", "O"]], [[1, 0]], "label_names"),
         ([["B-X", "O"]], [["B-X", "[PAD]"]], r"output\[0\]\[1\]: '\[PAD\]' isn't an entity tag"),
         ([["B-X,B-Y"]], [["O"]], "a layer at a time"),
         ([["X-B", "O"]], [["O", "O"]], "isn't an entity tag"),

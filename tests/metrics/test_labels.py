@@ -109,7 +109,7 @@ def test_arrays_and_columns(output):
         (lambda: Accuracy()([1, None], [1, 1]), r"gold\[1\] has no label"),
         (lambda: Accuracy()([0, 1], np.eye(2)), "several columns"),
         (lambda: Accuracy()([0, 1], [[0.9, 0.1], [0.2, 0.8]]), "scores"),
-        (lambda: Accuracy()([[1, 0, 0]], [[1, 0, 0]]), "indicators"),
+        (lambda: Accuracy()([[1, 0, 0], [1]], [[1, 0, 0], [1]]), "indicators"),
         (lambda: MCC()([{"a"}], [{"a"}]), "one label an item"),
         (lambda: FScore(positive="x")([*"ab"], [*"ab"]), "positive label 'x'"),
         (lambda: FScore(positive="a", average="macro"), "Give one"),

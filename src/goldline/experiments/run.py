@@ -7,24 +7,62 @@ from goldline.data import STDIN
 from goldline.errors import InputError
 from goldline.experiments import pipeline, suite
 from goldline.experiments.config import read_document
+from goldline.overwrites import guarded
 from goldline.report import Report
 from goldline.stats.config import InferenceConfig
 
 
+@guarded()
 def run(
-    path: Path,
+    path: Path | str,
     *,
-    work_dir: Path | None = None,
+    work_dir: Path | str | None = None,
     seed: int | None = None,
     threads: int | None = None,
     errors: bool = False,
 ) -> Report:
     """Run the pipeline or the suite that an experiment file describes.
 
-    ``seed`` and ``threads`` replace the file's settings. ``errors`` adds the error analysis, unless the file
-    turns it off. A pipeline's results are cached in ``work_dir``, by default the file's name with the suffix
-    .work.
+    A pipeline's commands are run as they are written, so read a file before you run it.
+
+    Parameters
+    ----------
+    path
+        The experiment's TOML file. The paths in it start at its folder.
+    work_dir
+        Where a pipeline's results are cached, by default the file's name with the suffix .work.
+    seed
+        The seed of all random draws, in place of the file's.
+    threads
+        The number of threads, in place of the file's. It changes no result.
+    errors
+        Whether to add the error analysis, unless the file turns it off.
+
+    Returns
+    -------
+    Report
+        The report of kind 'experiment' that ``goldline run`` prints.
+
+    Raises
+    ------
+    InputError
+        If the file, or a file that it names, can't be used, or if one of its commands fails.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> for name in ("hau", "yor"):
+    ...     _ = Path(f"{name}.gold").write_text("yes\\nno\\nyes\\nno\\n")
+    ...     _ = Path(f"{name}.out").write_text("yes\\nno\\nno\\nno\\n")
+    >>> _ = Path("suite.toml").write_text('''
+    ... sets = ["hau", "yor"]
+    ... score = { task = "classification", gold = "{set}.gold" }
+    ... systems = { mine = "{set}.out" }
+    ... ''')
+    >>> run(Path("suite.toml")).system("mine").scores["accuracy"].value
+    75.0
     """
+    path, work_dir = Path(path), None if work_dir is None else Path(work_dir)
     if path == STDIN:
         raise InputError("An experiment's paths start at its file's folder.", "Name a file, not '-'.")
     if seed is not None:

@@ -192,7 +192,7 @@ class Reader:
         from goldline.threads import thread_map
 
         if (file := self.file(data)) is None:
-            return sentences_in_memory(data, name)
+            return sentences_in_memory(data, name, gold)
 
         def read(request: Request) -> "Sentences":
             return self._read(request, lambda format, request: with_column(format.read_sentences(request)))

@@ -16,11 +16,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from goldline.counts import Counts, Floats, SparseCounts, dense, ratio, total
+from goldline.data import check_indexes
 from goldline.errors import InputError
 from goldline.frozen import frozen
 from goldline.report import Json
 
 UNBOUNDED = (-math.inf, math.inf)
+#: The metadata of a field that only says how the data is written, and so is no part of the signature.
+UNSIGNED = {"goldline": "unsigned"}
 
 
 @frozen
@@ -120,7 +123,7 @@ class Metric(ABC):
         """The name and every setting that can change the score."""
         keys: list[str] = []
         if dataclasses.is_dataclass(self):
-            keys = [entry.name for entry in dataclasses.fields(self)]
+            keys = [entry.name for entry in dataclasses.fields(self) if entry.metadata != UNSIGNED]
         return "|".join([self.name, *(f"{key}:{getattr(self, key)}" for key in keys)])
 
     @abstractmethod
@@ -192,6 +195,7 @@ def statistics_many(metric: Metric, gold: Any, outputs: Sequence[Any]) -> Sequen
 
     It takes data as a user would pass it, and refuses wrong shapes with ``InputError``.
     """
+    check_indexes([("gold", gold), *(("output", output) for output in outputs)])
     return metric._statistics_many(gold, outputs)
 
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from goldline.counts import Counts, Entries, Floats, Ints, SparseCounts, ratio
 from goldline.errors import InputError, unknown_choice
-from goldline.metrics.base import Metric, PerLabel, Proportion, Traits, statistics_of_one
+from goldline.metrics.base import PerLabel, Proportion, Traits
 from goldline.metrics.per_label import macro_f
-from goldline.metrics.tags import gold_tags, paired_tags
+from goldline.metrics.tags import OverTags
 from goldline.report import Json
 from goldline.text.sequences import Mask, Sequences, ranges
 from goldline.text.spans import ILL_FORMED, Chunks, Spans, read_chunks
@@ -144,18 +144,17 @@ def _chunks(tags: Sequences, name: str) -> Chunks:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OverEntities(Metric):
+class _OverEntities(OverTags):
     ill_formed: str = "repair"
 
-    statistics = statistics_of_one
-
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.ill_formed not in ILL_FORMED:
             raise unknown_choice("treatment of ill-formed tags", str(self.ill_formed), ILL_FORMED)
 
     def _entities(self, gold: Any, outputs: Sequence[Any]) -> tuple[Chunks, Spans, list[Spans]]:
-        tags = _chunks(gold_tags(gold), "gold")
-        found = [_chunks(paired_tags(tags, output), "output") for output in outputs]
+        wanted, aligned = self._aligned(gold, outputs)
+        tags, found = _chunks(wanted, "gold"), [_chunks(output, "output") for output in aligned]
         return tags, tags.entities(self.ill_formed), [one.entities(self.ill_formed, tags) for one in found]
 
 
@@ -212,6 +211,8 @@ class EntityPrecision(_Pooled):
         'repair' or 'drop', as in ``EntityF1``.
     match
         When an entity earns credit, as in ``EntityF1``.
+    label_names
+        The name of each id, as a list or a dict, for tags that are ids. A gold id of -100 is left out.
 
     Returns
     -------
@@ -246,6 +247,8 @@ class EntityRecall(_Pooled):
         'repair' or 'drop', as in ``EntityF1``.
     match
         When an entity earns credit, as in ``EntityF1``.
+    label_names
+        The name of each id, as a list or a dict, for tags that are ids. A gold id of -100 is left out.
 
     Returns
     -------
@@ -284,6 +287,8 @@ class EntityF1(_Pooled):
         When an entity earns credit. 'exact' needs the same span and type. 'partial' needs an overlap of
         the same type, and 'proportional' gives that overlap's share of the entity's tokens. The SemEval
         schemes are 'semeval-strict', 'semeval-exact', 'semeval-partial' and 'semeval-type'.
+    label_names
+        The name of each id, as a list or a dict, for tags that are ids. A gold id of -100 is left out.
 
     Returns
     -------
@@ -318,6 +323,8 @@ class EntityMacroF1(_OverEntities):
     ----------
     ill_formed
         'repair' or 'drop', as in ``EntityF1``.
+    label_names
+        The name of each id, as a list or a dict, for tags that are ids. A gold id of -100 is left out.
 
     Returns
     -------

@@ -1,7 +1,7 @@
 """Metrics over class labels, equal to scikit-learn's (Sokolova and Lapalme 2009).
 
 Each takes a label an item, in a list, an array or a pandas column; None or '' in an output is no
-answer. All but ``MCC`` and ``Cost`` also take a set of labels an item.
+answer. All but ``MCC`` and ``Cost`` also take a set of labels an item, or a multi-hot array.
 """
 
 import hashlib
@@ -22,13 +22,17 @@ from goldline.frozen import frozen
 from goldline.metrics import per_label
 from goldline.metrics.base import BoundedMean, Metric, PerLabel, Proportion, Traits, statistics_of_one
 from goldline.metrics.per_label import expected_counts, label_counts
+from goldline.text.label_ids import check_comparable
 from goldline.text.labels import (
     Coded,
     LabelSets,
     align_boolean_spelling,
     canonical_label,
     coded_labels,
+    label_names,
     members,
+    multi_hot,
+    paired_multi_hot,
 )
 
 AVERAGES = ("macro", "weighted", "micro")
@@ -152,7 +156,7 @@ def tallies(gold: Any, outputs: Sequence[Any]) -> list[Tally]:
     truth = coded_labels(gold, "gold")
     if not len(truth):
         raise InputError("The gold data has no items.", "Pass at least one.")
-    answers = [output if isinstance(output, Guess) else _paired(truth, output) for output in outputs]
+    answers = [output if isinstance(output, Guess) else _paired(truth, output, gold) for output in outputs]
     if any(isinstance(answer, LabelSets) for answer in answers):
         truth = LabelSets(truth.names, truth.codes)
     if "" in truth.names and not isinstance(truth, LabelSets):
@@ -168,14 +172,19 @@ def tallies(gold: Any, outputs: Sequence[Any]) -> list[Tally]:
     ]
 
 
-def _paired(gold: Coded, output: Any) -> Coded:
-    labels = coded_labels(output, "output")
+def _paired(gold: Coded, output: Any, gold_data: Any) -> Coded:
+    if not isinstance(gold, LabelSets) and multi_hot(output) is not None:
+        raise InputError("The output has several columns, and the gold data one.", "Pass output.argmax(-1).")
+    labels = coded_labels(paired_multi_hot(multi_hot(gold_data), output, "output"), "output")
     if len(labels) != len(gold):
         raise InputError(
             f"The gold data has {plural(len(gold), 'item')} but the output has {len(labels):,}.",
             "Pass one output for each item.",
         )
-    return align_boolean_spelling(gold, labels)
+    labels = align_boolean_spelling(gold, labels)
+    if not isinstance(output, Coded):
+        check_comparable(label_names(gold), label_names(labels), gold_data, output, "output")
+    return labels
 
 
 def _codes(labels: Coded, index: dict[str, int]) -> Indices:

@@ -2,24 +2,55 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from goldline.counts import Counts, Floats, ratio
 from goldline.errors import InputError, plural
-from goldline.metrics.base import Metric, PerLabel, Proportion, Traits, statistics_of_one
+from goldline.metrics.base import UNSIGNED, Metric, PerLabel, Proportion, Traits, statistics_of_one
 from goldline.metrics.labels import Guess
 from goldline.metrics.per_label import expected_counts, label_counts, macro_f
+from goldline.text.label_ids import LabelNames, check_comparable, namer, names_by_id
 from goldline.text.sequences import NO_TAG, Mask, Sequences, all_names, as_tags
 
 Tags: TypeAlias = Sequences | Guess
 
 
+@dataclass(frozen=True, kw_only=True)
+class OverTags(Metric):
+    """The base of the metrics that take a sequence of tags for each sentence."""
+
+    label_names: LabelNames | None = field(default=None, repr=False, hash=False, metadata=UNSIGNED)
+
+    statistics = statistics_of_one
+
+    def __post_init__(self) -> None:
+        if self.label_names is not None:
+            object.__setattr__(self, "label_names", names_by_id(self.label_names))
+
+    def _aligned(self, gold: Any, outputs: Sequence[Any]) -> tuple[Sequences, list[Any]]:
+        """The gold tags and each output's, checked, without padding, and with their ids named."""
+        tags = self._named(gold_tags(gold), gold, "gold")
+        found: list[Tags] = []
+        for output in outputs:
+            if not isinstance(output, Guess):
+                given, output = output, self._named(paired_tags(tags, output), output, "output")
+                if not isinstance(given, Sequences):
+                    check_comparable(tags.names, output.names, gold, given, "output")
+            found.append(output)
+        return tags, found
+
+    def _named(self, tags: Sequences, data: object, name: str) -> Sequences:
+        if not isinstance(self.label_names, dict):
+            return tags
+        return tags.renamed(namer(tags.names, self.label_names, data, name))
+
+
 def paired_tags(gold: Sequences, output: object) -> Sequences:
     """An output's tags, checked to be one for each of the gold data's."""
-    tags = as_tags(output, "output")
+    tags = as_tags(output, "output", gold)
     if len(tags) != len(gold):
         raise InputError(
             f"The gold data has {plural(len(gold), 'sentence')} but the output has {len(tags):,}.",
@@ -30,7 +61,7 @@ def paired_tags(gold: Sequences, output: object) -> Sequences:
         raise InputError(
             f"gold[{at}] has {plural(int(gold.lengths[at]), 'tag')} "
             f"but output[{at}] has {tags.lengths[at]:,}.",
-            "Give each word one tag, without padding or tags for subwords.",
+            "Give each word one tag, or mark padding and subwords with -100 in the gold data.",
         )
     return tags
 
@@ -51,18 +82,11 @@ def _chances(gold: Sequences, guess: Guess) -> Floats:
     return (gold.codes_in(guess.labels) >= 0) / len(guess.labels)
 
 
-def _aligned(gold: object, outputs: Sequence[object]) -> tuple[Sequences, list[Tags]]:
-    tags = gold_tags(gold)
-    return tags, [output if isinstance(output, Guess) else paired_tags(tags, output) for output in outputs]
-
-
-class _Accuracy(Metric):
+class _Accuracy(OverTags):
     """The base of the accuracies, whose columns are successes and trials."""
 
-    statistics = statistics_of_one
-
     def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        tags, aligned = _aligned(gold, outputs)
+        tags, aligned = self._aligned(gold, outputs)
         return [np.stack(self._columns(tags, output), axis=1) for output in aligned]
 
     @abstractmethod
@@ -77,6 +101,11 @@ class TagAccuracy(_Accuracy):
     """The percentage of words with the right tag, pooled over sentences.
 
     ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Parameters
+    ----------
+    label_names
+        The name of each id, as a list or a dict, for tags that are ids. A gold id of -100 is left out.
 
     Returns
     -------
@@ -106,6 +135,11 @@ class SentenceAccuracy(_Accuracy):
 
     ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
 
+    Parameters
+    ----------
+    label_names
+        The name of each id, as a list or a dict, for tags that are ids. A gold id of -100 is left out.
+
     Returns
     -------
     float
@@ -131,10 +165,15 @@ class SentenceAccuracy(_Accuracy):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TagMacroF1(Metric):
+class TagMacroF1(OverTags):
     """The mean F1 of the tags that the gold data or the output has, as in scikit-learn.
 
     ``gold`` and ``output`` hold a sequence of tags for each sentence, with one tag a word.
+
+    Parameters
+    ----------
+    label_names
+        The name of each id, as a list or a dict, for tags that are ids. A gold id of -100 is left out.
 
     Returns
     -------
@@ -152,13 +191,11 @@ class TagMacroF1(Metric):
     name = "macro-f1"
     _traits = Traits("Macro-F1", PerLabel(), undefined_when="there are no words")
 
-    statistics = statistics_of_one
-
     def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
-        return counts_by_tag(*_aligned(gold, outputs))[1]
+        return counts_by_tag(*self._aligned(gold, outputs))[1]
 
     def _column_labels(self, gold: Any, outputs: Sequence[Any]) -> Sequence[str]:
-        return counts_by_tag(*_aligned(gold, outputs))[0]
+        return counts_by_tag(*self._aligned(gold, outputs))[0]
 
     def score(self, sums: Floats) -> Floats:
         return macro_f(sums)

@@ -24,16 +24,23 @@ from goldline.reporting.views import blocks_of
 _SCORES = (
     "system role metric value low high rank_best rank_worst runs sd items slice_by slice verdict signature"
 )
+SCORE_COLUMNS = _SCORES.split()
 _COUNTS = "section row column value low high"
 
 
-def draw(report: Report) -> str:
-    """The report as CSV. One without scores, such as a leak search, has a row for each count and cell."""
+def score_rows(report: Report) -> list[Sequence[object]]:
+    """Every score of the report and of its parts, under ``SCORE_COLUMNS``."""
     scores = list(_scores(report))
     for name, part in suite_sets(report).items():
         scores += _scores(part, "set", name)
     if alone := intrinsic_report(report):
         scores += _scores(alone, "stage", details_of(report, PipelineDetails)["stage"])
+    return scores
+
+
+def draw(report: Report) -> str:
+    """The report as CSV. One without scores, such as a leak search, has a row for each count and cell."""
+    scores = score_rows(report)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow((_SCORES if scores else _COUNTS).split())

@@ -4,7 +4,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from goldline.data import STDIN, Data, References, Runs, as_path, file_of, names_of, optional_text, several
+from goldline.data import (
+    STDIN,
+    Data,
+    References,
+    Runs,
+    as_path,
+    check_indexes,
+    file_of,
+    names_of,
+    optional_text,
+    several,
+)
 from goldline.errors import InputError
 from goldline.formats.side_files.partitions import Partition
 from goldline.formats.text_file import ReadOptions
@@ -80,6 +91,7 @@ class Request:
             raise InputError(
                 "Standard input is named twice, and can be read only once.", "Put the rest in files."
             )
+        _check_indexes(request)
         for expression in request.require:
             check_form(expression)
         return request
@@ -97,7 +109,30 @@ def _files_or_data(value: Any) -> tuple[Data, ...]:
     return () if value is None else (value,)
 
 
-def _by_name(value: object, argument: str) -> Any:
+def _check_indexes(request: Request) -> None:
+    """Refuse pandas columns that pair by position, but whose indexes are in different orders."""
+    data = request.data
+    named: list[tuple[str, Any]] = [("source", data.source)]
+    for argument in ("systems", "baselines", "previous_best", "human", "groups", "slices", "item_scores"):
+        named += _entries(argument, getattr(request, argument))
+    named += [("candidates", entry) for entry in request.candidates]
+    # A table of several columns may have ids, by which it pairs in any order.
+    columns = [(name, entry) for name, entry in named if len(getattr(entry, "columns", ())) < 2]
+    check_indexes([*(("gold", part) for part in data.gold), *columns])
+    check_indexes([("train", data.train), ("train_source", data.train_source)])
+
+
+def _entries(name: str, value: Any) -> list[tuple[str, Any]]:
+    if not isinstance(value, Mapping):
+        return [(name, value)]
+    return [found for key, entry in value.items() for found in _entries(f"{name}[{key!r}]", entry)]
+
+
+def _by_name(value: Any, argument: str) -> Any:
+    if hasattr(value, "columns") and argument != "item_scores":
+        if len(set(map(str, value.columns))) < len(value.columns):
+            raise InputError(f"Two columns of {argument} have the same name.", "Rename one.")
+        return {str(column): value[column] for column in value.columns}
     if value is not None and not isinstance(value, Mapping):
         raise InputError(
             f"{argument} is a {type(value).__name__}, but must map names to data.",

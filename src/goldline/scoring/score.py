@@ -66,6 +66,7 @@ def score(
         The right answers. ``References(first, second)`` gives several for each item.
     systems
         Each system's name and its output. ``Runs(first, second)`` gives several runs of one system.
+        A pandas or Polars DataFrame has a system in each column.
     metrics
         Names or ``Metric`` objects. The first decides the verdict. By default, the task's usual ones.
     groups

@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 from goldline.counts import Counts, Indices
 from goldline.data import Data, pick
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Output = TypeVar("Output")
 Test = TypeVar("Test", bound="TestSet[Any]")
+#: Turns a model's predictions and its labels into gold data and an output, both as ``score`` takes them.
+LogitDecoder: TypeAlias = Callable[[Any, Any], tuple[Any, Any]]
 
 #: No system may have one of these names, in any task. A further baseline's name is refused only where a
 #: system meets it, so that adding one breaks no other task's users.
@@ -252,6 +254,13 @@ class Task(ABC, Generic[Test]):
     @abstractmethod
     def metric(self, test: Test, name: str) -> Metric:
         """The metric with this name, tuned by the settings. An unknown name is refused."""
+
+    def logit_decoder(self, label_names: Sequence[str] | None) -> LogitDecoder:
+        """How ``compute_metrics`` gets answers from a model's logits. By default the task is refused."""
+        raise InputError(
+            f"A model's outputs for {self.name} can't be read without its tokenizer.",
+            "Decode both sides with tokenizer.batch_decode, and pass the texts to a metric such as ChrF.",
+        )
 
     def baselines(self, test: Test, primary: Metric) -> Iterable[SystemEntry]:
         """Every baseline, oracle and human score that the data allows, apart from n-best oracles."""

@@ -33,6 +33,17 @@ FILE = ValueType(Data | None)
 FILES = ValueType(Path | Sequence[Path], (), several)
 
 
+def _names_by_id(value: Any) -> dict[str, str] | None:
+    if value is None:
+        return None
+    from goldline.text.label_ids import names_by_id
+
+    return names_by_id(value.split(",") if isinstance(value, str) else value)
+
+
+ID_NAMES = ValueType(str | Sequence[str] | Mapping[Any, str] | None, None, _names_by_id)
+
+
 class Option(NamedTuple):
     """The declaration of one option. ``option`` explains the fields."""
 
@@ -160,6 +171,15 @@ class MissingSettings(TaskSettings):
     def __post_init__(self) -> None:
         if self.missing not in (rules := ("refuse", "empty")):
             raise unknown_choice("--missing rule", str(self.missing), rules)
+
+
+@frozen
+class LabelIdSettings(TaskSettings):
+    """For tasks whose labels a model gives as ids."""
+
+    label_names: Mapping[str, str] | None = option(
+        ID_NAMES, "A,B,...", "The names of the label ids 0, 1, 2 and so on.", commands=("score",)
+    )
 
 
 @frozen

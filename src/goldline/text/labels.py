@@ -155,14 +155,67 @@ def is_indicator_row(labels: Sequence[object]) -> bool:
     return len(names) > 1 and all(name.startswith("0.") and name[2:].isdecimal() for name in names)
 
 
+def multi_hot(data: Any, *, expected: bool = False) -> NDArray[np.bool_] | None:
+    """Data in memory as a matrix with a row for each item and a column for each label, if it is one.
+
+    Lists that are all [0, 1] could be the set of those two labels, and count only if one is ``expected``.
+    """
+    if hasattr(data, "columns"):
+        return None
+    if hasattr(data, "toarray"):
+        data = data.toarray()
+    is_array = getattr(data, "ndim", 1) == 2
+    if not is_array:
+        if (
+            isinstance(data, Coded | Iterator)
+            or not isinstance(data, Iterable)
+            or getattr(data, "ndim", 1) != 1
+        ):
+            return None
+        first = next(iter(data), None)
+        if not isinstance(first, list | tuple) and len(getattr(first, "shape", ())) != 1:
+            return None
+    try:
+        rows = np.asarray(data if isinstance(data, np.ndarray) and is_array else as_list(data, "labels"))
+    except ValueError:
+        return None
+    if (
+        rows.ndim != 2
+        or rows.shape[1] < 2
+        or rows.dtype.kind not in "biuf"
+        or not np.isin(rows, (0, 1)).all()
+    ):
+        return None
+    return rows != 0 if is_array or expected or rows.shape[1] > 2 or (rows != (0, 1)).any() else None
+
+
+def paired_multi_hot(gold: NDArray[np.bool_] | None, output: Any, name: str) -> Any:
+    """An output as a multi-hot matrix if it is one, checked to be as wide as the ``gold`` matrix."""
+    if gold is None or (rows := multi_hot(output, expected=True)) is None:
+        return output
+    if rows.shape[1] != gold.shape[1]:
+        raise InputError(
+            f"The gold data has {gold.shape[1]:,} columns of labels but {name} has {rows.shape[1]:,}.",
+            "Give both a column for every label, in the same order.",
+        )
+    return rows
+
+
 def coded_labels(data: object, name: str) -> Coded:
-    """Encode labels passed from Python. Entries that are sets, lists or tuples give ``LabelSets``."""
+    """Encode labels passed from Python. Entries that are sets, lists or tuples give ``LabelSets``.
+
+    So does a multi-hot matrix, whose labels are the numbers of its columns from 0.
+    """
     if isinstance(data, Coded):
         return data
+    if (rows := multi_hot(data)) is not None:
+        patterns, codes = np.unique(rows, axis=0, return_inverse=True)
+        return LabelSets.merging([set_name(np.flatnonzero(row)) for row in patterns], codes.reshape(-1))
     if getattr(data, "ndim", 1) > 1:
         raise InputError(
             f"{name} has several columns.",
-            "Pass one column with a label an item (the argmax of scores), or with a set of labels an item.",
+            "Pass one column with a label an item (the argmax of scores), a set of labels an item, "
+            "or a multi-hot array such as scores > 0.5.",
         )
     if isinstance(data, np.ndarray) and data.dtype.kind in "iub":
         distinct, codes = np.unique(data, return_inverse=True)

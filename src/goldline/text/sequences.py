@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, pairwise
 from typing import TypeAlias, overload
@@ -20,6 +20,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 #: The tag where a baseline gives no answer. Readers refuse blank tags, so it is never right.
 NO_TAG = ""
+#: The gold label of a position that isn't scored, such as padding or a later piece of a word, in PyTorch.
+PADDING = -100
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +127,34 @@ class Sequences(Sequence[list[str]]):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Unpadded(Sequences):
+    """Gold tags without their padding, which remember where it was so that outputs can lose it too."""
+
+    #: For each position with the padding, whether it has a tag; and the sentences' offsets among those.
+    kept: Mask
+    padded_offsets: Ints
+
+    def renamed(self, rename: Callable[[str], str]) -> "Unpadded":
+        tags = super().renamed(rename)
+        return replace(self, names=tags.names, codes=tags.codes)
+
+    def strip(self, other: Sequences) -> Sequences:
+        """``other`` without the padded positions, in each sentence that is as long as it was with them."""
+        if len(other) != len(self):
+            return other
+        padded = np.flatnonzero(other.lengths == np.diff(self.padded_offsets))
+        keep = np.ones(len(other.codes), dtype=bool)
+        keep[other.tokens_of(padded)] = self.kept[ranges(self.padded_offsets[padded], other.lengths[padded])]
+        return _where(other, keep)
+
+
+def _where(tags: Sequences, keep: Mask) -> Sequences:
+    used, codes = np.unique(tags.codes[keep], return_inverse=True)
+    names = [tags.names[code] for code in used.tolist()]
+    return Sequences(names, codes.astype(np.int32), offsets_of(tags.per_sentence(keep)))
+
+
 def offsets_of(lengths: Sequence[int] | Indices) -> Ints:
     """Where each of consecutive runs of these lengths starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
@@ -141,8 +171,12 @@ def all_names(parts: Iterable[Sequences]) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(part.used() for part in parts)))
 
 
-def as_tags(data: object, name: str) -> Sequences:
-    """Check and encode tags passed from Python, one sequence for each sentence."""
+def as_tags(data: object, name: str, gold: Sequences | None = None) -> Sequences:
+    """Check and encode tags passed from Python, one sequence for each sentence.
+
+    Gold data loses the positions that hold the number ``PADDING``. An output, for which ``gold`` is
+    given, loses the same ones.
+    """
     if isinstance(data, Sequences):
         return data
     sentences = as_list(data, name)
@@ -155,21 +189,35 @@ def as_tags(data: object, name: str) -> Sequences:
         if type(sentence) is not list:
             sentences[at] = as_list(sentence, f"{name}[{at}]")
     tokens = list(chain.from_iterable(sentences))
-    if not set(map(type, tokens)) <= {str}:
-        tokens = list(map(as_text, tokens))
-    tags = Sequences.of_flat(tokens, offsets_of(list(map(len, sentences)))).renamed(canonical_label)
-    if (bad := tags.first(NO_TAG.__eq__)) is not None:
+    offsets, kinds = offsets_of(list(map(len, sentences))), set(map(type, tokens))
+    if kinds == {int}:
+        ids = Sequences.of_flat(tokens, offsets)
+        tags = Sequences(list(map(str, ids.names)), ids.codes, offsets)
+    else:
+        texts = tokens if kinds <= {str} else list(map(as_text, tokens))
+        tags = Sequences.of_flat(texts, offsets).renamed(canonical_label)
+    scored = gold.strip(tags) if isinstance(gold, Unpadded) else tags
+    if gold is None and str(PADDING) in tags.names:
+        kept = tags.codes != tags.names.index(str(PADDING))
+        if str in kinds:
+            kept |= np.array([isinstance(token, str) for token in tokens])
+        rest = _where(tags, kept)
+        scored = Unpadded(rest.names, rest.codes, rest.offsets, kept, offsets)
+    if NO_TAG in scored.names and (bad := tags.first(NO_TAG.__eq__)) is not None:
         at = tags.sentence_of(bad)
         word = bad - int(tags.offsets[at])
         raise InputError(
-            f"{name}[{at}][{word}] is {sentences[at][word]!r:.40}, not a tag.", "Give every word one tag."
+            f"{name}[{at}][{word}] is {sentences[at][word]!r:.40}, not a tag.",
+            "Give every word one tag. Of logits, take .argmax(-1).",
         )
-    return tags
+    return scored
 
 
 def as_text(value: object) -> str:
     """A string as it is, any other single value as a label, and '' for the rest."""
     if isinstance(value, str):
         return str(value)
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()  # type: ignore[attr-defined]
     is_single = isinstance(value, bytes) or not isinstance(value, Iterable)
     return canonical_label(value) if is_single else NO_TAG

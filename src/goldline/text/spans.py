@@ -167,7 +167,10 @@ def _split_all(tags: Sequences, refusal: Refusal) -> tuple[list[tuple[int, str]]
         return [(_OUT, "") if name == OUTSIDE else (_INSIDE, name) for name in tags.names], False
     tag = tags.token(bad)
     if tag.lstrip("-").isdecimal():
-        cure = "Replace label numbers by their names, and write the letter O outside entities."
+        cure = (
+            "Name the label numbers with --label-names (label_names in Python), and write the letter O "
+            "outside entities."
+        )
     elif _JOINED.search(tag):
         cure = "Give each token one tag; score nested entities a layer at a time."
     else:

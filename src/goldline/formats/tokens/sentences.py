@@ -10,7 +10,7 @@ from goldline.formats.reader import Reader
 from goldline.formats.tokens.lines import ByteLines
 from goldline.formats.tokens.tagged import Joined, Sentences
 from goldline.text.labels import canonical_label
-from goldline.text.sequences import NO_TAG, Sequences, as_tags, as_text
+from goldline.text.sequences import NO_TAG, Sequences, Unpadded, as_tags, as_text
 
 
 def canonical(found: Sentences) -> Sentences:
@@ -39,7 +39,7 @@ def with_words(sentences: Sentences, words: Sequences | None) -> Sentences:
     return replace(sentences, words=words, texts=texts)
 
 
-def sentences_in_memory(data: object, name: str) -> Sentences:
+def sentences_in_memory(data: object, name: str, gold: Sentences | None = None) -> Sentences:
     """Sentences from a sequence of sequences, of tags or of (word, tag) pairs."""
     sentences = as_list(data, name)
     if not sentences:
@@ -53,7 +53,9 @@ def sentences_in_memory(data: object, name: str) -> Sentences:
                 raise InputError(f"{name}[{at}] isn't all (word, tag) pairs.", "Give every token both.")
         words = Sequences.of([[as_text(word) for word, _ in tokens] for tokens in sentences])
         sentences = [[tag for _, tag in tokens] for tokens in sentences]
-    tags = as_tags(sentences, name)
+    tags = as_tags(sentences, name, None if gold is None else gold.values)
+    if words is not None and isinstance(scored := tags if gold is None else gold.values, Unpadded):
+        words = scored.strip(words)
     return with_words(Sentences(name, tags, layers={"tags": tags}), words)
 
 

@@ -3,13 +3,23 @@
 from goldline.data import Data
 from goldline.errors import InputError
 from goldline.frozen import frozen
-from goldline.tasks.settings import FILE, FLAG, LABEL, NUMBER, TEXT, Command, MissingSettings, option
+from goldline.tasks.settings import (
+    FILE,
+    FLAG,
+    LABEL,
+    NUMBER,
+    TEXT,
+    Command,
+    LabelIdSettings,
+    MissingSettings,
+    option,
+)
 
 _EVERYWHERE: tuple[Command, ...] = ("score", "crossval", "zeroshot")
 
 
 @frozen
-class Settings(MissingSettings):
+class Settings(LabelIdSettings, MissingSettings):
     positive: str | None = option(
         LABEL, "LABEL", "The class for binary precision, recall and F.", metrics_only=True
     )

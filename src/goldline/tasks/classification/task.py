@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,10 +16,11 @@ from goldline.formats.labels import Labels
 from goldline.formats.reader import Reader
 from goldline.metrics.base import Metric
 from goldline.report import Input, Notices
-from goldline.tasks.base import LeakSide, Scored, SystemEntry, Task, TaskData, TestSet
+from goldline.tasks.base import LeakSide, LogitDecoder, Scored, SystemEntry, Task, TaskData, TestSet
 from goldline.tasks.classification import Settings, analysis
 from goldline.tasks.classification import baselines as label_baselines
 from goldline.tasks.classification.metrics import LabelMetrics
+from goldline.text.label_ids import check_comparable, namer
 from goldline.text.labels import (
     Coded,
     LabelSets,
@@ -27,6 +28,8 @@ from goldline.text.labels import (
     canonical_label,
     label_names,
     members,
+    multi_hot,
+    paired_multi_hot,
     set_name,
 )
 
@@ -85,6 +88,9 @@ class LabelTestSet(TestSet[Coded]):
     gold: Coded
 
     def __init__(self, task: Task[Any], data: TaskData, settings: Settings, reader: Reader) -> None:
+        self._multi_hot = multi_hot(data.gold[0])
+        if self._multi_hot is not None:
+            settings = replace(settings, multi_label=True)
         super().__init__(task, data, settings, reader)
         if len(data.gold) > 1:
             raise InputError(
@@ -108,11 +114,13 @@ class LabelTestSet(TestSet[Coded]):
         self.metrics = LabelMetrics(self._positive(), settings.beta, self._costs(), pooled)
 
     def read_output(self, name: str, data: Data) -> Coded:
+        data = paired_multi_hot(self._multi_hot, data, name)
         file = self.reader.labels(
             data, name, side="output", size=len(self.gold), separator=self.label_separator
         )
         file = self.reader.in_terms_of(self.items, file)
         self.record("system", file)
+        file = self._named(file, data)
         order = pair_labels(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         codes = np.append(file.values.codes, len(file.values.names))[order]
         written = type(self.gold).merging([*file.values.names, ""], codes)
@@ -126,7 +134,10 @@ class LabelTestSet(TestSet[Coded]):
                 f"{name} has no label for {len(blank):,} of {plural(len(written), self.task.noun)} (first at "
                 f"{first}); those count as wrong.",
             )
-        return self._answers(written)
+        answers = self._answers(written)
+        if file.sha256 is None:
+            check_comparable(self.labels, label_names(answers), self.data.gold[0], data, name)
+        return answers
 
     def read_candidates(self, data: Data) -> Sequence[Coded]:
         from goldline.formats.labels import read_label_lists
@@ -135,10 +146,11 @@ class LabelTestSet(TestSet[Coded]):
         self.record("candidates", file)
         order = pair(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         lists = [file.values[at] if at >= 0 else [""] for at in order]
-        return [
-            self._answers(type(self.gold).of([names[min(rank, len(names) - 1)] for names in lists]))
+        ranks = (
+            type(self.gold).of([names[min(rank, len(names) - 1)] for names in lists])
             for rank in range(max(map(len, lists)))
-        ]
+        )
+        return [self._answers(self._with_names(labels, data, file.name)) for labels in ranks]
 
     def choose(self, outputs: Sequence[Coded], choices: Indices) -> Coded:
         index: dict[str, int] = {}
@@ -180,6 +192,7 @@ class LabelTestSet(TestSet[Coded]):
         file = self.reader.labels(data, role, side=role, separator=self.label_separator)
         file = file if role == "gold" else self.reader.in_terms_of(self.items, file)
         self.record(role, file)
+        file = self._named(file, data)
         values = file.values
         if "" in values.names and (not self.settings.multi_label or len(values.names) == 1):
             raise file.error(
@@ -189,10 +202,22 @@ class LabelTestSet(TestSet[Coded]):
             )
         return file
 
+    def _named(self, file: Labels, data: Data) -> Labels:
+        """The items with their labels' names in place of ids, if the names were given."""
+        return replace(file, values=self._with_names(file.values, data, file.name))
+
+    def _with_names(self, labels: Coded, data: Data, name: str) -> Coded:
+        if self.settings.label_names is None:
+            return labels
+        rename = namer(label_names(labels), self.settings.label_names, data, name)
+        return labels.merging([set_name(map(rename, members(key))) for key in labels.names], labels.codes)
+
     def _positive(self) -> str | None:
         if self.settings.positive is None:
             return None
-        given = Coded([canonical_label(self.settings.positive)], np.zeros(1, np.int32))
+        label = canonical_label(self.settings.positive)
+        label = label if label in self.labels else (self.settings.label_names or {}).get(label, label)
+        given = Coded([label], np.zeros(1, np.int32))
         positive = align_boolean_spelling(self.gold, given)[0]
         if positive not in self.labels:
             raise unknown_choice("gold label", positive, self.labels, file=self.items.name)
@@ -281,6 +306,11 @@ class Classification(Task[LabelTestSet]):
 
     def metric(self, test: LabelTestSet, name: str) -> Metric:
         return test.metrics.named(name)
+
+    def logit_decoder(self, label_names: Sequence[str] | None) -> LogitDecoder:
+        from goldline.tasks.common.logits import class_answers
+
+        return partial(class_answers, classes=None if label_names is None else len(label_names))
 
     def baselines(self, test: LabelTestSet, primary: Metric) -> Iterator[SystemEntry]:
         train = None if test.train is None else test.train.values

@@ -17,9 +17,10 @@ from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.tags import right_tags
 from goldline.tasks.base import LeakSide, SystemEntry, Task, TaskData, TestSet
 from goldline.tasks.classification.analysis import warn_alike
-from goldline.tasks.settings import NormalizeSettings
+from goldline.tasks.settings import LabelIdSettings, NormalizeSettings
+from goldline.text.label_ids import check_comparable, namer
 from goldline.text.normalizers import normalizer
-from goldline.text.sequences import Sequences
+from goldline.text.sequences import PADDING, Sequences
 
 Output = TypeVar("Output", bound=Sequences)
 
@@ -42,6 +43,7 @@ class TokenTestSet(TestSet[Output]):
             )
         if self.data.train is None and self.data.train_source is not None:
             raise InputError("--train-source gives words without their tags.", "Add --train.")
+        self._label_names = settings.label_names if isinstance(settings, LabelIdSettings) else None
         self.items = self._read_answers(self.data.gold[0], "gold", self.data.source, "source")
         self._normalize = normalizer(settings.normalize, settings.language, settings.rules)
         if self._normalize.signature and self.items.by_character:
@@ -100,12 +102,32 @@ class TokenTestSet(TestSet[Output]):
 
     def _read_paired(self, data: Data, name: str) -> Sentences:
         sentences = self.reader.sentences(data, name, gold=self.items)
-        sentences = self.reader.in_terms_of(self.items, sentences)
+        sentences = self.reader.in_terms_of(self.items, self._named(sentences, data))
+        if sentences.sha256 is None:
+            check_comparable(self.items.values.names, sentences.values.names, self.data.gold[0], data, name)
         return paired(self.items, sentences, self.notices)
+
+    def _named(self, sentences: Sentences, data: Data) -> Sentences:
+        """The sentences with their tags' names in place of ids, if the names were given."""
+        if (names := self._label_names) is None:
+            return sentences
+        named = {
+            id(tags): tags.renamed(namer(tags.used(), names, data, sentences.name))
+            for tags in (sentences.values, *sentences.layers.values())
+        }
+        layers = {name: named[id(tags)] for name, tags in sentences.layers.items()}
+        return replace(sentences, values=named[id(sentences.values)], layers=layers)
 
     def _read_answers(self, data: Data, role: str, words: Data | None, words_role: str) -> Sentences:
         """Gold or training data. Of two tag columns the first is the gold one, as in conlleval."""
         sentences = self.reader.sentences(data, role)
+        if sentences.sha256 is not None and str(PADDING) in sentences.values.names:
+            self.notices.add(
+                "unknown-label",
+                f"{sentences.name} has the tag {PADDING}, which in a file counts like any other. If it marks "
+                "padding, remove those positions, or pass the ids as integers in Python.",
+            )
+        sentences = self._named(sentences, data)
         sentences = sentences if role == "gold" else self.reader.in_terms_of(self.items, sentences)
         if not sentences.column_named and len(sentences.layers) > 2:
             raise InputError(

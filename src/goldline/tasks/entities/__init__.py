@@ -1,9 +1,9 @@
 """Entity recognition: typed spans of tokens, scored whole."""
 
 from goldline.frozen import frozen
-from goldline.tasks.settings import TEXT, NormalizeSettings, option
+from goldline.tasks.settings import TEXT, LabelIdSettings, NormalizeSettings, option
 
 
 @frozen
-class Settings(NormalizeSettings):
+class Settings(LabelIdSettings, NormalizeSettings):
     ill_formed: str | None = option(TEXT, "repair|drop", "Ill-formed entity tags.  [default: repair]")

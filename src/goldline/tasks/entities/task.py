@@ -1,6 +1,7 @@
 """The entity task: precision, recall and F1 over whole entities, with a baseline that looks mentions up."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,11 +20,11 @@ from goldline.metrics.entities import (
     EntityRecall,
     Overlaps,
 )
-from goldline.tasks.base import SystemEntry, Task, TaskData
+from goldline.tasks.base import LogitDecoder, SystemEntry, Task, TaskData
 from goldline.tasks.common.tokens import TokenTestSet
 from goldline.tasks.entities import Settings, analysis
 from goldline.tasks.entities.baselines import lookup
-from goldline.text.spans import Chunks, Spans, read_chunks
+from goldline.text.spans import OUTSIDE, Chunks, Spans, read_chunks
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
@@ -135,6 +136,16 @@ class Entities(Task[EntityTestSet]):
         if name not in test.metrics:
             raise unknown_choice("entity metric", name, list(test.metrics))
         return test.metrics[name]
+
+    def logit_decoder(self, label_names: Sequence[str] | None) -> LogitDecoder:
+        from goldline.tasks.common.logits import tag_answers
+
+        if label_names is None or OUTSIDE not in map(str.upper, label_names):
+            raise InputError(
+                "Entities are read from the tags' names, and label_names doesn't give them.",
+                "Pass the tags in the order of their ids, as in ['O', 'B-PER', 'I-PER'].",
+            )
+        return partial(tag_answers, classes=None if label_names is None else len(label_names))
 
     def baselines(self, test: EntityTestSet, primary: Metric) -> Iterator[SystemEntry]:
         if test.words is not None and test.train_words is not None and test.train_spans is not None:

@@ -1,7 +1,7 @@
 """The tagging task: accuracy over words, with baselines and oracles that look words up."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from goldline.formats.reader import Reader
 from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.base import Metric
 from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
-from goldline.tasks.base import SystemEntry, Task, TaskData
+from goldline.tasks.base import LogitDecoder, SystemEntry, Task, TaskData
 from goldline.tasks.common.tokens import UNFILLED, TokenTestSet
 from goldline.tasks.tagging import Settings, analysis
 from goldline.tasks.tagging.baselines import Tagged, guessing_baselines, oracles, unigram
@@ -118,6 +118,11 @@ class Tagging(Task[TaggingTestSet]):
         if name not in _METRICS:
             raise unknown_choice("tagging metric", name, list(_METRICS))
         return _METRICS[name]
+
+    def logit_decoder(self, label_names: Sequence[str] | None) -> LogitDecoder:
+        from goldline.tasks.common.logits import tag_answers
+
+        return partial(tag_answers, classes=None if label_names is None else len(label_names))
 
     def baselines(self, test: TaggingTestSet, primary: Metric) -> Iterator[SystemEntry]:
         yield from guessing_baselines(test.gold, None if test.train is None else test.train.values)
