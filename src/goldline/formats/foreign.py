@@ -43,7 +43,7 @@ def foreign_file(name: str, data: bytes) -> InputError | None:
     if not found and re.match(_ZIP, data):
         ends = data[:_END] + data[-_END:]
         found = [kind for kind in _ZIPPED if re.search(kind[0], ends)]
-        if not re.search(_SHEETS, ends):
+        if b"PK\x05\x06" in ends and not re.search(_SHEETS, ends):  # Without its end, it may be a workbook.
             found.append((_ZIP, "a zip archive", _UNPACK))
     return next((InputError(f"This is {what}.", cure, file=name) for _, what, cure in found), None)
 

@@ -1,4 +1,4 @@
-"""Reads gzip with zlib-ng, which is about twice as fast as the standard library.
+"""Reads gzip with zlib-ng, in long calls that leave the GIL to the threads which search the text.
 
 zlib-ng's own file class isn't used, because it loses the text just before any damage.
 """
