@@ -1,7 +1,7 @@
 import pytest
 
 from goldline.datasets.leaks import corpus, search
-from goldline.formats import streams
+from goldline.formats import gzip_reader, streams
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +18,7 @@ def small_pieces(monkeypatch):
     def shrink(shard=5000):
         monkeypatch.setattr(corpus, "SHARD", shard)
         monkeypatch.setattr(corpus, "PORTION", 2048)
+        monkeypatch.setattr(gzip_reader, "_INPUT", 1024)
         for module in (search, streams):
             monkeypatch.setattr(module, "BLOCK", 1024)
 
