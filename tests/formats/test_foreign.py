@@ -1,16 +1,20 @@
 import bz2
+import gzip
 import io
 import lzma
 import pickle
 import tarfile
 import zipfile
+from unittest import mock
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import goldline
 from goldline.errors import InputError
-from goldline.formats import text_file
+from goldline.formats import gzip_reader, text_file
 
 
 def written(save):
@@ -65,3 +69,10 @@ def test_xz_and_bz2_are_read_written_and_limited(write, monkeypatch, name, libra
 @pytest.mark.parametrize("text", ["BZh9 is a word", "PAR1 is a receptor", "FEA1 is a gene"])
 def test_text_may_start_like_a_binary_file(write, text):
     assert goldline.leaks(write("a.txt", text), write("b.txt", text)).counts["exact"] == 1
+
+
+@given(st.lists(st.binary(max_size=300), min_size=1, max_size=4), st.integers(0, 9), st.integers(1, 40))
+def test_gzip_is_read_as_the_standard_library_reads_it(members, zeros, step):
+    data = b"".join(gzip.compress(member * 3) + bytes(zeros) for member in members)
+    with mock.patch.multiple(gzip_reader, _INPUT=step, _OUTPUT=step * 2):
+        assert b"".join(text_file.decompress(io.BytesIO(data), "gzip", 64)) == gzip.decompress(data)

@@ -67,6 +67,8 @@ def test_either_side_of_a_pair_is_found(write):
     report = goldline.leaks(test, [OTHERS[3], ITEMS[0], OTHERS[0]])
     assert [(hit["item"], hit["line"]) for hit in report.details["hits"]] == [(0, 2), (3, 1)]
     assert report.counts["items"] == 5
+    one_side = goldline.leaks(test, [OTHERS[3], ITEMS[0]], text_column="translation.de")
+    assert [hit["item"] for hit in one_side.details["hits"]] == [3]
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,8 @@ def read_documents(
         table = read_table(
             file, input_format=named, header=header, known=known_headers(options) | _CHAT_NAMES
         )
+        if not corpus:  # A dotted name chooses a part of the test items. The corpus is searched whole.
+            table = table.with_nested(options.text_column, options.column)
         return table_documents(table, options, corpus=corpus)
     reader = Reader(ReadOptions(input_format=format))
     if holds == "sentences":
