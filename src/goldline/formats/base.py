@@ -158,6 +158,10 @@ class Format:
         """Each sentence's tags as written, with its words and the lines that it fills."""
         raise NotImplementedError
 
+    def annotators(self, request: Request) -> Sequence[str]:
+        """For a file that keeps several people's answers apart, the column that gives each one's."""
+        return ()
+
     def stamped(self, items: Found, file: TextFile) -> Found:
         """The items with the file's hash and, unless the reading named one, the name of this format."""
         name = "table" if "table" in self.holds else self.name

@@ -32,7 +32,7 @@ from goldline.formats.columns import (
 )
 from goldline.formats.items import ItemKind, Items, Side, pair
 from goldline.formats.label_columns import assign_roles
-from goldline.formats.labels import LabelParser
+from goldline.formats.labels import ANY_NUMBER, LabelParser
 from goldline.formats.lines import are_labels, is_prose
 from goldline.formats.numerals import is_number
 from goldline.formats.reader import Reader
@@ -181,7 +181,7 @@ def _guessed(reader: Reader, file: TextFile, first: DataFile | None) -> DataFile
     if content == "sentences":
         return of_sentences(_gold_sentences(reader, file), file, None)
     if content == "labels":
-        return _of_labels(reader, file, None)
+        return _of_labels(reader, file, ANY_NUMBER)
     if content == "table":
         # Lines that are all cut by tabs are TSV, whatever other marks they hold.
         name = options.input_format or ("tsv" if format.name == "tsv" and not by_suffix else None)

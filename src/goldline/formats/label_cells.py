@@ -7,7 +7,9 @@ from typing import Any
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 #: What stands around the entries of a list, a tuple, a set, an array or a vector of R.
-_WRAPPED = re.compile(r"(?:array|tensor)\(\[(.*)\](?:,[^\]]*)?\)|\[(.*)\]|c?\((.*)\)|\{(.*)\}|set\(()\)", re.S)
+_WRAPPED = re.compile(
+    r"(?:array|tensor)\(\[(.*)\](?:,[^\]]*)?\)|\[(.*)\]|c?\((.*)\)|\{(.*)\}|set\(()\)", re.S
+)
 _FRACTION = r"[-+]?(?:\d*[.,]\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+)"
 _SCORES = re.compile(rf"(?:tensor|array)?[\[( ]*{_FRACTION}(?:[,; \t]+(?:{_FRACTION}|[01]\.?))*[\]) ]*")
 #: The longest cell that is parsed as Python. No list of labels comes near it.

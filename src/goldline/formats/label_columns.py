@@ -99,6 +99,11 @@ def _id_column(table: Table, taken: set[int | None]) -> int | None:
 
 
 def _label_column(table: Table, side: Side, taken: set[int | None]) -> int:
+    if table.find({"cats", "answer"}) or table.columns[-1][0].startswith("{"):
+        from goldline.formats.annotation.label_tables import tool_column
+
+        if (label := tool_column(table, side)) is not None:
+            return label
     role = OUTPUT_LABEL_NAMES if side == "output" else GOLD_LABEL_NAMES
     if (label := table.choose(role, skip=taken)) is not None:
         return label

@@ -1,8 +1,6 @@
 """Class labels: one on each line, a column of any table, an n-best list, or values in memory."""
 
-import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -13,6 +11,7 @@ from goldline.errors import InputError, quoted
 from goldline.formats.base import Request
 from goldline.formats.columns import LABEL_HEADING_NAMES, LABEL_NAMES, PREDICTION_NAMES, folded, is_named
 from goldline.formats.items import Items, Side
+from goldline.formats.label_cells import is_scores, list_entries
 from goldline.formats.label_columns import assign_roles, known_names
 from goldline.formats.numerals import is_number
 from goldline.formats.reader import Reader
@@ -32,10 +31,10 @@ from goldline.text.labels import (
     set_name,
 )
 
+#: A separator that no text holds, with which an item may have one label or a list of them.
+ANY_NUMBER = "\0"
 #: How many rows at the top of a single column may be a title and a header.
 _TITLE_ROWS = 10
-_QUOTED_ENTRY = r"""\s*(?:'[^'\\]*'|"[^"\\]*")\s*"""
-_PYTHON_LIST = re.compile(rf"\[{_QUOTED_ENTRY}(?:,{_QUOTED_ENTRY})*\]")
 
 
 @frozen
@@ -122,7 +121,15 @@ class LabelParser:
     def of_column(self, table: Table, side: Side) -> Labels:
         """The labels, as written, in a table's label column."""
         table = table.with_nested(self.options.column, self.options.id_column, self.options.text_column)
-        roles = assign_roles(table, self.options, side)
+        try:
+            roles = assign_roles(table, self.options, side)
+        except InputError:
+            _refuse_columns_of_scores(table)
+            raise
+        if table.find({"answer"}):
+            from goldline.formats.annotation.label_tables import check_answers
+
+            check_answers(table, roles.label, side, self.notices, named=self.options.column is not None)
         values = Coded.of(table.columns[roles.label])
         self._check_table(table, roles.label, values, side)
         headers = table.column_names
@@ -197,14 +204,19 @@ class LabelParser:
         return Labels(**{**common, "values": kind.merging(names, values.codes)})
 
     def _parse_cell(self, cell: str) -> str:
-        entries = _list_entries(cell)
+        entries = list_entries(cell, several=self.separator is not None)
         if cell.startswith("```"):
             raise InputError("This is a Markdown code fence, not a label.", "Remove it.")
-        if entries is not None and (is_indicator_row(entries) or any(map(_is_nested, entries))):
-            raise InputError(f"{quoted(cell)} isn't a list of labels.", "Give the labels' names.")
-        if self.separator is not None:
+        if entries is not None and (
+            is_indicator_row(entries)
+            or (len(entries) > 1 and is_scores(cell) and not self.separator)
+            or any(map(_is_nested, entries))
+        ):
+            what = "holds probabilities or logits, and " if is_scores(cell) else ""
+            raise InputError(f"{quoted(cell)} {what}isn't a list of labels.", "Give the labels' names.")
+        if self.separator is not None and (entries is not None or not cell.startswith('{"')):
             return set_name(cell.split(self.separator) if entries is None else entries)
-        if (entries is not None and len(entries) > 1) or cell.startswith('{"'):
+        if (entries is not None and len(entries) > 1) or (entries is None and cell.startswith('{"')):
             raise InputError(
                 f"{quoted(cell)} isn't a single label.",
                 "Pass --multi-label for lists of labels, or choose another column with --column.",
@@ -212,14 +224,21 @@ class LabelParser:
         return canonical_label(cell) if entries is None else set_name(entries)
 
 
-def _list_entries(cell: str) -> list[Any] | None:
-    """The entries of a list as JSON or pandas writes it; None for any other cell."""
-    if _PYTHON_LIST.fullmatch(cell):
-        return [entry.strip()[1:-1] for entry in re.findall(_QUOTED_ENTRY, cell)]
-    try:
-        return list(json.loads(cell)) if cell.startswith("[") else None
-    except (ValueError, RecursionError):
-        return None
+def scores_error(refusal: Callable[[int, str, str], InputError], at: int, cell: str) -> InputError:
+    return refusal(
+        at,
+        f"{quoted(cell)} is no label: the file holds probabilities or logits.",
+        "Give each item's label, which is the class with the highest score.",
+    )
+
+
+def _refuse_columns_of_scores(table: Table) -> None:
+    """Refuse an output that has a column of scores for each class, and none of labels."""
+    scores = [cells for cells in table.columns if 2 * sum(map(is_scores, cells[:100])) > len(cells[:100])]
+    if len(scores) > 1 and len(scores) >= table.width - 2 and not table.find(LABEL_NAMES):
+        others = [cells for cells in table.columns if not any(cells is own for own in scores)]
+        if all(len(set(cells)) == len(cells) for cells in others):
+            raise scores_error(table.error, 0, " ".join(cells[0] for cells in scores))
 
 
 def _is_nested(entry: object) -> bool:

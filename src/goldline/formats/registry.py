@@ -44,12 +44,29 @@ def matches(pattern: str, *, needs: str = "") -> Callable[[str], bool]:
     return lambda head: needs in head and re.search(pattern, head, re.MULTILINE) is not None
 
 
+def _opens_with_comment(head: str) -> bool:
+    return head.lstrip().startswith("#")
+
+
 TEXTS: tuple[Content, ...] = ("texts",)
 SENTENCES: tuple[Content, ...] = ("sentences",)
+LABELS: tuple[Content, ...] = ("labels",)
+ANNOTATED: tuple[Content, ...] = ("sentences", "labels")
 TABLE: tuple[Content, ...] = ("table", "texts", "labels", "sentences")
 
 #: In order of precedence: a format with a looser test stands below those with stricter ones.
 FORMATS = [
+    Entry(
+        "label-studio",
+        ".annotation.label_studio:LabelStudio",
+        ANNOTATED,
+        hint=has('"annotations"', '"predictions"', '"completions"', "annotation_id"),
+    ),
+    Entry("spacy", ".annotation.docbin:DocBin", ANNOTATED, (".spacy",)),
+    Entry("webanno", ".annotation.webanno:WebAnno", SENTENCES, hint=has("\n#FORMAT=WebAnno TSV 3")),
+    Entry("brat", ".annotation.brat:Brat", SENTENCES, (".ann",), hint=has(*(f"\nT{n}" for n in range(10)))),
+    Entry("fasttext", ".annotation.fasttext:FastText", LABELS, hint=has("__label__")),
+    Entry("conll-comments", ".annotation.comments:ConllComments", LABELS, hint=_opens_with_comment),
     Entry("xlsx", ".tables.workbooks:Workbook", TABLE, (".xlsx",), WORKBOOK_MAGIC),
     Entry("parquet", ".tables.arrow:Arrow", TABLE, (".parquet",), (b"PAR1\x15",)),
     Entry("arrow", ".tables.arrow:Arrow", TABLE, (".arrow", ".feather"), (b"ARROW1\0", b"\xff" * 4)),
@@ -102,6 +119,8 @@ def detect(request: Request) -> Format:
 def evident_format(request: Request) -> Format | None:
     """The format shown by, in this order, ``--input-format``, the first bytes, hints, suffix or content."""
     file, name, entries = request.file, request.options.input_format, _entries(request.wanted)
+    if file.parts:
+        return format_named("brat", request.wanted)
     binary = binary_format(file, request.wanted)
     if name is not None:
         named = format_named(name, request.wanted)

@@ -6,7 +6,7 @@ import json
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -222,6 +222,8 @@ class TextFile:
     name: str
     data: bytes
     encoding: str | None = None
+    #: For a folder of brat's documents, each one's file by its name. ``data`` is then a hash of them all.
+    parts: "Mapping[str, TextFile] | None" = None
     #: The column that the user named for this file alone, as ``PATH:COLUMN``.
     column: str | None = None
     #: Whether the formats that have hints are passed over, as a split of the first release needs.

@@ -21,6 +21,7 @@ _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 #: Joins the labels of one set into a name, so that sets are paired and compared as labels are.
 _SEPARATOR = "\0"
+FASTTEXT_PREFIX = "__label__"
 _BINARY = {"0": "false", "1": "true"}
 
 
@@ -238,6 +239,19 @@ def align_boolean_spelling(gold: Coded, other: Coded) -> Coded:
         if theirs <= spelling.keys() and ours <= set(spelling.values()):
             return type(other)([spelling.get(name, name) for name in other.names], other.codes)
     return other
+
+
+def align_spelling(gold: Coded, other: Coded) -> Coded:
+    """Respell ``other`` as ``gold`` is spelled: its booleans, and with or without fastText's prefix."""
+    ours = {name.startswith(FASTTEXT_PREFIX) for name in gold.names if name}
+    if len(ours) == 1 and ours != {name.startswith(FASTTEXT_PREFIX) for name in other.names if name}:
+        prefix = FASTTEXT_PREFIX if True in ours else ""
+        names = (
+            set_name(prefix + label.removeprefix(FASTTEXT_PREFIX) for label in members(name))
+            for name in other.names
+        )
+        other = type(other).merging(list(names), other.codes)
+    return align_boolean_spelling(gold, other)
 
 
 def _set_in_memory(value: Any, place: str) -> str:

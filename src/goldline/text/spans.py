@@ -21,8 +21,12 @@ ILL_FORMED = ("repair", "drop")
 _OUT, _BEGIN, _INSIDE, _END, _SINGLE = range(5)
 _PREFIXES = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE}
 _PREFIXED = re.compile(r"([BIMELSU])(?:[-_](.+))?", re.IGNORECASE | re.ASCII)
+#: The prefix may stand last, as in LOC-B.
+_SUFFIXED = re.compile(r"([^\W\d_][\w./-]*)[-_]([BIMELSUbi])")
 _JOINED = re.compile(r"[,|;+ ](?:[BIELSU]-|O$)")
 _BARE_TYPE = re.compile(r"[^\W\d_][\w.-]*(?<![-_][BIELSUbielsu])")
+#: What scripts for BERT give to special tokens and the later pieces of a word.
+_MODEL_TAGS = ("[CLS]", "[SEP]", "[PAD]", "<pad>", "<s>", "</s>", "X")
 #: A file in which fewer entities than this have an end tag is IOB with stray tags, not BIOES.
 _END_TAG_SHARE = 0.1
 
@@ -35,6 +39,8 @@ def split_tag(tag: str) -> tuple[int, str] | None:
     if tag in (OUTSIDE, "o"):
         return _OUT, ""
     found = _PREFIXED.fullmatch(tag)
+    if found is None and (last := _SUFFIXED.fullmatch(tag)):
+        return _PREFIXES[last[2].upper()], last[1]
     if found is None or _JOINED.search(tag):
         return None
     return _PREFIXES[found[1].upper()], found[2] or UNTYPED
@@ -171,6 +177,8 @@ def _split_all(tags: Sequences, refusal: Refusal) -> tuple[list[tuple[int, str]]
             "Name the label numbers with --label-names (label_names in Python), and write the letter O "
             "outside entities."
         )
+    elif tag in _MODEL_TAGS:
+        cure = "Keep one tag for each word: remove the lines of special tokens and of later word pieces."
     elif _JOINED.search(tag):
         cure = "Give each token one tag; score nested entities a layer at a time."
     else:

@@ -13,6 +13,7 @@ from goldline.errors import InputError
 from goldline.formats.base import SAMPLE_LINES, Format, Request
 from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
 from goldline.formats.items import Items
+from goldline.formats.labels import ANY_NUMBER
 from goldline.formats.lines import is_prose
 from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format, detect, format_named
@@ -75,7 +76,7 @@ def read_documents(
     elif holds == "texts":
         items = reader.texts(file)
     else:
-        found = reader.labels(file)
+        found = reader.labels(file, separator=ANY_NUMBER)
         if found.texts is None:
             raise file.error("The file has labels but no texts.", "Give the file with the text.")
         items, labels = Items(found.name, found.texts, found.lines, **found.origin), found.values

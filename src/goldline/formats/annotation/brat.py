@@ -211,15 +211,15 @@ class _StandIn(str):
     __slots__ = ()
 
 
-def _spans(
-    file: TextFile, entities: Sequence[Entity], text: str, request: Request
-) -> list[tuple[Span, int]]:
+def _spans(file: TextFile, entities: Sequence[Entity], text: str, request: Request) -> list[tuple[Span, int]]:
     """A document's spans in order, each with its line. Those with gaps and those that overlap are refused."""
     refusals: list[Refusal] = [partial(file.error, line=entity.line) for entity in entities]
     spans: Sequence[Span] = [entity.span for entity in entities]
     for (span, _, gaps), refusal in zip(entities, refusals, strict=True):
         # brat also cuts a span into fragments at a line break. Only a gap that holds text is one.
-        if any(start > end or text[start:end].strip() for start, end in gaps) and not _may_be_line_ends(text, gaps):
+        if any(start > end or text[start:end].strip() for start, end in gaps) and not _may_be_line_ends(
+            text, gaps
+        ):
             raise refusal(
                 f"The span {quoted(span.text)} is discontinuous, and only unbroken spans are scored.",
                 "Give it one start and one end, or name the other types with --column TYPE,TYPE.",

@@ -32,7 +32,9 @@ class ConllComments(Format):
         if request.wanted != "labels":
             return "no"
         lines = request.once(sample_lines)
-        opening = [a for before, a in zip(["", *lines], lines, strict=False) if a.strip() and not before.strip()]
+        opening = [
+            a for before, a in zip(["", *lines], lines, strict=False) if a.strip() and not before.strip()
+        ]
         rows = [line for line in lines if line.strip() and not line.startswith("#")]
         # A table may have comments above it, but not above each of several blocks.
         commented = sum(line.startswith("#") for line in opening)

@@ -246,7 +246,9 @@ def _select(request: Request, what: str) -> Selection:
         raise file.error(f"The {source} hold no {what}.", "Check the task, or export the project again.")
     control = control or next(iter(used), "")
     kept = [(task, own) for task, own in zip(tasks, chosen, strict=True) if own]
-    _warn_left_out(file, [t for t, own in zip(tasks, chosen, strict=True) if not own], source, request.notices)
+    _warn_left_out(
+        file, [t for t, own in zip(tasks, chosen, strict=True) if not own], source, request.notices
+    )
     values = [_one_answer(file, task, own, what, control) for task, own in kept]
     return Selection([task for task, _ in kept], values, f"{source}.{control}".removesuffix("."))
 

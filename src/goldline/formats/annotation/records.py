@@ -5,6 +5,7 @@ from typing import Any
 
 from goldline.errors import plural, quoted
 from goldline.formats.base import Request
+from goldline.report import Notices
 
 #: What ``Doc.to_json`` may say of each token, in order of preference.
 _TOKEN_ATTRIBUTES = ("pos", "tag", "morph", "lemma", "dep")
@@ -55,17 +56,18 @@ def plain_tasks(tasks: Sequence[dict[str, Any]], lines: Sequence[int], request: 
         for task in tasks:
             task["spans"] = task.get("spans") or []
     if request.gold is None:
-        warn_unaccepted(request, [str(task.get("answer")) for task in tasks], lines, ("reject", "ignore"))
+        answers = [str(task.get("answer")) for task in tasks]
+        warn_unaccepted(request.file.name, answers, lines, ("reject", "ignore"), request.notices)
 
 
 def warn_unaccepted(
-    request: Request, answers: Sequence[str], lines: Sequence[int], unusable: Sequence[str]
+    name: str, answers: Sequence[str], lines: Sequence[int], unusable: Sequence[str], notices: Notices
 ) -> None:
     """Warn of gold items whose annotation Prodigy's user didn't accept."""
     if found := [at for at, answer in enumerate(answers) if answer in unusable]:
-        request.notices.add(
+        notices.add(
             "unlabelled-gold",
-            f"{request.file.name} has {plural(len(found), 'item')} that the annotator didn't accept, scored "
+            f"{name} has {plural(len(found), 'item')} that the annotator didn't accept, scored "
             f"like the others; the first has the answer {quoted(answers[found[0]])}, on line "
             f"{lines[found[0]]}. Remove them here and from the outputs.",
         )

@@ -108,7 +108,9 @@ class WebAnno(Format):
             if (row := _ROW.match(text)) is None:
                 return text
             # The parts of a token show where an annotation starts or ends.
-            return None if row[2] else edit_cells(text, lambda at, cell: cell if at < _FIXED else cell and BLANK)
+            return (
+                None if row[2] else edit_cells(text, lambda at, cell: cell if at < _FIXED else cell and BLANK)
+            )
 
         return edit_lines(rows, line), [column.name for column in _columns(rows.head.splitlines())[0]]
 

@@ -20,6 +20,10 @@ _UNCLOSED = re.compile(_OPENING)
 _ESCAPED = re.compile(r"\\([\[\]])")
 #: A stricter pattern, for a file that may be running text.
 _SURE_ENTITY = r"\[[A-Z][A-Z_-]+ [^\[\]]+\]"
+#: Other notations put the type after the words: [Thiès](LOC), [Thiès]LOC or [Thiès LOC].
+_TYPE_AFTER = (
+    r"\[[^\[\]\n]+\](?:\([\w-]+\)|\{|[_/]?[A-Z]{2,})|\[(?![A-Z_-]+\s)\w*[A-Z][^\[\]\n]*[ |/:][A-Z]{3,}\]"
+)
 
 
 class Brackets(Format):
@@ -41,6 +45,13 @@ class Brackets(Format):
         return "maybe" if shape.follows_brackets and not shape.only_entity_tags else "no"
 
     def read_sentences(self, request: Request) -> Sentences:
+        text = request.file.unix_text[:200_000]
+        if 2 * len(after := re.findall(_TYPE_AFTER, text)) > len(ENTITY.findall(text)):
+            request.notices.add(
+                "ambiguous-format",
+                f"In {request.file.name}, the first word in a bracket was read as the entity's type, but "
+                f"{quoted(after[0])} seems to have its type last. Write entities as [TYPE words].",
+            )
         return _read(request.once(byte_lines))
 
     def blank(

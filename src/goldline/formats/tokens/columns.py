@@ -15,7 +15,10 @@ from goldline.formats.columns import (
 from goldline.formats.text_file import ReadOptions
 from goldline.frozen import frozen
 from goldline.text.sequences import Sequences, ranges
-from goldline.text.spans import entity_types
+from goldline.text.spans import OUTSIDE, entity_types
+
+#: How many columns are searched for other tags, and the most different tags that such a column has.
+_WIDEST, _MOST_TAGS = 20, 500
 
 
 @frozen
@@ -72,6 +75,16 @@ class TokenColumns(ColumnChooser):
             raise self.refusal(TAG_NAMES, sorted({*rivals, anchor}))
         columns.sort(key=lambda at: (at in self.find(OUTPUT_TAG_NAMES)) - (at in self.find(GOLD_TAG_NAMES)))
         return columns
+
+    def passed_over(self, choice: Choice) -> int | None:
+        """Another column that looks like parts of speech, if the chosen tags don't mark entities."""
+        if entity_types(choice.tags.names) is not None or OUTSIDE in choice.tags.names:
+            return None
+        for at in range(1, min(self.width, _WIDEST)):
+            names = [] if at in choice.columns or self.cells(at) is choice.words else self.cells(at).names
+            if 1 < len(names) <= _MOST_TAGS and 2 * sum(map(str.isupper, names)) > len(names):
+                return at
+        return None
 
     def _word_column(self, asked: str | None, tags: int | None) -> int | None:
         if (named := self.choose(WORD_NAMES, asked)) is not None:

@@ -71,7 +71,7 @@ class Conll(BlockFormat):
                 "Write word/TAG with a sentence a line, or use columns. If they are whole tags, "
                 f"pass --input-format {'conll' if shape.one_column else 'tags'}.",
             )
-        return _read(lines, request.options)
+        return _read(lines, request)
 
     def blank(
         self, items: Sentences, rows: FileRows, options: ReadOptions, kind: ItemKind
@@ -148,7 +148,7 @@ def _are_annotated_tokens(file: TextFile) -> bool:
     return (in_blocks and not has_ids) or has_entities([row[-1] for row in filled[1:]])
 
 
-def _read(lines: ByteLines, options: ReadOptions) -> Sentences:
+def _read(lines: ByteLines, request: Request) -> Sentences:
     documents = lines.starting(b"-DOCSTART-")
     breaks = lines.by_blanks == 0
     breaks[documents] = True
@@ -164,9 +164,15 @@ def _read(lines: ByteLines, options: ReadOptions) -> Sentences:
     if headers is not None:
         blocks = Blocks.of(lines, blocks.rows[1:], breaks)
     names = headers or [str(at + 1) for at in range(width)]
-    choice = TokenColumns(lines.file.name, names, cache(partial(blocks.column, tabs=tabs))).words_and_tags(
-        options
-    )
+    columns = TokenColumns(lines.file.name, names, cache(partial(blocks.column, tabs=tabs)))
+    choice = columns.words_and_tags(request.options)
+    unnamed = headers is None and request.options.column is None and request.gold is None
+    if unnamed and width > 2 and (rival := columns.passed_over(choice)) is not None:
+        request.notices.add(
+            "several-tag-columns",
+            f"The last column of {lines.file.name} was read as the tags, though column {rival + 1} looks like "
+            f"tags too. Choose one, as in --column {rival + 1}.",
+        )
     return blocks.sentences(
         choice.tags,
         comments,

@@ -25,7 +25,7 @@ KEPT_COMMENT = r"#\s*(sent_id|text|newdoc|newpar|newdoc[ _]id|newpar[ _]id)\s*(=
 #: The most comment keys that become columns. Free text with an equals sign would make one of every comment.
 _MOST_KEYS = 64
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _SAMPLE_CELLS = 500, 2000, 300
-_TAG = r"O|[BIESLU]-[\w-]+|[A-Z][A-Z$]{1,5}"
+_TAG = r"O|[BIESLU]-[\w-]+|[A-Z]+-[BIESLU]|[A-Z][A-Z$]{1,5}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,10 @@ def paired(gold: Sentences, output: Sentences, notices: Notices) -> Sentences:
     """The output in gold order. Sentences of another length, or with mostly other words, are refused."""
     if _pairs_by_id(*with_shared_ids(gold, output)):
         output = _reordered(output, np.array(pair(gold, output, notices), dtype=np.int64))
+    if gold.by_character != output.by_character or (gold.by_character and gold.format != output.format):
+        from goldline.formats.tokens.units import in_gold_units
+
+        output = in_gold_units(gold, output)
     _check_lengths(gold, output)
     if gold.words is None or output.words is None:
         return output

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from goldline.errors import InputError, listing, plural, quoted, unknown_choice
+from goldline.errors import InputError, listing, place, plural, quoted, unknown_choice
+from goldline.formats.annotation.records import is_doc, is_training_pair, plain_docs, plain_tasks
 from goldline.formats.base import FileRows, Request
 from goldline.formats.columns import (
     CANDIDATE_NAMES,
@@ -37,6 +38,7 @@ _KEPT_TOKEN_FIELDS = ("text", "id", "start", "end", "ws")
 _ENTITY_FIELD = re.compile(
     r"(^|_)(ner|ne|labels?|ents?|entit(y|ies)|spans?|relations?|gold|preds?)(_|$)|^tags?$"
 )
+_OPENS_PAIR = r'\s*(\[\s*){1,2}"(?:[^"\\]|\\.)*"\s*,\s*\{\s*"entities"'
 _FORM = 'Write each as {"start": 0, "end": 2, "label": "LOC"} or [0, 2, "LOC"].'
 
 
@@ -65,6 +67,8 @@ def _span(entry: Any, refusal: Refusal) -> Span:
         keys = ("token_start", "token_end") if in_tokens else ("start", "end")
         start, end = (entry.get(key, entry.get(f"{key}_offset")) for key in keys)
         name = next((entry[key] for key in SPAN_TYPE_NAMES if key in entry), None)
+        if name is None and isinstance(names := entry.get("labels"), list) and len(names) == 1:
+            name = names[0]
         text = entry.get("text")
     elif isinstance(entry, list) and len(entry) == 3:
         start, end, name = entry
@@ -142,6 +146,8 @@ class Records:
         for first, last, value in scan_records(file):
             if not isinstance(value, dict | list):
                 raise file.error("The record is no object.", 'Write {"tokens": [...], "tags": [...]}.', first)
+            if is_training_pair(value):
+                value = {"text": value[0], **value[1]}
             records.fields.append(value if isinstance(value, dict) else {"tags": value})
             records.extents.append((first, last))
         return records
@@ -182,6 +188,10 @@ def read_token_records(request: Request) -> Sentences:
     file, options = request.file, request.options
     gold = request.gold if isinstance(request.gold, Sentences) else None
     records = Records.of(file)
+    if is_doc(records.fields[0]):
+        plain_docs(records.fields, options.column)
+    elif "answer" in records.fields[0] or "_input_hash" in records.fields[0]:
+        plain_tasks(records.fields, [first for first, _ in records.extents], request)
     records.lift(options.column, options.text_column, options.id_column)
     word_key = records.key(options.text_column, WORD_NAMES)
     has_words = word_key is not None and not isinstance(records.fields[0][word_key], str)
@@ -195,6 +205,8 @@ def read_token_records(request: Request) -> Sentences:
         texts = None if text_key is None else records.column(text_key, str)
         words, by_character = _span_tokens(records, words, texts, gold)
         layers = {keys[0]: _tags_of_spans(records, keys[0], words, None if by_character else texts)}
+        if by_character and texts is not None:
+            _check_mentions(records, keys[0], texts, request)
     else:
         layers = _layers(records, keys, words)
     id_key = records.key(options.id_column, RECORD_ID_NAMES)
@@ -317,6 +329,22 @@ def _tags_of_spans(records: Records, key: str, words: Sequences, texts: Sequence
     return Sequences.of(list(map(span_tags, spans, words.lengths.tolist(), refusals)))
 
 
+def _check_mentions(records: Records, key: str, texts: Sequence[str], request: Request) -> None:
+    """Warn if a span gives its words, and its offsets cover others."""
+    for at, (entries, text) in enumerate(zip(records.column(key, list), texts, strict=True)):
+        if not entries or not isinstance(entries[0], dict) or "text" not in entries[0]:
+            continue
+        for span in parse_spans(entries, partial(records.error, at)):
+            if span.text and span.text.split() != (found := text[span.start : span.end]).split():
+                request.notices.add(
+                    "ambiguous-format",
+                    f"{place(records.file.name, records.extents[at][0])}: the offsets of {quoted(span.text)} "
+                    f"cover {quoted(found)}. They should count characters from 0, with an emoji as one, and "
+                    "end at the first place after the entity.",
+                )
+                return
+
+
 def _in_tokens(
     records: Records, spans: Sequence[Sequence[Span]], words: Sequence[list[str]], texts: Sequence[str]
 ) -> Sequence[Sequence[Span]]:
@@ -355,7 +383,7 @@ def holds_sentences(request: Request) -> bool:
         named = any(f'"{name}"' in sample[:1000] for name in TAGGED_RECORD_NAMES)
         return sample.startswith(("{", "[")) and named and '"label"' not in sample.partition("[")[0]
     if not looks_like_records(request.file):
-        return False
+        return re.match(_OPENS_PAIR, request.file.head) is not None
     record = next(scan_records(request.file))[2]
     lists = {key.casefold() for key, value in record.items() if isinstance(value, list)}
     return bool(lists & SPAN_NAMES or (lists & WORD_NAMES and lists & TAG_NAMES))
@@ -394,6 +422,8 @@ def blank_records(
         )
 
     def change(record: Any) -> Any:
+        if is_training_pair(record):
+            return [record[0], change(record[1])]
         if not isinstance(record, dict):
             return [blank_tag(entities=entities)] * len(record)
         removed.update((key, None) for key, value in record.items() if is_answer(key, value))

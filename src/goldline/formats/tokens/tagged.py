@@ -104,7 +104,9 @@ def blank_tag(*, entities: bool) -> str:
 
 def has_entities(tags: list[str]) -> bool:
     """Whether these are entity tags, at least one of which has a prefix and a type."""
-    return bool(entity_types(list(set(tags)))) and any(tag[1:2] in ("-", "_") for tag in tags)
+    return bool(entity_types(list(set(tags)))) and any(
+        not {"-", "_"}.isdisjoint(tag[1:2] + tag[-2:-1]) for tag in tags
+    )
 
 
 def with_answers(test: Items[Any], answers: Sequence[list[str]]) -> Iterator[tuple[list[str], list[str]]]:

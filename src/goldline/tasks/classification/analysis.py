@@ -14,6 +14,7 @@ from goldline.counts import Indices, Ints, total
 from goldline.details import Label
 from goldline.details.score import ConfusionMatrix, LabelExample, LabelScores
 from goldline.errors import listing, plural, quoted
+from goldline.formats.label_cells import list_entries
 from goldline.metrics.labels import tallies
 from goldline.metrics.per_label import label_table
 from goldline.report import Notices
@@ -84,19 +85,30 @@ def warn_alike(file: str, noun: str, labels: Iterable[str], notices: Notices) ->
         )
 
 
-def warn_misread(file: str, gold: Coded, notices: Notices) -> None:
-    """Warn if what was read as single labels looks like lists of labels, ids or texts."""
-    names = set(gold.names)
-    for name in gold.names:
+def warn_joined(file: str, labels: Sequence[str], separator: str | None, notices: Notices) -> None:
+    """Warn of a label that looks like several. ``separator`` is what the labels were cut at, if anything."""
+    names = set(labels)
+    for name in labels:
+        listed = separator is None and name[:1] in "[({c" and len(list_entries(name, several=True) or ()) > 1
         parts = re.split(" *([,;|]) *", name)
-        if len(parts) > 1 and names.issuperset(parts[::2]):
-            separator = "" if parts[1] == "," else f" --label-separator '{parts[1]}'"
+        # Spaces and the like stand inside labels too, so every part must then be a label of its own.
+        joined = len(parts) > 1 and (names.issuperset if separator else names.intersection)(parts[::2])
+        if not joined:
+            parts = re.split(r" *([\t+/&# ]) *", name)
+            joined = len(parts) > 1 and names.issuperset(parts[::2])
+        if listed or joined:
+            option = "" if listed or parts[1] == "," else f" --label-separator '{parts[1]}'"
             notices.add(
                 "ambiguous-format",
                 f"{quoted(name)} in {file} was read as one label. If items have several, "
-                f"pass --multi-label{separator}.",
+                f"pass --multi-label{option}.",
             )
-            break
+            return
+
+
+def warn_misread(file: str, gold: Coded, notices: Notices) -> None:
+    """Warn if what was read as single labels looks like lists of labels, ids or texts."""
+    warn_joined(file, gold.names, None, notices)
     if len(gold.names) == len(gold) >= _SUSPECT_ITEMS:
         notices.add(
             "ambiguous-format",

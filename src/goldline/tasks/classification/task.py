@@ -19,12 +19,13 @@ from goldline.report import Input, Notices
 from goldline.tasks.base import LeakSide, LogitDecoder, Scored, SystemEntry, Task, TaskData, TestSet
 from goldline.tasks.classification import Settings, analysis
 from goldline.tasks.classification import baselines as label_baselines
+from goldline.tasks.classification.label_checks import cut_at, other_mark, refuse_scores
 from goldline.tasks.classification.metrics import LabelMetrics
 from goldline.text.label_ids import check_comparable, namer
 from goldline.text.labels import (
     Coded,
     LabelSets,
-    align_boolean_spelling,
+    align_spelling,
     canonical_label,
     label_names,
     members,
@@ -98,6 +99,8 @@ class LabelTestSet(TestSet[Coded]):
                 "For several labels an item, list them in one cell and pass --multi-label.",
             )
         self.label_separator = (settings.label_separator or ",") if settings.multi_label else None
+        #: What the gold data has between labels in place of commas, if no option says.
+        self._mark: str | None = None
         self.items = self._read_gold_labels(self.data.gold[0], "gold")
         self.gold = self.items.values
         self.labels = label_names(self.gold)
@@ -120,6 +123,8 @@ class LabelTestSet(TestSet[Coded]):
         )
         file = self.reader.in_terms_of(self.items, file)
         self.record("system", file)
+        refuse_scores(file, self.labels)
+        file = self._with_other_mark(file, self.labels)
         file = self._named(file, data)
         order = pair_labels(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
         codes = np.append(file.values.codes, len(file.values.names))[order]
@@ -186,12 +191,15 @@ class LabelTestSet(TestSet[Coded]):
         if self._abstain is not None:
             names = [set_name(set(members(name)) - {self._abstain}) for name in written.names]
             written = type(written).merging(names, written.codes)
-        return align_boolean_spelling(self.gold, written)
+        return align_spelling(self.gold, written)
 
     def _read_gold_labels(self, data: Data, role: Side) -> Labels:
         file = self.reader.labels(data, role, side=role, separator=self.label_separator)
         file = file if role == "gold" else self.reader.in_terms_of(self.items, file)
         self.record(role, file)
+        if role == "gold" and self._finds_mark:
+            self._mark = other_mark(file)
+        file = self._with_other_mark(file, self.labels if role == "train" else ())
         file = self._named(file, data)
         values = file.values
         if "" in values.names and (not self.settings.multi_label or len(values.names) == 1):
@@ -212,13 +220,21 @@ class LabelTestSet(TestSet[Coded]):
         rename = namer(label_names(labels), self.settings.label_names, data, name)
         return labels.merging([set_name(map(rename, members(key))) for key in labels.names], labels.codes)
 
+    @property
+    def _finds_mark(self) -> bool:
+        return self.settings.multi_label and self.settings.label_separator is None
+
+    def _with_other_mark(self, file: Labels, known: Sequence[str]) -> Labels:
+        mark = self._mark or (other_mark(file, known) if self._finds_mark else None)
+        return file if mark is None else cut_at(file, mark, self.notices)
+
     def _positive(self) -> str | None:
         if self.settings.positive is None:
             return None
         label = canonical_label(self.settings.positive)
         label = label if label in self.labels else (self.settings.label_names or {}).get(label, label)
         given = Coded([label], np.zeros(1, np.int32))
-        positive = align_boolean_spelling(self.gold, given)[0]
+        positive = align_spelling(self.gold, given)[0]
         if positive not in self.labels:
             raise unknown_choice("gold label", positive, self.labels, file=self.items.name)
         return positive
@@ -251,7 +267,7 @@ class LabelTestSet(TestSet[Coded]):
         if self.data.train is None:
             return None
         file = self._read_gold_labels(self.data.train, "train")
-        file = replace(file, values=align_boolean_spelling(self.gold, file.values))
+        file = replace(file, values=align_spelling(self.gold, file.values))
         trained = label_names(file.values)
         if set(trained).isdisjoint(self.labels):
             raise InputError(
@@ -327,7 +343,9 @@ class Classification(Task[LabelTestSet]):
     def check(self, test: LabelTestSet, metrics: Sequence[Metric], scored: Sequence[Scored[Coded]]) -> None:
         systems = [(run.name, analysis.figures_by_label(test.gold, run.output)) for run in scored]
         analysis.warn_alike(test.items.name, "labels", test.labels, test.notices)
-        if not test.settings.multi_label:
+        if test.settings.multi_label:
+            analysis.warn_joined(test.items.name, test.labels, test.label_separator, test.notices)
+        else:
             analysis.warn_misread(test.items.name, test.gold, test.notices)
         analysis.warn_imbalance(test.gold, systems, test.notices)
         trained = () if test.train is None else label_names(test.train.values)

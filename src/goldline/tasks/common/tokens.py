@@ -17,6 +17,7 @@ from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.tags import right_tags
 from goldline.tasks.base import LeakSide, SystemEntry, Task, TaskData, TestSet
 from goldline.tasks.classification.analysis import warn_alike
+from goldline.tasks.common.token_hazards import check_gold
 from goldline.tasks.settings import LabelIdSettings, NormalizeSettings
 from goldline.text.label_ids import check_comparable, namer
 from goldline.text.normalizers import normalizer
@@ -45,6 +46,8 @@ class TokenTestSet(TestSet[Output]):
             raise InputError("--train-source gives words without their tags.", "Add --train.")
         self._label_names = settings.label_names if isinstance(settings, LabelIdSettings) else None
         self.items = self._read_answers(self.data.gold[0], "gold", self.data.source, "source")
+        if self.items.sha256 is not None:
+            check_gold(self.items, self.notices, named=bool(self.items.column_named))
         self._normalize = normalizer(settings.normalize, settings.language, settings.rules)
         if self._normalize.signature and self.items.by_character:
             raise InputError(

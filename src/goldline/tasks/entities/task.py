@@ -24,7 +24,7 @@ from goldline.tasks.base import LogitDecoder, SystemEntry, Task, TaskData
 from goldline.tasks.common.tokens import TokenTestSet
 from goldline.tasks.entities import Settings, analysis
 from goldline.tasks.entities.baselines import lookup
-from goldline.text.spans import OUTSIDE, Chunks, Spans, read_chunks
+from goldline.text.spans import OUTSIDE, Chunks, Spans, read_chunks, split_tag
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
@@ -81,7 +81,12 @@ class EntityTestSet(TokenTestSet[Chunks]):
         return chunks
 
     def _chunks(self, sentences: Sentences, gold: Chunks | None) -> Chunks:
-        chunks = read_chunks(sentences.values, sentences.token_error)
+        try:
+            chunks = read_chunks(sentences.values, sentences.token_error)
+        except InputError as error:
+            if gold is None:
+                raise
+            chunks = self._without_malformed(sentences, error)
         if sentences.from_spans:
             return Chunks.of_spans(chunks.spans, chunks.offsets)
         if not chunks.has_prefixes:
@@ -93,6 +98,26 @@ class EntityTestSet(TokenTestSet[Chunks]):
             )
         self._count_ill_formed(sentences, chunks, chunks.scheme(gold))
         return chunks
+
+    def _without_malformed(self, output: Sentences, error: InputError) -> Chunks:
+        """An output's entities with O for each tag that is none, if they are few and may be dropped."""
+        tags = output.values
+        counts = dict(zip(tags.names, tags.frequencies.tolist(), strict=True))
+        bad = sum(count for name, count in counts.items() if split_tag(name) is None)
+        if 2 * bad > len(tags.codes) - counts.get(OUTSIDE, 0):
+            raise error
+        if self._ill_formed != "drop":
+            cure = f"{error.cure} --ill-formed drop reads {plural(bad, 'such tag')} as O."
+            raise InputError(error.cause, cure, file=error.file, line=error.line) from None
+        first = tags.first(lambda name: split_tag(name) is None) or 0
+        self.notices.add(
+            "tags-repaired",
+            f"{output.name} has {plural(bad, 'malformed tag')}, read as O; the first is "
+            f"{quoted(tags.token(first))} ({output.token_place(first)}).",
+        )
+        return read_chunks(
+            tags.renamed(lambda name: name if split_tag(name) else OUTSIDE), output.token_error
+        )
 
     def _count_ill_formed(self, sentences: Sentences, chunks: Chunks, scheme: str) -> None:
         bad = np.flatnonzero(~chunks.well_formed[scheme])

@@ -9,7 +9,7 @@ from goldline.errors import plural, quoted
 from goldline.frozen import frozen
 from goldline.metrics.labels import Guess
 from goldline.tasks.base import SystemEntry
-from goldline.text.sequences import NO_TAG, Sequences, all_names
+from goldline.text.sequences import NO_TAG, Sequences, all_names, ranges
 
 
 @frozen
@@ -49,6 +49,49 @@ def unigram(words: Sequences, train: Tagged) -> SystemEntry:
         f"unseen words get {quoted(train.tags.names[fallback])}.",
         (Sequences(train.tags.names, codes.astype(np.int32), words.offsets),),
     )
+
+
+def copy(words: Sequences) -> SystemEntry:
+    return SystemEntry("copy", "baseline", "Each word is its own lemma.", (words,))
+
+
+def lemma_lookup(words: Sequences, written: Sequences, train: Tagged) -> SystemEntry:
+    """The ``unigram`` baseline for lemmas. ``words`` are in the form for lookup, and ``written`` is copied."""
+    names = all_names([train.tags, written])
+    best = commonest(train.words.codes, train.tags.codes_in(names), len(train.words.names))
+    found = np.append(best, -1)[words.codes_in(train.words.names)]
+    codes = np.where(found >= 0, found, written.codes_in(names))
+    return SystemEntry(
+        "unigram",
+        "baseline",
+        "Each word gets its commonest training lemma (on a tie, the first seen with it); an unseen word is "
+        "copied.",
+        (Sequences(names, codes.astype(np.int32), words.offsets),),
+    )
+
+
+def neighbour_baselines(heads: Sequences) -> Iterator[SystemEntry]:
+    """For heads: every word attaches to its neighbour, and the word without that neighbour is the root."""
+    names = list(map(str, range(int(heads.lengths.max()) + 1)))
+    before = ranges(np.zeros_like(heads.lengths), heads.lengths)
+    after = np.where(before + 2 > np.repeat(heads.lengths, heads.lengths), 0, before + 2)
+    for side, end, codes in (("previous", "first", before), ("next", "last", after)):
+        yield SystemEntry(
+            f"{side}-word",
+            "baseline",
+            f"Each word's head is the {side} word, and the {end} word is the root.",
+            (Sequences(names, codes.astype(np.int32), heads.offsets),),
+        )
+
+
+def are_heads(tags: Sequences) -> bool:
+    """Whether the tags number each word's head: every sentence has a root, and no head lies outside it."""
+    if not all(name.isdecimal() and len(name) < 10 for name in tags.names) or len(tags.names) < 3:
+        return False
+    heads = np.array(list(map(int, tags.names)))[tags.codes]
+    inside = heads <= np.repeat(tags.lengths, tags.lengths)
+    own = heads == ranges(np.ones_like(tags.lengths), tags.lengths)
+    return bool(inside.all() and not own.any() and tags.per_sentence(heads == 0).all())
 
 
 def oracles(test: Tagged, sources: Sequence[Tagged], origin: str, *, exact: bool) -> Iterator[SystemEntry]:

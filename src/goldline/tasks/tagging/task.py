@@ -15,9 +15,19 @@ from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.base import Metric
 from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
 from goldline.tasks.base import LogitDecoder, SystemEntry, Task, TaskData
+from goldline.tasks.common.token_hazards import LEMMA_SHARE, copy_share
 from goldline.tasks.common.tokens import UNFILLED, TokenTestSet
 from goldline.tasks.tagging import Settings, analysis
-from goldline.tasks.tagging.baselines import Tagged, guessing_baselines, oracles, unigram
+from goldline.tasks.tagging.baselines import (
+    Tagged,
+    are_heads,
+    copy,
+    guessing_baselines,
+    lemma_lookup,
+    neighbour_baselines,
+    oracles,
+    unigram,
+)
 from goldline.text.sequences import Mask, Sequences, all_names, offsets_of
 from goldline.text.spans import OUTSIDE, entity_types
 
@@ -34,7 +44,12 @@ class TaggingTestSet(TokenTestSet[Sequences]):
         super().__init__(task, data, settings, reader)
         self.gold = self.items.values
         trained = [] if self.train is None else self.train.values.used()
-        self._check_tag_sets("tags", self.gold.used(), trained)
+        column, words = (self.items.column or "").casefold(), self.items.words
+        #: Whether the tags are the numbers of heads, or lemmas. Neither come from a closed set.
+        self.heads = column == "head" or are_heads(self.gold)
+        self.lemmas = words is not None and ("lemma" in column or copy_share(words, self.gold) > LEMMA_SHARE)
+        if not (self.heads or self.lemmas):
+            self._check_tag_sets("tags", self.gold.used(), trained)
         self.dictionaries: dict[str, Tagged] = {}
         if self.train is not None and self.train_words is not None:
             self.dictionaries["the training data"] = Tagged(self.train_words, self.train.values)
@@ -75,7 +90,8 @@ class TaggingTestSet(TokenTestSet[Sequences]):
                 "empty-output",
                 f"{sentences.name} has no tag ({UNFILLED}) for {plural(blank, 'word')}, counted wrong.",
             )
-        self._warn_unknown(sentences, "tags", unknown)
+        if not (self.heads or self.lemmas):
+            self._warn_unknown(sentences, "tags", unknown)
         return tags
 
     def _read_lexicon(self, data: Data) -> Tagged:
@@ -126,11 +142,17 @@ class Tagging(Task[TaggingTestSet]):
 
     def baselines(self, test: TaggingTestSet, primary: Metric) -> Iterator[SystemEntry]:
         yield from guessing_baselines(test.gold, None if test.train is None else test.train.values)
-        words = test.words
+        if test.heads:  # A word's head in another sentence says nothing about its head here.
+            yield from neighbour_baselines(test.gold)
+            return
+        words, written = test.words, test.items.words if test.lemmas else None
+        if written is not None:
+            yield copy(written)
         if words is None or not test.dictionaries:
             return
         if train := test.dictionaries.get("the training data"):
-            yield test.with_lookup_form(unigram(words, train))
+            entry = unigram(words, train) if written is None else lemma_lookup(words, written, train)
+            yield test.with_lookup_form(entry)
         sources, origin = list(test.dictionaries.values()), " or ".join(test.dictionaries)
         exact = isinstance(primary, TagAccuracy | SentenceAccuracy)
         yield from oracles(Tagged(words, test.gold), sources, origin, exact=exact)

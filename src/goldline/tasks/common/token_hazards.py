@@ -1,0 +1,95 @@
+"""Warnings for tagged sentences that aren't what they were read as, or that hold a model's own tokens."""
+
+import re
+
+import numpy as np
+
+from goldline.errors import plural, quoted
+from goldline.formats.label_cells import is_scores
+from goldline.formats.tokens.tagged import Sentences
+from goldline.report import Notices
+from goldline.text.sequences import Sequences
+from goldline.text.spans import entity_types
+
+_SPECIAL = frozenset(["[CLS]", "[SEP]", "[PAD]", "<pad>", "<PAD>", "<s>", "</s>"])
+_MARKUP = re.compile(r"</[^\W\d][\w:-]*>|^<[^\W\d][\w:-]*(?:$|>.)|=[\"'].*[\"']>")
+#: Tags of which a greater share are the word itself are lemmas.
+LEMMA_SHARE = 0.3
+#: With fewer tokens, tags may all differ by chance.
+_FEWEST_TOKENS = 12
+
+
+def check_gold(gold: Sentences, notices: Notices, *, named: bool) -> None:
+    """Warn of the gold data's tokens and tags. If the user ``named`` the column, any tags will do."""
+    _warn_of_pieces(gold, notices)
+    if (found := _misreading(gold, named)) is not None:
+        at, cause = found
+        notices.add(
+            "ambiguous-format",
+            f"{gold.name} may not have been read rightly: {cause}, such as {quoted(gold.values.token(at))} "
+            f"({gold.token_place(at)}). Name the tags' column with --column, or write a word and its tag on "
+            "each line.",
+        )
+
+
+def copy_share(words: Sequences, tags: Sequences) -> float:
+    """The share of tokens whose tag is the word itself, as lemmas often are. Punctuation doesn't count."""
+    letters = np.array([any(map(str.isalpha, name)) for name in tags.names], dtype=bool)[tags.codes]
+    same = words.codes_in(tags.names) == tags.codes
+    return float(np.count_nonzero(same & letters) / max(1, np.count_nonzero(letters)))
+
+
+def _count(column: Sequences, marked: list[bool]) -> int:
+    return int(column.frequencies[np.array(marked, dtype=bool)].sum()) if any(marked) else 0
+
+
+def _warn_of_pieces(gold: Sentences, notices: Notices) -> None:
+    columns = [(gold.values, lambda name: name in _SPECIAL or name == "-100")]
+    if gold.words is not None and not gold.by_character:
+        starts = 3 * _count(gold.words, [name[:1] in ("▁", "Ġ") for name in gold.words.names])
+        marks_starts = starts > len(gold.words.codes)
+        columns.append((gold.words, lambda word: _is_piece(word) or (marks_starts and word[:1] not in "▁Ġ")))
+    for column, test in columns:
+        marked = list(map(test, column.names))
+        # A hashtag or a stray tag of HTML is no sign of a tokenizer.
+        if (count := _count(column, marked)) and 100 * count >= len(column.codes):
+            at = int(np.argmax(np.array(marked)[column.codes]))
+            notices.add(
+                "tokenized-output",
+                f"{gold.name} has {plural(count, 'token')} for a model's padding, special marks or pieces of "
+                f"words, such as {quoted(column.token(at))} ({gold.token_place(at)}). They were scored as "
+                "words, which moves the score. Keep one tag for each word, in the outputs too.",
+            )
+            return
+
+
+def _is_piece(word: str) -> bool:
+    return word in _SPECIAL or (word[:2] == "##" and word[2:3].isalnum()) or (word[-2:] == "@@" != word)
+
+
+def _misreading(gold: Sentences, named: bool) -> tuple[int, str] | None:
+    """The first token that shows the tags to be something else, and what they seem to be."""
+    tags, size = gold.values, len(gold.values.codes)
+    if (types := entity_types(tags.names)) is not None:
+        prefixed = gold.from_spans and types and all(name[:2] in ("B-", "I-") for name in types)
+        return (tags.first("O".__ne__) or 0, "its spans are single tags, not entities") if prefixed else None
+    for test, share, cause in (
+        (_MARKUP.search, 0.02, "its tags hold markup"),
+        (_is_bracket, 0.05, "its tags open and close brackets"),
+        (lambda name: is_scores(name) and not named, 0.5, "its tags are fractions"),
+    ):
+        if _count(tags, [bool(test(name)) for name in tags.names]) > share * size:
+            return tags.first(test) or 0, cause
+    if named or gold.format == "conllu":
+        return None
+    if gold.words is not None and copy_share(gold.words, tags) > LEMMA_SHARE:
+        return 0, "its tags look like lemmas"
+    wordlike = [name.isalpha() and not name.isupper() for name in tags.names]
+    if size >= _FEWEST_TOKENS and 2 * sum(wordlike) > size:
+        return tags.first(lambda name: name.isalpha() and not name.isupper()) or 0, "its tags look like words"
+    return None
+
+
+def _is_bracket(tag: str) -> bool:
+    """Whether a tag is a piece of a tree or of a span in brackets. '$(' and '(S/NP)' are whole tags."""
+    return tag.count("(") != tag.count(")") and re.search(r"[\w*]", tag) is not None
