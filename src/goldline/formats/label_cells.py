@@ -10,8 +10,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _WRAPPED = re.compile(
     r"(?:array|tensor)\(\[(.*)\](?:,[^\]]*)?\)|\[(.*)\]|c?\((.*)\)|\{(.*)\}|set\(()\)", re.S
 )
-_FRACTION = r"[-+]?(?:\d*[.,]\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+)"
-_SCORES = re.compile(rf"(?:tensor|array)?[\[( ]*{_FRACTION}(?:[,; \t]+(?:{_FRACTION}|[01]\.?))*[\]) ]*")
+_FRACTION = re.compile(r"[-+]?(?:\d*+\.\d++(?:[eE][-+]?\d++)?|\d[eE]-\d++|0,\d\d++)")
 #: The longest cell that is parsed as Python. No list of labels comes near it.
 _LONGEST = 100_000
 #: The score from which spaCy counts a category among an item's several labels.
@@ -20,7 +19,12 @@ THRESHOLD = 0.5
 
 def is_scores(cell: str) -> bool:
     """Whether a cell is a fraction or a row of them, as probabilities and logits are."""
-    return len(cell) < _LONGEST and _SCORES.fullmatch(cell) is not None
+    if not cell or cell[-1] not in "0123456789.])":
+        return False
+    numbers = re.split(r"[,; \t]+", cell.removeprefix("tensor").removeprefix("array").strip("[]() "))
+    fractions = sum(_FRACTION.fullmatch(number) is not None for number in numbers)
+    whole = sum(number in ("0", "1", "0.", "1.") for number in numbers)
+    return bool(_FRACTION.fullmatch(cell)) or 0 < fractions == len(numbers) - whole
 
 
 def list_entries(cell: str, *, several: bool) -> list[Any] | None:
@@ -38,7 +42,7 @@ def list_entries(cell: str, *, several: bool) -> list[Any] | None:
     if (wrapped := _WRAPPED.fullmatch(cell)) is None or len(cell) > _LONGEST:
         return None
     inner = wrapped[wrapped.lastindex or 0]
-    if re.fullmatch(rf"(?:\s*(?:np\.str_\()?(?:{_QUOTED})\)?\s*,?)+", inner) and (several or cell[0] == "["):
+    if re.fullmatch(rf"(?:\s*+(?:np\.str_\()?(?:{_QUOTED})\)?\s*+,?)++\s*", inner) and (several or cell[0] == "["):
         return [_unquoted(entry) for entry in re.findall(_QUOTED, inner)]
     if not several or re.search(r"""[\[\](){}'":]""", inner):
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -207,13 +208,12 @@ class LabelParser:
         entries = list_entries(cell, several=self.separator is not None)
         if cell.startswith("```"):
             raise InputError("This is a Markdown code fence, not a label.", "Remove it.")
-        if entries is not None and (
-            is_indicator_row(entries)
-            or (len(entries) > 1 and is_scores(cell) and not self.separator)
-            or any(map(_is_nested, entries))
-        ):
-            what = "holds probabilities or logits, and " if is_scores(cell) else ""
-            raise InputError(f"{quoted(cell)} {what}isn't a list of labels.", "Give the labels' names.")
+        if entries is not None:
+            is_row = is_indicator_row(entries)
+            if is_scores(cell) and (is_row or (len(entries) > 1 and self.separator is None)):
+                raise scores_error(cell)
+            if is_row or any(map(_is_nested, entries)):
+                raise InputError(f"{quoted(cell)} isn't a list of labels.", "Give the labels' names.")
         if self.separator is not None and (entries is not None or not cell.startswith('{"')):
             return set_name(cell.split(self.separator) if entries is None else entries)
         if (entries is not None and len(entries) > 1) or (entries is None and cell.startswith('{"')):
@@ -224,11 +224,10 @@ class LabelParser:
         return canonical_label(cell) if entries is None else set_name(entries)
 
 
-def scores_error(refusal: Callable[[int, str, str], InputError], at: int, cell: str) -> InputError:
+def scores_error(cell: str, refusal: Callable[[str, str], InputError] = InputError) -> InputError:
     return refusal(
-        at,
         f"{quoted(cell)} is no label: the file holds probabilities or logits.",
-        "Give each item's label, which is the class with the highest score.",
+        "Give the labels' names: for each item, the class with the highest score.",
     )
 
 
@@ -238,7 +237,7 @@ def _refuse_columns_of_scores(table: Table) -> None:
     if len(scores) > 1 and len(scores) >= table.width - 2 and not table.find(LABEL_NAMES):
         others = [cells for cells in table.columns if not any(cells is own for own in scores)]
         if all(len(set(cells)) == len(cells) for cells in others):
-            raise scores_error(table.error, 0, " ".join(cells[0] for cells in scores))
+            raise scores_error(" ".join(cells[0] for cells in scores), partial(table.error, 0))
 
 
 def _is_nested(entry: object) -> bool:

@@ -1,5 +1,6 @@
 """The reader through which a command reads all its files."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -64,13 +65,20 @@ class Reader:
         file = open_file(path, self.options.encoding)
         return replace(file, unhinted=True) if self.unhinted else file
 
-    def file(self, data: object) -> TextFile | None:
-        """The open file that ``data`` is or names, or None for data in memory."""
+    def file(self, data: object, *, folder: bool = False) -> TextFile | None:
+        """The open file that ``data`` is or names, or None for data in memory.
+
+        With ``folder``, a folder of brat's documents counts as a file.
+        """
         if isinstance(data, TextFile):
             return data
         if (path := as_path(data)) is None:
             return None
         path, column = split_column(path)
+        if folder and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long.)
+            from goldline.formats.annotation.brat import open_folder
+
+            return open_folder(path, self.options.encoding) or self.open(path)
         return self.open(path) if column is None else replace(self.open(path), column=column)
 
     def check_column(self) -> None:
@@ -191,7 +199,7 @@ class Reader:
         from goldline.formats.tokens.sentences import canonical, sentences_in_memory, with_column
         from goldline.threads import thread_map
 
-        if (file := self.file(data)) is None:
+        if (file := self.file(data, folder=True)) is None:
             return sentences_in_memory(data, name, gold)
 
         def read(request: Request) -> "Sentences":

@@ -22,7 +22,7 @@ from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.texts import keyed
 from goldline.formats.tokens.tagged import Sentences
 from goldline.frozen import frozen
-from goldline.text.labels import canonical_label
+from goldline.text.labels import canonical_label, members
 
 _CHAT_NAMES = frozenset({"messages", "conversations"})
 _DOCUMENT_MARKS = ("-DOCSTART-", "# newdoc")
@@ -58,6 +58,8 @@ def read_documents(
 ) -> Documents:
     """A test item is one text. A corpus row is all its texts, separated by NUL, for the leak search."""
     holds = "table" if format == "table" else format_named(format).holds[0]
+    if holds == "sentences" and "labels" in format_named(format).holds:
+        holds = format_named(format).guess_content(Request(file, "corpus", options))
     if holds == "table":
         named = None if format == "table" else format
         table = read_table(
@@ -79,7 +81,8 @@ def read_documents(
         found = reader.labels(file, separator=ANY_NUMBER)
         if found.texts is None:
             raise file.error("The file has labels but no texts.", "Give the file with the text.")
-        items, labels = Items(found.name, found.texts, found.lines, **found.origin), found.values
+        items = Items(found.name, found.texts, found.lines, **found.origin)
+        labels = [", ".join(members(name)) for name in found.values]
     if corpus:
         items = replace(items, values=list(map(on_one_line, items.values)))
     starts = items.lines or ()

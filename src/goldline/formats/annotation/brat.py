@@ -135,7 +135,7 @@ def _in_gold_order(
         )
     if absent := [name for name in gold if name not in files]:
         raise request.file.error(
-            f"There is no .ann file for {plural(len(absent), 'gold document')}: {listing(map(quoted, absent))}.",
+            f"No .ann file is there for {plural(len(absent), 'document')}: {listing(map(quoted, absent))}.",
             "Add each, as an empty file if nothing was found in it.",
         )
     if extra := [name for name in files if name not in gold]:

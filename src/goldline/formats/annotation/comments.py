@@ -70,7 +70,7 @@ class ConllComments(Format):
     def blank(
         self, items: Items[str], rows: FileRows, options: ReadOptions, kind: ItemKind
     ) -> tuple[FileRows, list[str]]:
-        """Comments other than ids and texts go, and so does a column that repeats the label on every token."""
+        """Comments other than ids and texts go, and so does a column that repeats the label."""
         labels = set(items.values)
 
         def line(_number: int, text: str) -> str | None:
@@ -97,7 +97,8 @@ def _blocks(request: Request) -> list[Block]:
             if not line.startswith("#"):
                 block.has_tokens = True
             elif comment := _COMMENT.match(line):
-                if block.comments.setdefault(comment[1], comment[2].strip()) != comment[2].strip():
+                value = comment[2].strip()
+                if block.comments.setdefault(comment[1], value) != value:
                     block.comments[comment[1]] = _repeated(request, block, comment, number)
     return [block for block in blocks if block.has_tokens]
 

@@ -1,4 +1,4 @@
-"""Label Studio's exports: the full JSON with its annotations and predictions, and spans in JSON-MIN or CSV."""
+"""Label Studio's exports: the full JSON with annotations and predictions, and spans in JSON-MIN or CSV."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The columns in which annotation tools and classifiers leave their labels, whatever the usual headers say."""
+"""The columns in which spaCy and Prodigy leave their labels, whatever the usual headers say."""
 
 from goldline.formats.annotation.records import warn_unaccepted
 from goldline.formats.columns import PREDICTION_NAMES, SURE_LABEL_NAMES

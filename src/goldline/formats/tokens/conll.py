@@ -170,8 +170,8 @@ def _read(lines: ByteLines, request: Request) -> Sentences:
     if unnamed and width > 2 and (rival := columns.passed_over(choice)) is not None:
         request.notices.add(
             "several-tag-columns",
-            f"The last column of {lines.file.name} was read as the tags, though column {rival + 1} looks like "
-            f"tags too. Choose one, as in --column {rival + 1}.",
+            f"The last column of {lines.file.name} was read as the tags, though column {rival + 1} looks "
+            f"like tags too. Choose one, as in --column {rival + 1}.",
         )
     return blocks.sentences(
         choice.tags,

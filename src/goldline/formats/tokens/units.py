@@ -70,8 +70,8 @@ def _moved(
     for span in spans:
         if places[span.start] not in starts or places[span.end] not in ends:
             raise refusal(
-                f"The entity {quoted(''.join(theirs[span.start : span.end]))} starts or ends inside one of the "
-                "gold data's tokens.",
+                f"The entity {quoted(''.join(theirs[span.start : span.end]))} starts or ends inside a "
+                "token of the gold data.",
                 "Give the gold data with character offsets too.",
             )
     moved = [Span(starts[places[span.start]], ends[places[span.end]], span.type) for span in spans]

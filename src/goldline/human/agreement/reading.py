@@ -27,6 +27,7 @@ from goldline.human.agreement.annotations import (
     RatingColumn,
     single_rater,
 )
+from goldline.human.agreement.annotators import in_common, one_for_each
 from goldline.human.agreement.tables import (
     KNOWN_HEADERS,
     annotations_in_table,
@@ -59,12 +60,14 @@ def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations
         return annotations_in_table(table, layout, notices)
     if layout.kind == "texts":
         return _read_texts(given, reader)
-    loaded = {name: reader.file(entry) or entry for name, entry in given.items()}
+    loaded = {name: reader.file(entry, folder=True) or entry for name, entry in given.items()}
     files = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
     if layout.kind is None and files and detect(Request(files[0], "annotations", layout.reading)).has_times:
         return _read_texts(loaded, reader)
-    if _holds_tags(next(iter(loaded.values())), layout):
-        annotations = _read_tags(loaded, layout, reader)
+    tagged = _holds_tags(next(iter(loaded.values())), layout)
+    whole, loaded = loaded, one_for_each(loaded, layout)
+    if tagged:
+        annotations = _read_tags(loaded, layout, reader, in_part=len(loaded) > len(whole))
     else:
         annotations = _read_labels(loaded, layout, reader)
     read = {entry.path: entry for entry in reversed(reader.inputs)}
@@ -139,14 +142,20 @@ def marks_entities(sentences: Sentences, kind: ItemKind | None) -> bool:
     return kind == "spans" or (kind is None and has_entities(all_names(sentences.layers.values())))
 
 
-def _read_tags(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> Annotations:
-    """Read tags from a file for each annotator, or from columns side by side. Each token is an item."""
+def _read_tags(loaded: Mapping[str, Any], layout: Layout, reader: Reader, *, in_part: bool) -> Annotations:
+    """Read tags from a file for each annotator, or from columns side by side. Each token is an item.
+
+    With ``in_part``, an annotator may have done only some of the sentences.
+    """
     files: list[Sentences] = []
     for name, entry in loaded.items():
         first = files[0] if files else None
         file = reader.sentences(entry, name, gold=first)
         reader.record("annotations", file if len(loaded) > 1 else replace(file, column=None))
-        files.append(file if first is None else paired(first, file, reader.notices))
+        files.append(file)
+    if in_part and all(file.ids for file in files):
+        files = in_common(files, reader.notices)
+    files[1:] = [paired(files[0], file, reader.notices) for file in files[1:]]
     if len(files) > 1:
         by_annotator = {name: (file, file.values) for name, file in zip(loaded, files, strict=True)}
     else:

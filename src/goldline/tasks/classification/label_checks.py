@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def refuse_scores(output: Labels, known: Collection[str]) -> None:
         marked = np.array(scores)[values.codes]
         if 2 * np.count_nonzero(marked) >= len(values):
             at = int(marked.argmax())
-            raise scores_error(output.error, at, " ".join(members(values[at])))
+            raise scores_error(" ".join(members(values[at])), partial(output.error, at))
 
 
 def other_mark(labels: Labels, known: Collection[str] = ()) -> str | None:

@@ -36,7 +36,7 @@ def copy_share(words: Sequences, tags: Sequences) -> float:
     """The share of tokens whose tag is the word itself, as lemmas often are. Punctuation doesn't count."""
     letters = np.array([any(map(str.isalpha, name)) for name in tags.names], dtype=bool)[tags.codes]
     same = words.codes_in(tags.names) == tags.codes
-    return float(np.count_nonzero(same & letters) / max(1, np.count_nonzero(letters)))
+    return int((same & letters).sum()) / max(1, int(letters.sum()))
 
 
 def _count(column: Sequences, marked: list[bool]) -> int:

@@ -56,7 +56,7 @@ def copy(words: Sequences) -> SystemEntry:
 
 
 def lemma_lookup(words: Sequences, written: Sequences, train: Tagged) -> SystemEntry:
-    """The ``unigram`` baseline for lemmas. ``words`` are in the form for lookup, and ``written`` is copied."""
+    """The ``unigram`` baseline for lemmas. It looks ``words`` up, and copies them as ``written``."""
     names = all_names([train.tags, written])
     best = commonest(train.words.codes, train.tags.codes_in(names), len(train.words.names))
     found = np.append(best, -1)[words.codes_in(train.words.names)]
