@@ -30,6 +30,11 @@ def blocks(row, head=""):
     return lines(head + lines(row.format(n, *pair) for n, pair in enumerate(own, 1)) for own in SENTENCES)
 
 
+def studio_results(text, label):
+    span = {"start": 0, "end": 1, "text": text[0], "labels": ["LOC"]}
+    return [{"from_name": "name", "value": span}, {"from_name": "kind", "value": {"choices": [label]}}]
+
+
 FILES = {
     "lines.txt": lines(TEXTS),
     "other.txt": lines(text.replace("a", "o") for text in TEXTS),
@@ -66,6 +71,32 @@ FILES = {
     "spans.jsonl": jsonl(
         {"text": text, "spans": [{"start": 0, "end": text.index(" "), "label": "LOC"}]} for text in TEXTS
     ),
+    "studio.json": json.dumps(
+        [
+            {"id": n, "data": {"text": text}, "annotations": [{"result": studio_results(text, LABELS[n])}]}
+            for n, text in enumerate(TEXTS)
+        ]
+    ),
+    "document.ann": "T1\tLOC 0 3\tọjà\nT2\tPER 7 13\tní ìlú\nR1\tIn Arg1:T1 Arg2:T2\n",
+    "webanno.tsv": "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Name|value\n\n\n"
+    + lines(
+        f"#Text={TEXTS[n]}\n"
+        + lines(
+            f"{n + 1}-{at + 1}\t0-1\t{word}\t{f'LOC[{n}]' if at < 2 else '_'}"
+            for at, word in enumerate(words)
+        )
+        for n, words in enumerate(WORDS)
+    ),
+    "pairs.json": json.dumps([[text, {"entities": [[0, 1, "LOC"]]}] for text in TEXTS]),
+    "doc.jsonl": jsonl(
+        {"text": text, "ents": [{"start": 0, "end": 1, "label": "LOC"}], "tokens": [{"start": 0, "end": 1}]}
+        for text in TEXTS
+    ),
+    "cats.jsonl": jsonl(
+        {"text": text, "cats": {LABELS[n]: 0.9, "other": 0.1}} for n, text in enumerate(TEXTS)
+    ),
+    "fasttext.txt": lines(f"__label__{label} {text}" for label, text in zip(LABELS, TEXTS, strict=True)),
+    "intents.conll": blocks("{0}\t{1}\t{2}", "# intent = ask\n"),
     "groups.txt": "a\na\nb\nc\n",
     "utt2spk": lines(f"spk{n // 2}_00{n} spk{n // 2}" for n in range(4)),
     "costs.csv": "gold,predicted,cost\nyes,no,5\nno,yes,0.5\n",
@@ -113,6 +144,8 @@ _SPEECH = (
     "whisper.tsv",
     "said.match",
 )
+_SPAN_TOOLS = ("studio.json", "document.ann", "webanno.tsv", "pairs.json", "doc.jsonl")
+_LABEL_TOOLS = ("studio.json", "cats.jsonl", "fasttext.txt", "intents.conll")
 #: For each reader, pairs of a command line and the files that it takes. SAME is the file undamaged.
 READERS = {
     "segments": [
@@ -134,6 +167,13 @@ READERS = {
         (f"score entities {_FEW} --errors --gold FILE --train FILE x=FILE", _TOKENS),
         (f"score entities {_FEW} --gold SAME FILE", (*_TOKENS, "tags.txt")),
         (f"score tagging {_FEW} --errors --gold FILE --train SAME SAME", ("tokens.conllu", *_TOKENS[:3])),
+    ],
+    "annotation tools": [
+        (f"score entities {_FEW} --errors --gold FILE x=FILE", _SPAN_TOOLS),
+        (f"score entities {_FEW} --gold SAME FILE", _SPAN_TOOLS),
+        (f"score classification {_FEW} --gold FILE --train SAME x=FILE", _LABEL_TOOLS),
+        ("agree FILE SAME --resamples 50", ("studio.json", "webanno.tsv", "document.ann")),
+        ("split FILE --folds 2 -d out", ("studio.json", "webanno.tsv", "pairs.json", "fasttext.txt")),
     ],
     "side files": [
         (f"{_TEXT} --groups FILE --slice FILE", ("groups.txt",)),

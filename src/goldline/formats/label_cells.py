@@ -42,7 +42,9 @@ def list_entries(cell: str, *, several: bool) -> list[Any] | None:
     if (wrapped := _WRAPPED.fullmatch(cell)) is None or len(cell) > _LONGEST:
         return None
     inner = wrapped[wrapped.lastindex or 0]
-    if re.fullmatch(rf"(?:\s*+(?:np\.str_\()?(?:{_QUOTED})\)?\s*+,?)++\s*", inner) and (several or cell[0] == "["):
+    if re.fullmatch(rf"(?:\s*+(?:np\.str_\()?(?:{_QUOTED})\)?\s*+,?)++\s*", inner) and (
+        several or cell[0] == "["
+    ):
         return [_unquoted(entry) for entry in re.findall(_QUOTED, inner)]
     if not several or re.search(r"""[\[\](){}'":]""", inner):
         return None
