@@ -12,7 +12,7 @@ from goldline.formats.text_file import uncompressed_name
 
 def parse_systems(arguments: Sequence[str]) -> dict[str, Path | Runs]:
     """Name each system. An explicit name given several times is one system with several runs."""
-    given = [(name, path) for name, written in map(_split, arguments) for path in _expand_glob(written)]
+    given = [(name, path) for name, written in map(_split, arguments) for path in expand_glob(written)]
     taken = {name for name, _ in given if name}
     automatic = iter(_unique_names([path for name, path in given if name is None], taken))
     runs: dict[str, list[Path]] = {}
@@ -56,7 +56,7 @@ def _split(argument: str) -> tuple[str | None, Path]:
     return name, Path(path)
 
 
-def _expand_glob(path: Path) -> list[Path]:
+def expand_glob(path: Path) -> list[Path]:
     """Expand a pattern: shells don't do so in ``NAME=seed*.txt``, and on Windows never do."""
     if _names_a_file(str(path)):
         return [path]

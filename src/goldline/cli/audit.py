@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from goldline.cli import options
+from goldline.cli.arguments import expand_glob
 from goldline.cli.output import reporting
 from goldline.report import Report
 
@@ -25,4 +26,4 @@ def command(files: tuple[Path, ...], language: str | None, encoding: str | None)
     """
     from goldline.scoring.audit import audit
 
-    return audit(files, language=language, encoding=encoding)
+    return audit([path for file in files for path in expand_glob(file)], language=language, encoding=encoding)

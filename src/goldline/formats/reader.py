@@ -12,6 +12,7 @@ from goldline.formats.base import Format, Found, Request
 from goldline.formats.items import ItemKind, Items, Segments, Side
 from goldline.formats.registry import detect
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
+from goldline.formats.texts.prose import check_prose
 from goldline.report import Input, Notices
 
 if TYPE_CHECKING:
@@ -146,7 +147,9 @@ class Reader:
 
             return Segments(name, texts_in_memory(data, name, allow_missing=allow_missing))
         request = Request(file, "texts", self.options, self.notices, side, gold)
-        return self._read(request, lambda format, request: format.read_texts(request))
+        texts = self._read(request, lambda format, request: format.read_texts(request))
+        check_prose(texts, self.options, self.notices, output=side == "output")
+        return texts
 
     def fitted(
         self,
@@ -190,7 +193,9 @@ class Reader:
         if (file := self.file(data)) is None:
             return parser.in_memory(data, name, side)
         request = parser.request(file, side, size)
-        return parser.canonical(self._read(request, lambda format, request: format.read_labels(request)))
+        labels = self._read(request, lambda format, request: format.read_labels(request))
+        check_prose(labels, self.options, self.notices, labels=True)
+        return parser.canonical(labels)
 
     def sentences(
         self, data: Data | TextFile, name: str = "", *, gold: "Sentences | None" = None

@@ -51,13 +51,14 @@ def predictions_of(records: Items[Any], test: Items[str], notices: Notices) -> P
         filled = list(range(len(test)))
     lines: list[list[str]] = [[] for _ in test.values]
     logprobs: list[float] = []
-    differing, by_words = [], True
+    differing, unscored, by_words = [], 0, True
     for at, item in enumerate(filled):
         try:
             tokens, values = _parsed(records.values[at])
         except InputError as error:
             raise records.error(at, error.cause, error.cure) from None
-        lines[item] = tokens
+        unscored += len(tokens) - len(values)
+        lines[item] = tokens[len(tokens) - len(values) :]
         logprobs += values
         pieces = tokens[:-1] if tokens[-1:] == [END] else tokens
         by_words = by_words and len(pieces) == len(test.values[item].split())
@@ -72,6 +73,13 @@ def predictions_of(records: Items[Any], test: Items[str], notices: Notices) -> P
             f"the first is {records.place(differing[0][0])}, against {test.place(differing[0][1])}. If they "
             "are cut, changed or out of order, its scores aren't those of this text.",
         )
+    if unscored:
+        notices.add(
+            "text-differs",
+            f"On {plural(unscored, 'line')} of {records.name} the first token has no log probability, and was "
+            "passed over. The scores are those of the other tokens. To score the whole text, put a start "
+            "token before each line.",
+        )
     found = Sequences.of(lines)
     names = np.array(found.names, dtype=object)
     ends = np.zeros(len(logprobs), np.bool_)
@@ -82,7 +90,7 @@ def predictions_of(records: Items[Any], test: Items[str], notices: Notices) -> P
         unknown=(names == UNKNOWN)[found.codes],
         ends=ends & (names == END)[found.codes],
         unit="word" if by_words else "token",
-        whole=not differing,
+        whole=not differing and not unscored,
         definition=f"Log probabilities from {records.name}.",
     )
 
@@ -98,6 +106,12 @@ def write_logprobs(found: Predictions, path: Path) -> None:
 
 
 def _parsed(record: Any) -> tuple[list[str], list[float]]:
+    """The tokens and their log probabilities, of which there is one fewer if the first token has none."""
+    # A completions endpoint says 'token_logprobs', inside a choice's 'logprobs'.
+    if isinstance(record, Mapping) and isinstance(record.get("logprobs"), Mapping):
+        record = record["logprobs"]
+    if isinstance(record, Mapping) and "token_logprobs" in record:
+        record = {"logprobs": record["token_logprobs"], **record}
     if not isinstance(record, Mapping) or not {"tokens", "logprobs"} <= record.keys():
         raise InputError("This isn't an object with the keys 'tokens' and 'logprobs'.", _FORM)
     try:
@@ -106,14 +120,16 @@ def _parsed(record: Any) -> tuple[list[str], list[float]]:
         raise InputError("'tokens' and 'logprobs' aren't both lists.", _FORM) from None
     if not all(isinstance(token, str) for token in tokens):
         raise InputError("A token isn't a string.", "Write tokens as text, not as their numbers.")
-    if tokens and tokens[0] in _STARTS:  # A start token is context, and is never scored.
+    if has_start := bool(tokens) and tokens[0] in _STARTS:  # A start token is context, and is never scored.
         tokens, values = tokens[1:], values[len(values) == len(tokens) :]
     if len(tokens) != len(values):
         raise InputError(
             f"'tokens' has {plural(len(tokens), 'entry', 'entries')} but 'logprobs' has {len(values):,}.",
             f"Give one for each token. If the last is for the end of the line, add the token {END}.",
         )
-    for token, value in zip(tokens, values, strict=True):
+    if values and values[0] is None and not has_start:
+        values = values[1:]
+    for token, value in zip(tokens[len(tokens) - len(values) :], values, strict=True):
         if isinstance(value, bool) or not isinstance(value, int | float | np.floating) or math.isnan(value):
             raise InputError(
                 f"The token {quoted(token)} has no number for its log probability.",

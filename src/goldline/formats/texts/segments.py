@@ -7,8 +7,10 @@ from goldline.errors import InputError, quoted
 from goldline.formats.columns import SEGMENT_NAMES
 from goldline.formats.items import Segments, check_same_length, pair, positions, with_shared_ids
 from goldline.formats.texts import keyed
+from goldline.formats.texts.prose import sampled
 from goldline.frozen import frozen
 from goldline.report import Notices
+from goldline.text.leftovers import find_leftover
 
 
 def texts_in_memory(data: object, name: str, *, allow_missing: bool = False) -> list[str]:
@@ -89,10 +91,7 @@ def check_columns(segments: Segments, notices: Notices) -> None:
     lines = list(filter(None, segments.values))
     if segments.format != "lines" or len(lines) < 2:
         return
-    if all("\t" in line.strip() for line in lines):
-        sign = f"Every line of {segments.name} holds a TAB"
-        cure = "name the text's column with --column"
-    elif lines[0].strip().casefold() in SEGMENT_NAMES and " " in lines[1]:
+    if lines[0].strip().casefold() in SEGMENT_NAMES and " " in lines[1]:
         sign, cure = f"{segments.name} opens with {quoted(lines[0])}", "pass --input-format tsv"
     elif keyed.doubles_quotes(lines):
         sign, cure = f"{segments.name} has its quotes doubled", "pass --input-format tsv"
@@ -102,6 +101,18 @@ def check_columns(segments: Segments, notices: Notices) -> None:
         "ambiguous-format",
         f"{sign}, and whole lines were scored. If it is a table, {cure}; if not, pass --input-format lines.",
     )
+
+
+def check_leftovers(segments: Segments, notices: Notices) -> None:
+    """Warn of a tokenizer's marks, which are scored as words whether one side has them or both."""
+    places = sampled(len(segments))
+    if found := find_leftover([segments.values[at] for at in places]):
+        at, mark, kind = found
+        notices.add(
+            "tokenized-output",
+            f"{segments.name} has {kind.title}, such as {quoted(mark)} ({segments.place(places[at])}). They "
+            f"count as text, so the scores can't be compared with those of plain text. {kind.cure}.",
+        )
 
 
 @frozen

@@ -26,10 +26,13 @@ _READ_BATCH = 1 << 23
 _ROUNDING = 0.01
 # Prose before the model may quote the mark, so only one that real counts follow is taken.
 _HEADER = re.compile(rb"(?m)^[ \t]*\\data\\\s*\n((?:\s*ngram[ \t]+\d+[ \t]*=[ \t]*\d+[ \t]*(?:#.*)?\n)+)")
+#: The first line of an intermediate or a quantized model.
+_IRSTLM = re.compile(rb"\A\s*([iq]ARPA)\b")
 _COUNT = re.compile(rb"(?m)^\s*ngram[ \t]+(\d+)[ \t]*=[ \t]*(\d+)")
 _MARK = re.compile(rb"\n[ \t]*\\(?:(\d+)-grams:|end\\)[ \t\r]*(?=\n|\Z)")
 _OTHER_FORMATS = {
     b"mmap lm ": ("This is a KenLM binary file.", "Give the ARPA file that it was built from."),
+    b"blmt ": ("This is an IRSTLM binary file.", "Convert it with compile-lm --text=yes IN OUT."),
     b"Trie Language Model": (
         "This is a Sphinx binary file.",
         "Convert it with sphinx_lm_convert -ofmt arpa.",
@@ -75,6 +78,12 @@ class _ArpaReader:
             raise self.file.error(
                 "This isn't an ARPA file: it has no line \\data\\ with counts like 'ngram 1=500' below.",
                 "Give an ARPA file, a model's folder or a hub name. Log probabilities go to --logprobs.",
+            )
+        if kind := _IRSTLM.search(self.data, 0, header.start()):
+            raise self._error(
+                kind.start(1),
+                f"This is IRSTLM's {kind[1].decode()} format, whose numbers aren't the model's probabilities.",
+                "Convert it with compile-lm --text=yes IN OUT, and give that file.",
             )
         sections = self._sections(header)
         with progress.step(f"Reading {self.file.name}", len(self.data)) as advance:

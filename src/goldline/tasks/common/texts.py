@@ -9,7 +9,7 @@ from goldline.data import Data, References
 from goldline.errors import plural
 from goldline.formats.items import Items, Segments, Side, check_same_length, pair, with_shared_ids
 from goldline.formats.reader import Reader
-from goldline.formats.texts.segments import check_columns, check_formats, merge_references
+from goldline.formats.texts.segments import check_columns, check_formats, check_leftovers, merge_references
 from goldline.metrics.base import Metric
 from goldline.tasks.base import LeakSide, Scored, Task, TaskData, TestSet
 from goldline.tasks.settings import TextSettings
@@ -180,6 +180,7 @@ class TextTestSet(TestSet[list[str]]):
         return files
 
     def _check_reading(self, file: Segments, gold: Segments | None) -> None:
+        check_leftovers(file, self.notices)
         if self.reader.options.input_format is None or file.format == "table":
             check_columns(file, self.notices)
             if gold is not None:

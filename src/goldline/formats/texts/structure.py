@@ -1,0 +1,192 @@
+"""The signs by which lines show that they are structure and not prose, whatever their format is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+#: What was found: the index of the first line that shows it, and the rest of a sentence about that line.
+Finding = tuple[int, str]
+
+#: The share of lines that must show a sign. Prose has almost no line with a sign of the first kind, so one
+#: is also enough at either end of a file. Prose has the others now and then, so they need two lines or more.
+_RARE, _SOME, _MANY, _MOST = 0.04, 0.15, 0.3, 0.7
+_EDGE = 3
+
+
+class Sign(NamedTuple):
+    """A pattern that matches from a line's start. It is compiled only if enough lines hold a ``needs``."""
+
+    evidence: str
+    share: float
+    needs: str
+    pattern: str
+    #: Whether it also counts in a file of labels, and in a table's cells.
+    labels: bool = True
+    cells: bool = False
+
+
+_TIME = r"\d+:\d\d(?::\d\d)?(?:[.,:]\d+)?"
+_TAG = r"""<(?:/(?!s>)[A-Za-z][\w:.-]*>|[A-Za-z][\w:.-]*(?: +[\w:-]+ ?=| ?/>)|br>|[?!](?:xml|DOC|doc|--|\[))"""
+_DIGITS = "0 1 2 3 4 5 6 7 8 9"
+_SIGNS = (
+    Sign("is markup", _RARE, "<", rf"(?=(?:<[^<>]*> ?)+$|<[?!]).*{_TAG}|<(?i:html|body|p|doc|text|table|tr|ul)>"),
+    Sign("holds markup", _SOME, "<", rf".*{_TAG}", cells=True),
+    Sign("holds markup", _MANY, "** ]( [[ {{", r".*(?:\*\*\w.*\*\*|\]\(\S+\)|\[\[.*\]\]|\{\{.*\}\})", cells=True),
+    Sign("opens with a command or a field marker", _RARE, "\\", r"\{?\\(?!n[A-Z]|u[0-9a-f]{4})[A-Za-z_]"),
+    Sign("holds markup", _SOME, "\\", r".*(?:\\[A-Za-z]+[{*]|\{\\\w)", cells=True),
+    Sign(
+        "is a list or a record written as text",
+        _RARE,
+        "[ { ( b' b\"",
+        r"""(?:\[[\[{( ]*|\{[\[{( ]*)[bu]?["'].*[\]}],?$|\([bu]?["'].*["'], ?.*\),?$|b(["']).*\1$|[\[{(]+$"""
+        r"""|[A-Za-z_][\w.]*\((?:\[|\w+=|["']).*\)[,;.]?$""",
+        labels=False,
+        cells=True,
+    ),
+    Sign("is part of a record", _RARE, ": ] } {", r"""(["'])[\w .-]+\1 ?: ?["'\[{\d]|[\]}]+[,;]?$|\S+ ?\{$"""),
+    Sign("is quoted like an entry of a list", _MOST, "\", ',", r"""(["']).*\1,$"""),
+    Sign("is a list written as text", _MOST, "[ {", r"[\[{].*[,:=].*[\]}],?$", labels=False, cells=True),
+    Sign("is a bracketed tree", _SOME, "(", r"\( ?(?:[A-Z][A-Z$-]* ?)?\([A-Z]|\(\w+ / \w", cells=True),
+    Sign(
+        "holds time stamps",
+        _RARE,
+        ": }{",
+        rf".*{_TIME} ?-+> ?\d|[\[(<]{_TIME}[\])>]|.*\d:\d\d:\d\d[.,:]\d\d|\{{\d+\}}\{{\d+\}}",
+    ),
+    Sign("holds a time stamp", _SOME, ":", rf"{_TIME}$|.*[\[(<#]{_TIME}[\])>#-]", cells=True),
+    Sign("opens or ends with a time stamp", _MOST, ":", rf"\W?(?:[\d./-]+,? )?{_TIME}|.* {_TIME}$"),
+    Sign(
+        "is a line of a log",
+        _RARE,
+        ": | = [",
+        r"\W?\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T_]\d\d?:\d\d(?::\d\d|.{0,4} - )|[IWE]\d{4} \d\d:|.*\d%\|"
+        r"|\[?(?:INFO|DEBUG|WARN|WARNING|ERROR)(?:\]|:\S| +[\[|-])|.*\b(?:BLEU|chrF|WER)\S* ?[=:] ?\d|\S+\.py:\d",
+    ),
+    Sign("has fields between '|||'", _SOME, "|||", r".*\|\|\|", cells=True),
+    Sign("is a row of a drawn table", _RARE, "| │", r"[|│] .* [|│]$|\|.*\|.*\|$"),
+    Sign("is a rule or a fence", _RARE, "--- === ``` ~~~ ___", r"[-=_~+|: ]{3,}$|```\w*$|[-=]{2,} .* [-=]{2,}$"),
+    Sign(
+        "is a heading or a comment",
+        _RARE,
+        "# // /* ; % =",
+        r"(?:#+|#[.:,~]|//|/\*|;;?|%+) \S|#!/|#\w+ ?=\S|==+\w.*==$",
+    ),
+    Sign(
+        "opens with the name of a field",
+        _RARE,
+        "msg @ * % WEBVTT",
+        r'msg(?:id|str|ctxt)\S* "|@(?:Begin|End|UTF8)$|@\w+(?::\t|\{)|[*%]\w{2,8}:\s|WEBVTT',
+    ),
+    Sign(
+        "is a line of a header",
+        _RARE,
+        ":",
+        r"(?i:title|author|date|language|subject|from|speakers?|participants?|version|encoding|file(?:name)?"
+        r"|recording|recorded|transcriber|duration|model|system|content-type|format):\s",
+    ),
+    Sign("sets a key to a value", _SOME, "=", r"[^\W\d][\w.\[\]-]* ?= ?\S|.* \w+=\S+ \w+=\S"),
+    Sign("sets a key to a value", _SOME, ":", r"(?:- )?[a-z][a-z\d_.-]*:(?: |$)"),
+    Sign("has fields between tabs", _SOME, "\t", r".*\t"),
+    Sign("has columns that spaces line up", _MANY, "   ", r".*[^\s.!?] {3,}\S"),
+    Sign("has fields of numbers", _MANY, ".", r"(?:.*[\s,;(\[])?-?\d+\.\d+s?(?:[\s,;]+|-| -+>? )-?\d+\.\d"),
+    Sign(
+        "opens or ends with a score",
+        _MOST,
+        ".",
+        r"[\[(]?-?\d+\.\d+[\])]?\s+\S|.*\S[\s,;:]+[\[(]?-?\d+\.\d+[\])%]*$",
+    ),
+    Sign("has numbers and no words", _MANY, _DIGITS, r"(?=.*\d)[\d\W]+$", labels=False),
+    Sign("names a file", _MANY, ".", r".*\w\.(?:wav|mp3|flac|ogg|sph|mp4|png|jpe?g|txt)\b(?<!\.$)"),
+    Sign("has a tag on each word", _MANY, "/ _ |", r"(?:\S+[/_|][A-Z][A-Z$-]*(?: |$)){2}|(?:\S+\|\S+ ){3}"),
+    Sign("has marked spans", _MANY, "[ {", r".*(?:\[[\w:.-]+ ?: [^\]]+\]|\[[A-Z]+:[A-Z]|\]\{)", labels=False),
+    Sign(
+        "holds interlinear glosses",
+        _SOME,
+        "SG PL PST PRS NOM ACC GEN DAT ERG ABS LOC POSS FUT PFV DEF",
+        r".*(?:\b[123](?:SG|PL)|\w[-.=:](?:SG|PL|PST|PRS|NOM|ACC|GEN|DAT|ERG|ABS|LOC|POSS|FUT|I?PFV|DEF))\b",
+        labels=False,
+    ),
+)
+
+#: Marks that part fields if nearly every line has equally many of them.
+_SEPARATORS = ("|", "¦", "‖", "\x1f", "::", "=>", "->", "→", "##", " = ", " ~ ", " & ", " / ", " - ", "^", ";", ",")
+#: A speaker or a key before a colon, or a first word that has a mark or a digit in it.
+_NAME = re.compile(r"(?:[^\s:：,.!?]{1,24} ){0,3}[^\s:：,!?]{1,24}(?::(?=\s|$)|：)")
+# Letters beside marks aren't enough: tweets open so, and some spellings use + $ < > and | as letters.
+_MARKED = re.compile(r"[-<>|\\/=_#*%$^~+•:!@]+$|[\[({].*[\])}]|[^\w@#]*\d|[^\W\d]+[-_.:=#]\S*\d|\w+[=>)\]]$")
+
+
+def find_structure(lines: Sequence[str], *, labels: bool, cells: bool) -> Finding | None:
+    """The first sign that these stripped lines, or a table's ``cells``, aren't plain text or ``labels``."""
+    filled = [(at, line) for at, line in enumerate(lines) if line]
+    return next(_findings(filled, labels, cells), None) if filled else None
+
+
+def _findings(filled: Sequence[tuple[int, str]], labels: bool, cells: bool) -> Iterator[Finding]:
+    text = "\n".join(line for _, line in filled)
+    edges = {at for at, _ in (*filled[:_EDGE], *filled[-_EDGE:])}
+    ends = "\n".join(line for at, line in filled if at in edges)
+    for sign in _SIGNS:
+        if (labels and not sign.labels) or (cells and not sign.cells):
+            continue
+        needs, rare = sign.needs.split(" ") if sign.needs.strip() else [sign.needs], sign.share == _RARE
+        least = max(min(2, len(filled)), sign.share * len(filled))
+        if sum(map(text.count, needs)) < least and not (rare and any(mark in ends for mark in needs)):
+            continue
+        match = re.compile(sign.pattern).match
+        hits = [at for at, line in filled if match(line)]
+        if len(hits) >= least or (rare and not edges.isdisjoint(hits)):
+            yield hits[0], sign.evidence
+    if not cells and len(filled) > 1:
+        yield from _separated(filled, text, labels)
+        yield from _prefixed(filled, labels)
+
+
+def _separated(filled: Sequence[tuple[int, str]], text: str, labels: bool) -> Iterator[Finding]:
+    """Lines that one mark cuts into equally many fields."""
+    for mark in _SEPARATORS:
+        # Prose uses these too, so it takes more lines to tell.
+        common = mark in (",", ";", " - ", " / ", " & ")
+        least = max(4, 0.9 * len(filled)) if common else max(2, _MOST * len(filled))
+        if text.count(mark) < least:
+            continue
+        counts = {at: _cuts(line, mark) for at, line in filled}
+        count, lines = Counter(counts.values()).most_common(1)[0]
+        # A label's name may have such a mark, but the rows of a table differ.
+        varied = not labels or 2 * len({line for _, line in filled}) > len(filled)
+        if count and lines >= least and varied:
+            yield next(at for at in counts if counts[at] == count), f"has fields between {mark.strip()!r}"
+
+
+def _cuts(line: str, mark: str) -> int:
+    """How often a mark parts the line, where it isn't punctuation. A bar may be typed for a danda."""
+    if mark in ",;":
+        return len(re.findall(rf"(?<=[!-~]){mark}(?=[^\s\d])|(?<=[!-/:-~]){mark}(?=\d)", line))
+    return 0 if line.endswith(mark) else line.count(mark)
+
+
+def _prefixed(filled: Sequence[tuple[int, str]], labels: bool) -> Iterator[Finding]:
+    """Lines that open with a speaker, a key, a counter or a mark."""
+    count = len(filled)
+    if not labels:
+        # A retweet opens with its author.
+        names = {at: found[0] for at, line in filled if (found := _NAME.match(line)) and "@" not in found[0]}
+        recurring = sum(times for times in Counter(names.values()).values() if times > 1)
+        header = count > 2 and all(" " not in names.get(at, " ") for at, _ in filled[:2])
+        if recurring >= max(2, _MANY * count) or len(names) >= _MOST * count or header:
+            yield min(names), "opens with the name of a field or a speaker"
+    firsts = {at: line.split(None, 1)[0] for at, line in filled if " " in line}
+    shapes = {at: _shape(word) for at, word in firsts.items() if _MARKED.match(word)}
+    for shape, times in Counter(shapes.values()).most_common(1):
+        hits = [at for at in shapes if shapes[at] == shape]
+        # Dialogue opens with a dash, a sentence with a number, and a transcript with a noise.
+        usual = shape in ("-", "0", "[a]", "(a)", "0a", "a-0", "0a0a")
+        is_counter = "0" in shape and len({firsts[at] for at in hits}) > _MOST * times
+        if times >= max(3, (0.9 if usual else _MANY) * count) and (is_counter or not labels):
+            yield hits[0], "opens with a number or a mark, as other lines do"
+
+
+def _shape(word: str) -> str:
+    """A word with 'a' for each run of letters and '0' for each run of digits."""
+    return re.sub(r"\d+", "0", re.sub(r"(?:[^\W\d_]|[^\x00-\x7f\d•])+", "a", word))

@@ -1,0 +1,65 @@
+"""What a tokenizer or a decoder leaves in text: subword marks, joiners, escapes and special tokens."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Leftover(NamedTuple):
+    """One kind of mark. Its pattern is compiled only for text that holds one of ``needs``."""
+
+    title: str
+    needs: tuple[str, ...]
+    pattern: str
+    cure: str
+    #: The share of lines that must have it. Ordinary text has some of these now and then.
+    share: float = 0.02
+
+
+_DECODE = "Decode the text with the tokenizer that made it"
+_LEFTOVERS = (
+    Leftover("subword marks", ("@@",), r"[^\s@]@@(?= |$)", "Join the pieces, as sed -E 's/@@( |$)//g' does"),
+    Leftover("subword marks", ("▁",), r"▁[^\s▁-█]+", _DECODE),
+    Leftover("subword marks", (" ##",), r"(?<=\S )##[^\s#]+", "Join the pieces, as sed 's/ ##//g' does", 0.1),
+    # Maltese has a Ġ of its own, but not before a capital, inside a word or in most words of a line.
+    Leftover("subword marks", ("Ġ",), r"(?<=[a-z])Ġ\w+|(?<= )Ġ\S+(?= Ġ\S+ (?:\S+ )?Ġ)", _DECODE, 0.1),
+    Leftover("subword marks", ("</w>",), r"</w>", _DECODE),
+    Leftover("joiners", ("￭", "￨", "｟"), r"[￭￨]|｟\w+", "Detokenize the text with the tool that made it"),
+    Leftover(
+        "special tokens",
+        ("<", "__", "[", "_", ">>"),
+        r"(?i:</?s>|<(?:pad|[bes]os|mask|blank|sep|cls|sos/eos)>)|<\|[\w.-]+\|>|<<unk>>|<extra_id_\d+>"
+        r"|<(?:start|end)_of_\w+>|<0x[0-9A-F]{2}>|\[(?:CLS|SEP|PAD|MASK|/?INST)\]|__[a-z]{2,3}(?:_\w+)?__"
+        r"|^(?:<2[a-z]{2,3}>|>>[a-z]{2,3}(?:_\w+)?<<|[a-z]{3}_[A-Z][a-z]{3}\b|\[?[a-z]{2}_[A-Z]{2}\b)",
+        "Remove them, as decoding with skip_special_tokens=True does",
+    ),
+    Leftover(
+        "escapes",
+        ("@-@", "@,@", "@.@", "&apos;", "&quot;", "&#", "RB-"),
+        r"@[-,.]@|(?<!\S)&apos;|(?<!\S)&(?:quot|#91|#93|#124);(?!\S)|-[LR]RB-",
+        "Detokenize the text with the tool that made it",
+    ),
+    Leftover(
+        "escapes",
+        ("&", "\\"),
+        r"&(?:apos|quot|nbsp|#\d+|#x[\da-fA-F]+|[A-Za-z](?:acute|grave|uml|tilde|circ));"
+        r"""|\\(?:[nt"']|u[\da-fA-F]{4}|x[\da-f]{2})""",
+        "Write the characters that they stand for",
+        0.1,
+    ),
+)
+
+
+def find_leftover(texts: Sequence[str]) -> tuple[int, str, Leftover] | None:
+    """The first kind of mark that enough texts have: the index of the first such text, its mark, the kind."""
+    joined = "\n".join(texts)
+    for kind in _LEFTOVERS:
+        least = max(1, kind.share * len(texts))
+        if needs := [mark for mark in kind.needs if mark[0] in joined and mark in joined]:
+            having = [at for at, text in enumerate(texts) if any(map(text.__contains__, needs))]
+            if len(having) < least:
+                continue
+            hits = [(at, found[0]) for at in having if (found := re.search(kind.pattern, texts[at]))]
+            if len(hits) >= least:
+                return *hits[0], kind
+    return None
