@@ -50,6 +50,23 @@ FILES = {
     "whisper.json": speech.whisper(TIMED),
     "whisper.tsv": speech.whisper_tsv(TIMED),
     "said.match": lines(f"<s> {text} </s> (spk_00{n} -{n}12)" for n, text in enumerate(TEXTS)),
+    "generate.txt": lines(
+        f"S-{n}\tx\nT-{n}\t{TEXTS[n]}\nH-{n}\t-0.5\t{TEXTS[n]}\nP-{n}\t-0.1 -0.2" for n in (2, 0, 3, 1)
+    ),
+    "test.sgm": '<refset>\n<doc sysid="ref" docid="d">\n'
+    + lines(f'<seg id="{n}">{text}</seg>' for n, text in enumerate(TEXTS, 1))
+    + "</doc>\n</refset>\n",
+    "test.xml": "<dataset>\n"
+    + lines(
+        f'<doc id="d{n}"><src><p><seg id="1">x</seg></p></src>\n'
+        f'<ref translator="A"><p><seg id="1">{text}</seg></p></ref></doc>'
+        for n, text in enumerate(TEXTS)
+    )
+    + "</dataset>\n",
+    "lists.txt": lines(str([text]) for text in TEXTS),
+    "pairs.txt": lines(f"{text.upper()} ||| {text}" for text in TEXTS),
+    "comet.txt": lines(f"other.txt\tSegment {n}\tscore: 0.{n}" for n in range(4)),
+    "comet.json": json.dumps({"other.txt": [{"mt": text, "COMET": 0.5} for text in TEXTS]}),
     "labels.txt": lines(LABELS),
     "sets.txt": "a,b\nb\n\nc,a\n",
     "table.csv": table(","),
@@ -153,6 +170,10 @@ READERS = {
         (f"score transcription {_FEW} --errors --gold FILE x=FILE", _SEGMENTS),
         (f"score transcription {_FEW} --normalize script,punct --gold SAME FILE", _SEGMENTS),
         ("audit FILE SAME", _SEGMENTS),
+        (
+            f"score translation {_FEW} --gold FILE SAME",
+            ("generate.txt", "test.sgm", "test.xml", "lists.txt", "pairs.txt"),
+        ),
     ],
     "speech": [
         (f"score transcription {_FEW} --errors --gold FILE x=said.srt y=said.ctm", _SPEECH),
@@ -183,7 +204,7 @@ READERS = {
         (f"{_TEXT} --variants FILE", ("variants.tsv",)),
         (f"{_TEXT} --word-languages FILE", ("languages.txt",)),
         (f"{_TEXT} --candidates FILE", ("nbest.txt",)),
-        (f"{_TEXT} --item-scores mine=FILE", ("scores.txt",)),
+        (f"{_TEXT} --item-scores mine=FILE", ("scores.txt", "comet.txt", "comet.json")),
     ],
     "rules and wording": [
         (f"{_TEXT} --rules FILE", ("rules.toml",)),

@@ -214,6 +214,7 @@ def _of_texts(reader: Reader, file: TextFile, side: Side, first: DataFile | None
             raise file.error("It isn't clear which row is the header.", "Remove the rows above it.")
         table = table.with_nested(items.column, reader.options.text_column)
         same = [at for at, cells in enumerate(table.columns) if list(cells) == items.values]
+        same = same or [table.index(items.column or "1")]  # The cells are lists of references.
         # Of two equal columns, the scored one is the one that the items don't list beside their values.
         scored = min(
             same, key=lambda at: (table.headers[at] if table.headers else str(at + 1)) in items.columns
@@ -221,7 +222,13 @@ def _of_texts(reader: Reader, file: TextFile, side: Side, first: DataFile | None
         return DataFile(items, [items.values], None, file, table, scored)
     if are_labels(items.values):  # As duplicates, all items of one class would go to one part.
         return DataFile(items, (), [value.strip() for value in items.values], file)
-    return DataFile(items, [items.values], None, file)
+    # A format that holds both sides of a pair gives them as its columns.
+    others = [
+        cells
+        for name, cells in items.columns.items()
+        if name in ("source", "target") and name != items.column
+    ]
+    return DataFile(items, [items.values, *others], None, file)
 
 
 def _of_labels(reader: Reader, file: TextFile, separator: str | None) -> DataFile:

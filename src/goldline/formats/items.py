@@ -92,6 +92,8 @@ class Segments(Items[str]):
     warnings: Sequence[str] = ()
     #: In a table without ids, the items that follow an empty row.
     gaps: Sequence[int] = ()
+    #: Further references in the same file, each parallel to ``values`` and blank where an item lacks it.
+    further: Sequence[Sequence[str]] = ()
     #: When each text is said, if the format tells.
     timing: "Timing | None" = None
 

@@ -46,6 +46,9 @@ def matches(pattern: str, *, needs: str = "") -> Callable[[str], bool]:
 
 def _opens_with_comment(head: str) -> bool:
     return head.lstrip().startswith("#")
+def _of_fairseq(head: str) -> bool:
+    """A log may open with more settings than a head holds."""
+    return has("fairseq", "Namespace(")(head) or matches(r"^[STHD]-\d+\t", needs="\t")(head)
 
 
 TEXTS: tuple[Content, ...] = ("texts",)
@@ -80,6 +83,11 @@ FORMATS = [
     Entry("whisper", ".speech.whisper:WhisperJson", TEXTS, hint=speech_hints.whisper),
     Entry("whisper-tsv", ".speech.whisper:WhisperTsv", TEXTS, hint=speech_hints.whisper_tsv),
     Entry("sphinx", ".speech.sphinx:Sphinx", TEXTS, hint=speech_hints.sphinx),
+    Entry("fairseq", ".texts.fairseq:Fairseq", TEXTS, hint=_of_fairseq),
+    Entry("wmt-sgml", ".texts.wmt:WmtSgml", TEXTS, (".sgm", ".sgml"), hint=has("<seg", "<SEG")),
+    Entry("wmt-xml", ".texts.wmt:WmtXml", TEXTS, hint=has("<dataset")),
+    Entry("references", ".texts.references:ReferenceLines", TEXTS, hint=has("\n['", '\n["')),
+    Entry("bitext", ".texts.bitext:Bitext", TEXTS, hint=has(" ||| ")),
     Entry("json", ".tables.records:Json", TABLE, (".json",)),
     Entry("jsonl", ".tables.records:JsonLines", TABLE, (".jsonl", ".ndjson")),
     Entry("token-table", ".tokens.tables:TokenTable", SENTENCES),

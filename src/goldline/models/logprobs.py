@@ -76,8 +76,8 @@ def predictions_of(records: Items[Any], test: Items[str], notices: Notices) -> P
     if unscored:
         notices.add(
             "text-differs",
-            f"On {plural(unscored, 'line')} of {records.name} the first token has no log probability, and was "
-            "passed over. The scores are those of the other tokens. To score the whole text, put a start "
+            f"On {plural(unscored, 'line')} of {records.name} the first token has no log probability, and "
+            "was passed over. The scores are those of the other tokens. To score the whole text, put a start "
             "token before each line.",
         )
     found = Sequences.of(lines)
@@ -105,13 +105,18 @@ def write_logprobs(found: Predictions, path: Path) -> None:
             stream.write(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
 
 
-def _parsed(record: Any) -> tuple[list[str], list[float]]:
-    """The tokens and their log probabilities, of which there is one fewer if the first token has none."""
-    # A completions endpoint says 'token_logprobs', inside a choice's 'logprobs'.
+def _unwrapped(record: Any) -> Any:
+    """A completions endpoint says 'token_logprobs', inside a choice's 'logprobs'."""
     if isinstance(record, Mapping) and isinstance(record.get("logprobs"), Mapping):
         record = record["logprobs"]
     if isinstance(record, Mapping) and "token_logprobs" in record:
         record = {"logprobs": record["token_logprobs"], **record}
+    return record
+
+
+def _parsed(record: Any) -> tuple[list[str], list[float]]:
+    """The tokens and their log probabilities, of which there is one fewer if the first token has none."""
+    record = _unwrapped(record)
     if not isinstance(record, Mapping) or not {"tokens", "logprobs"} <= record.keys():
         raise InputError("This isn't an object with the keys 'tokens' and 'logprobs'.", _FORM)
     try:

@@ -20,7 +20,14 @@ PROSE = {
     ],
     "tweets": ["@user1 so good <3", "@user2 #mood", "RT @user3: look &amp; see", "@user4 :) lol", "#tbt yes"],
     "dialogue": ["- Who is it?", "- The baker.", "Come in.", "- Thank you.", "- Sit down."],
-    "speech": ["[noise] yes", "<unk> it is", "<unk> well [laughter]", "[noise]", "<unk> no", "%hesitation so"],
+    "speech": [
+        "[noise] yes",
+        "<unk> it is",
+        "<unk> well [laughter]",
+        "[noise]",
+        "<unk> no",
+        "%hesitation so",
+    ],
     "danda": ["नाव सुबह जाती है |", "वह शहद बेचती है | वह यहाँ है |", "पुल टूट गया |", "बारिश आई |"],
     "chinese": ["他说：“船六点开。”", "你好,世界", "图书馆周一不开,对吗", "我们修好了桥,雨就来了", "好,走吧"],
     "buckwalter": [">nA m$ EArf", "<yh dh |h", "$wf yA sydy", ">hlA w shlA", "hw *hb {lY hnAk"],
@@ -55,7 +62,8 @@ def test_prose_is_quiet(kind):
 
 
 @pytest.mark.parametrize(
-    "labels", [("0", "1"), ("-1", "+1"), ("1 star", "2 stars"), ("DESC:manner", "LOC:city"), ("Sci/Tech", "A & B")]
+    "labels",
+    [("0", "1"), ("-1", "+1"), ("1 star", "2 stars"), ("DESC:manner", "LOC:city"), ("Sci/Tech", "A & B")],
 )
 def test_labels_are_quiet(labels):
     assert read("a.txt", "\n".join(labels * 5), "labels") == []
@@ -66,7 +74,7 @@ def test_one_line_at_either_end_is_found_in_a_file_of_any_length(repeats, first)
     lines = TEXTS * repeats
     lines.insert(at := 0 if first else len(lines), "</body>")
     [message] = read("a.txt", "\n".join(lines))
-    assert message.startswith(f"a.txt, line {at + 1:,} ") or message.startswith(f"a.txt, line {at + 1} ")
+    assert message.startswith(f"a.txt, line {at + 1} ")
 
 
 @pytest.mark.parametrize("role", ["gold", "output", "source", "train"])
@@ -103,14 +111,34 @@ def leftovers(gold, output):
 @pytest.mark.parametrize(
     "text",
     [
-        *("lea@@ ves", "▁the ▁boat", "lea ##ves", "The Ġboat Ġleaves Ġnow", "TheĠboat", "lea￭ ves", "boat</w>"),
-        *("doesn &apos;t", "foot @-@ bridge", "one\\ntwo", "it&#39;s", "boat</s>", "<pad> boat", "<|en|> boat"),
+        *(
+            "lea@@ ves",
+            "▁the ▁boat",
+            "lea ##ves",
+            "The Ġboat Ġleaves Ġnow",
+            "TheĠboat",
+            "lea￭ ves",
+            "boat</w>",
+        ),
+        *(
+            "doesn &apos;t",
+            "foot @-@ bridge",
+            "one\\ntwo",
+            "it&#39;s",
+            "boat</s>",
+            "<pad> boat",
+            "<|en|> boat",
+        ),
         *("__eng_Latn__ boat", "eng_Latn boat", "[CLS] boat", "boat<eos>", ">>isl<< boat"),
     ],
 )
 def test_a_tokenizers_marks_are_warned_of_on_either_side(text):
     marked = [text, *TEXTS[1:]]
-    assert [len(leftovers(*sides)) for sides in ((marked, TEXTS), (TEXTS, marked), (marked, marked))] == [1, 1, 2]
+    assert [len(leftovers(*sides)) for sides in ((marked, TEXTS), (TEXTS, marked), (marked, marked))] == [
+        1,
+        1,
+        2,
+    ]
 
 
 @pytest.mark.parametrize("text", ["Ġanni u Ġużeppi", "fish &amp; chips", "<unk> boat", "@user @@", "a ## b"])

@@ -12,8 +12,8 @@ from goldline.datasets.leaks.search import Extent
 from goldline.errors import InputError
 from goldline.formats.base import SAMPLE_LINES, Format, Request
 from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
-from goldline.formats.items import Items
 from goldline.formats.labels import ANY_NUMBER
+from goldline.formats.items import Items, Segments
 from goldline.formats.lines import is_prose
 from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format, detect, format_named
@@ -83,11 +83,16 @@ def read_documents(
             raise file.error("The file has labels but no texts.", "Give the file with the text.")
         items = Items(found.name, found.texts, found.lines, **found.origin)
         labels = [", ".join(members(name)) for name in found.values]
+    # A translation file may hold an item's source and further references too.
+    others = [*filter(None, [items.texts]), *items.further] if isinstance(items, Segments) else []
+    further = [list(filter(None, texts)) for texts in zip(*others, strict=True)]
     if corpus:
-        items = replace(items, values=list(map(on_one_line, items.values)))
+        rows = zip(items.values, *others, strict=True)
+        joined = ("\0".join(map(on_one_line, row)) for row in rows)
+        items = replace(items, values=list(joined if others else map(on_one_line, items.values)))
     starts = items.lines or ()
     if not format_named(format).has_rows:
-        return Documents(items, None, labels)
+        return Documents(items, None, labels, further=() if corpus else further)
     if format_named(format).cut_after == "line":
         return Documents(items, [(line, line) for line in starts], labels)
     extents = [(first, after - 1) for first, after in pairwise([*starts, len(file.lines()) + 1])]

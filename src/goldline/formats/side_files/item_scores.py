@@ -1,7 +1,7 @@
 """Per-item scores from another tool: one on each line, a column for each system, or a row for each score."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
 from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format
 from goldline.formats.tables.table import Table, read_table
+from goldline.formats.text_file import TextFile
 from goldline.report import Notices
 
 _KNOWN = SCORED_ITEM_NAMES | SCORE_NAMES | SYSTEM_NAMES | METRIC_NAMES | RUN_NAMES
@@ -40,6 +41,13 @@ def read_one_system(data: Data, metric: str, reader: Reader) -> Column:
         cells = ["" if is_missing(value) else str(value) for value in as_list(data, metric)]
         return _numbers(Items(metric, cells))
     source = reader.open(path)
+    if printed := _of_comet(source):
+        if len(printed) > 1:
+            raise source.error(
+                f"The file has scores for {listing(printed)}.",
+                f"Pass it as --item-scores {metric}=FILE, and name each system after its file.",
+            )
+        return _numbers(*printed.values())
     lines = [] if binary_format(source) else [line.strip() for line in source.unix_text.rstrip().split("\n")]
     if lines and is_number(lines[0]):
         return _numbers(
@@ -57,6 +65,8 @@ def read_many_systems(
 ) -> dict[str, list[Column]]:
     """The scores of each system in ``names`` that the table has, with one column for each of its runs."""
     source = reader.open(path)
+    if printed := _of_comet(source):
+        return _by_system(source, printed, names, metric)
     if (
         len(names) == 1
         and not binary_format(source)
@@ -96,6 +106,34 @@ def in_gold_order(column: Column, test: Items[Any], notices: Notices) -> Floats:
         if column.values[at] is None:
             raise column.error(at, "This item has no score.", "Give every item one.")
     return np.array([column.values[at] for at in order], dtype=np.float64)
+
+
+def _of_comet(source: TextFile) -> dict[str, Items[str]]:
+    """The scores of each scored file, if comet-score wrote this one."""
+    if binary_format(source) or not (
+        b"\tscore: " in source.data or b'"COMET"' in source.data or source.codec.mark
+    ):
+        return {}
+    from goldline.formats.side_files.comet_scores import read_comet_scores
+
+    return read_comet_scores(source)
+
+
+def _by_system(
+    source: TextFile, printed: Mapping[str, Items[str]], names: Collection[str], metric: str
+) -> dict[str, list[Column]]:
+    from goldline.formats.side_files.comet_scores import system_of
+
+    found: dict[str, list[Column]] = {}
+    for scored, cells in printed.items():
+        if (name := system_of(scored, names)) is not None:
+            found.setdefault(name, []).append(_numbers(cells))
+    if not found:
+        raise source.error(
+            f"The file has scores for {listing(map(quoted, printed))}, and the systems are {listing(names)}.",
+            f"Name each system after its file, or pass --item-scores {metric}:SYSTEM=FILE for each.",
+        )
+    return found
 
 
 def _wide(table: Table, names: Collection[str]) -> dict[str, int]:

@@ -8,11 +8,12 @@ from typing import Any
 
 from goldline.data import Data, as_list
 from goldline.errors import InputError
+from goldline.formats.base import Request
 from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, CANDIDATE_NAMES
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records, read_records
 from goldline.formats.reader import Reader
-from goldline.formats.registry import binary_format
+from goldline.formats.registry import binary_format, detect
 from goldline.formats.text_file import ReadOptions, TextFile
 from goldline.formats.texts.segments import texts_in_memory
 
@@ -30,6 +31,12 @@ def read_nbest(data: Data, reader: Reader, gold: Items[str]) -> Items[list[str]]
         rows = [(number, line) for number, line in enumerate(file.lines(), 1) if line.strip()]
         if 2 * sum(" ||| " in line for _, line in rows) > len(rows):
             return _numbered(_grouped(_moses(file, rows)), gold)
+        request = Request(file, "texts", options, reader.notices, "output", gold)
+        if (format := detect(request)).name == "fairseq":
+            from goldline.formats.texts.fairseq import read_ranked
+
+            best, ranked = read_ranked(request)
+            return Items(file.name, ranked, best.lines, best.ids, **format.stamped(best, file).origin)
         if looks_like_records(file) or _OPENS_LIST.match(file.text):
             records = read_records(file)
             if len(gold) == 1 and all(isinstance(value, str) for _, value in records):

@@ -78,9 +78,11 @@ def _is_plain(lines: Sequence[str]) -> bool:
     distinct = set(lines)
     if all(map(str.isalnum, distinct)) and not any(map(str.isdecimal, distinct)):
         return True
+    if len(lines) > 2 and len({line.partition(" ")[0] for line in distinct if line}) == 1:
+        return False
     text = "\n" + "\n".join(distinct) + "\n"
     return not (
-        any(mark in text for mark in (*_MARKS, "   ", "--", "\n-", " - ", '"\n', '",\n', "',\n", "WEBVTT"))
+        any(mark in text for mark in (*_MARKS, "   ", "--", "\n-", " - ", '"\n', "'\n", '",', "',", "WEBVTT"))
         or text.count(",") > text.count(", ") + text.count(",\n")
     )
 
@@ -91,7 +93,11 @@ def _cycle(lines: Sequence[str], *, blanks: bool) -> tuple[int, str] | None:
     for size in range(2, min(8, len(lines) // 3) + 1):
         fixed = [at for at in range(size) if len(set(firsts[at::size])) == 1]
         heads = [firsts[at] for at in fixed]
-        if blanks and heads.count("") == 1 and firsts.count("") == len(firsts[fixed[heads.index("")] :: size]):
+        if (
+            blanks
+            and heads.count("") == 1
+            and firsts.count("") == len(firsts[fixed[heads.index("")] :: size])
+        ):
             return int(not firsts[0]), f"opens one of several blocks of {size} lines with a blank one"
         # Sentences may open alike, and a test set may repeat itself, but tiers are named in turn.
         named = len(set(heads)) == size and all(0 < len(head) <= 12 for head in heads)

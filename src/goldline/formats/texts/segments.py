@@ -103,6 +103,16 @@ def check_columns(segments: Segments, notices: Notices) -> None:
     )
 
 
+def check_single(segments: Segments, notices: Notices) -> None:
+    """Warn if a file has several texts for an item where only the first is used."""
+    if segments.further:
+        notices.add(
+            "ambiguous-format",
+            f"{segments.name} has up to {len(segments.further) + 1} texts for an item, and only the first "
+            "was used. To use them all, save each as an item of its own.",
+        )
+
+
 def check_leftovers(segments: Segments, notices: Notices) -> None:
     """Warn of a tokenizer's marks, which are scored as words whether one side has them or both."""
     places = sampled(len(segments))

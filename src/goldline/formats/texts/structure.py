@@ -27,24 +27,43 @@ class Sign(NamedTuple):
 
 
 _TIME = r"\d+:\d\d(?::\d\d)?(?:[.,:]\d+)?"
-_TAG = r"""<(?:/(?!s>)[A-Za-z][\w:.-]*>|[A-Za-z][\w:.-]*(?: +[\w:-]+ ?=| ?/>)|br>|[?!](?:xml|DOC|doc|--|\[))"""
+_TAG = (
+    r"""<(?:/(?!s>)[A-Za-z][\w:.-]*>|[A-Za-z][\w:.-]*(?: +[\w:-]+ ?=| ?/>)|br>|[?!](?:xml|DOC|doc|--|\[))"""
+)
 _DIGITS = "0 1 2 3 4 5 6 7 8 9"
 _SIGNS = (
-    Sign("is markup", _RARE, "<", rf"(?=(?:<[^<>]*> ?)+$|<[?!]).*{_TAG}|<(?i:html|body|p|doc|text|table|tr|ul)>"),
-    Sign("holds markup", _SOME, "<", rf".*{_TAG}", cells=True),
-    Sign("holds markup", _MANY, "** ]( [[ {{", r".*(?:\*\*\w.*\*\*|\]\(\S+\)|\[\[.*\]\]|\{\{.*\}\})", cells=True),
-    Sign("opens with a command or a field marker", _RARE, "\\", r"\{?\\(?!n[A-Z]|u[0-9a-f]{4})[A-Za-z_]"),
-    Sign("holds markup", _SOME, "\\", r".*(?:\\[A-Za-z]+[{*]|\{\\\w)", cells=True),
     Sign(
-        "is a list or a record written as text",
+        "is markup",
         _RARE,
-        "[ { ( b' b\"",
-        r"""(?:\[[\[{( ]*|\{[\[{( ]*)[bu]?["'].*[\]}],?$|\([bu]?["'].*["'], ?.*\),?$|b(["']).*\1$|[\[{(]+$"""
-        r"""|[A-Za-z_][\w.]*\((?:\[|\w+=|["']).*\)[,;.]?$""",
-        labels=False,
+        "<",
+        rf"(?=(?:<[^<>]*> ?)+$|<[?!]).*{_TAG}|<(?i:html|body|p|doc|text|table|tr|ul)>",
+    ),
+    Sign("holds markup", _SOME, "<", rf".*{_TAG}", cells=True),
+    Sign(
+        "holds markup",
+        _MANY,
+        "** ]( [[ {{",
+        r".*(?:\*\*\w.*\*\*|\]\(\S+\)|\[\[.*\]\]|\{\{.*\}\})",
         cells=True,
     ),
-    Sign("is part of a record", _RARE, ": ] } {", r"""(["'])[\w .-]+\1 ?: ?["'\[{\d]|[\]}]+[,;]?$|\S+ ?\{$"""),
+    Sign("opens with a command or a field marker", _RARE, "\\", r"\{?\\(?!n[A-Z]|u[0-9a-f]{4})[A-Za-z_]"),
+    Sign("holds markup", _SOME, "\\", r".*(?:\\[A-Za-z]+[{*]|\{\\\w|\\[A-Za-z]{3,}$)", cells=True),
+    Sign("is a list written as text", _RARE, "[", r"""\[[\[ ]*[bu]?["'].*\],?$""", labels=False, cells=True),
+    Sign(
+        "is a record written as text",
+        _RARE,
+        "{ ( b' b\"",
+        r"""\[?\{[\[{( ]*[bu]?["'].*[\]}],?$|\[?\([bu]?["'].*["'], ?.*\)\]?,?$|b(["']).*\1$"""
+        r"""|[A-Za-z_][\w.]*\((?:\[|\w+=|["']|-?[\d.]+\)).*[,;.)]$""",
+        cells=True,
+    ),
+    Sign(
+        "is part of a record",
+        _RARE,
+        ": [ ] { }",
+        r"""(["'])[\w .-]+\1 ?: ?["'\[{\d]|[\[{]+$|[\]}]+[,;]?$|\S+(?: =)? ?[{\[]$""",
+    ),
+    Sign("is one of many quoted fields", _MOST, "\" '", r"""(["']).*\1[,;]\S|.*[,=(] ?(["']).*\2 ?\)?;$"""),
     Sign("is quoted like an entry of a list", _MOST, "\", ',", r"""(["']).*\1,$"""),
     Sign("is a list written as text", _MOST, "[ {", r"[\[{].*[,:=].*[\]}],?$", labels=False, cells=True),
     Sign("is a bracketed tree", _SOME, "(", r"\( ?(?:[A-Z][A-Z$-]* ?)?\([A-Z]|\(\w+ / \w", cells=True),
@@ -54,18 +73,21 @@ _SIGNS = (
         ": }{",
         rf".*{_TIME} ?-+> ?\d|[\[(<]{_TIME}[\])>]|.*\d:\d\d:\d\d[.,:]\d\d|\{{\d+\}}\{{\d+\}}",
     ),
-    Sign("holds a time stamp", _SOME, ":", rf"{_TIME}$|.*[\[(<#]{_TIME}[\])>#-]", cells=True),
+    Sign("holds a time stamp", _SOME, ":", rf"(?:\S+ +){{0,2}}{_TIME}$|.*[\[(<#]{_TIME}[\])>#-]", cells=True),
     Sign("opens or ends with a time stamp", _MOST, ":", rf"\W?(?:[\d./-]+,? )?{_TIME}|.* {_TIME}$"),
     Sign(
         "is a line of a log",
         _RARE,
         ": | = [",
         r"\W?\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T_]\d\d?:\d\d(?::\d\d|.{0,4} - )|[IWE]\d{4} \d\d:|.*\d%\|"
-        r"|\[?(?:INFO|DEBUG|WARN|WARNING|ERROR)(?:\]|:\S| +[\[|-])|.*\b(?:BLEU|chrF|WER)\S* ?[=:] ?\d|\S+\.py:\d",
+        r"|\S+\.py:\d|Traceback \(|\w+(?:Warning|Error): |\[\d+/\d+\] "
+        r"|\[?(?:INFO|DEBUG|WARN|WARNING|ERROR)(?:\]|:\S| +[\[|-])|.*\b(?:BLEU|chrF|WER)\S* ?[=:] ?\d",
     ),
-    Sign("has fields between '|||'", _SOME, "|||", r".*\|\|\|", cells=True),
+    Sign("has fields between '|||'", _MANY, "|||", r".*\|\|\|", cells=True),
     Sign("is a row of a drawn table", _RARE, "| │", r"[|│] .* [|│]$|\|.*\|.*\|$"),
-    Sign("is a rule or a fence", _RARE, "--- === ``` ~~~ ___", r"[-=_~+|: ]{3,}$|```\w*$|[-=]{2,} .* [-=]{2,}$"),
+    Sign(
+        "is a rule or a fence", _RARE, "--- === ``` ~~~ ___", r"[-=_~+|: ]{3,}$|```\w*$|[-=]{2,} .* [-=]{2,}$"
+    ),
     Sign(
         "is a heading or a comment",
         _RARE,
@@ -76,7 +98,7 @@ _SIGNS = (
         "opens with the name of a field",
         _RARE,
         "msg @ * % WEBVTT",
-        r'msg(?:id|str|ctxt)\S* "|@(?:Begin|End|UTF8)$|@\w+(?::\t|\{)|[*%]\w{2,8}:\s|WEBVTT',
+        r'msg(?:id|str|ctxt)\S* "|@(?:Begin|End|UTF8)$|@\w+(?::\t|\{)|[*%]\w{2,8}:\s|WEBVTT|@@ -\d',
     ),
     Sign(
         "is a line of a header",
@@ -87,6 +109,7 @@ _SIGNS = (
     ),
     Sign("sets a key to a value", _SOME, "=", r"[^\W\d][\w.\[\]-]* ?= ?\S|.* \w+=\S+ \w+=\S"),
     Sign("sets a key to a value", _SOME, ":", r"(?:- )?[a-z][a-z\d_.-]*:(?: |$)"),
+    Sign("sets keys to values", _MANY, ":", r".* \d+:[\d.]+ \d+:\d"),
     Sign("has fields between tabs", _SOME, "\t", r".*\t"),
     Sign("has columns that spaces line up", _MANY, "   ", r".*[^\s.!?] {3,}\S"),
     Sign("has fields of numbers", _MANY, ".", r"(?:.*[\s,;(\[])?-?\d+\.\d+s?(?:[\s,;]+|-| -+>? )-?\d+\.\d"),
@@ -110,11 +133,32 @@ _SIGNS = (
 )
 
 #: Marks that part fields if nearly every line has equally many of them.
-_SEPARATORS = ("|", "¦", "‖", "\x1f", "::", "=>", "->", "→", "##", " = ", " ~ ", " & ", " / ", " - ", "^", ";", ",")
+_SEPARATORS = (
+    "|",
+    "¦",
+    "‖",
+    "\x1f",
+    "::",
+    "=>",
+    "->",
+    "→",
+    "##",
+    " = ",
+    " ~ ",
+    " & ",
+    " / ",
+    " - ",
+    "^",
+    ";",
+    ",",
+)
 #: A speaker or a key before a colon, or a first word that has a mark or a digit in it.
 _NAME = re.compile(r"(?:[^\s:：,.!?]{1,24} ){0,3}[^\s:：,!?]{1,24}(?::(?=\s|$)|：)")
 # Letters beside marks aren't enough: tweets open so, and some spellings use + $ < > and | as letters.
 _MARKED = re.compile(r"[-<>|\\/=_#*%$^~+•:!@]+$|[\[({].*[\])}]|[^\w@#]*\d|[^\W\d]+[-_.:=#]\S*\d|\w+[=>)\]]$")
+#: A word that a program wrote. Addresses, hashtags and tokens in angle brackets are ordinary.
+_CODE = re.compile(r"^(?![#@<]|http)(?:.*(?:__|\w=|[^\W\d][-_:]\d|\d[_:]\d)|[\[({].*[\])}]$|[\[\]{}()]$)")
+_NOISES = ("[music]", "[applause]", "[laughter]", "[noise]", "[silence]", "[inaudible]")
 
 
 def find_structure(lines: Sequence[str], *, labels: bool, cells: bool) -> Finding | None:
@@ -141,6 +185,7 @@ def _findings(filled: Sequence[tuple[int, str]], labels: bool, cells: bool) -> I
     if not cells and len(filled) > 1:
         yield from _separated(filled, text, labels)
         yield from _prefixed(filled, labels)
+        yield from () if labels else _framed(filled)
 
 
 def _separated(filled: Sequence[tuple[int, str]], text: str, labels: bool) -> Iterator[Finding]:
@@ -183,8 +228,33 @@ def _prefixed(filled: Sequence[tuple[int, str]], labels: bool) -> Iterator[Findi
         # Dialogue opens with a dash, a sentence with a number, and a transcript with a noise.
         usual = shape in ("-", "0", "[a]", "(a)", "0a", "a-0", "0a0a")
         is_counter = "0" in shape and len({firsts[at] for at in hits}) > _MOST * times
-        if times >= max(3, (0.9 if usual else _MANY) * count) and (is_counter or not labels):
+        if times >= max(3, (0.9 if usual and not labels else _MANY) * count) and (
+            is_counter or shape == "-" or not labels
+        ):
             yield hits[0], "opens with a number or a mark, as other lines do"
+
+
+def _framed(filled: Sequence[tuple[int, str]]) -> Iterator[Finding]:
+    """Nearly all lines have the same frame around their text, or a section's name stands above them."""
+    first, least = filled[0][0], max(3, 0.9 * len(filled))
+    if re.fullmatch(r"\[\[?[A-Z][\w .:-]*\]?\]", filled[0][1]) and filled[0][1].casefold() not in _NOISES:
+        yield first, "is the name of a section"
+    rows = {at: words for at, line in filled if len(words := line.split()) > 1}
+    if len(rows) < least:
+        return
+    if sum(line[0] == line[-1] and line[0] in "\"'`" for _, line in filled) >= max(5, least):
+        yield first, "is quoted, as the other lines are"
+    word, times = Counter(words[0] for words in rows.values()).most_common(1)[0]
+    followers = [words[1] for words in rows.values() if words[0] == word]
+    is_code = word.isupper() and word not in "AIOEY" and not all(map(str.isupper, followers))
+    opens_sentences = word.isascii() and word.islower() and all(other.istitle() for other in followers)
+    if times >= least and (is_code or (opens_sentences and word[0].isalpha())):
+        yield next(at for at in rows if rows[at][0] == word), "opens with the same code as the other lines"
+    for place, where in ((0, "first"), (1, "second"), (-1, "last")):
+        shapes = {at: _shape(words[place]) for at, words in rows.items() if _CODE.search(words[place])}
+        for shape, times in Counter(shapes.values()).most_common(1):
+            if times >= least:
+                yield next(at for at in shapes if shapes[at] == shape), f"has a code as its {where} word"
 
 
 def _shape(word: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from statistics import median
 
 from goldline.errors import listing, quoted
@@ -55,6 +56,10 @@ def is_delimited(file: TextFile, options: ReadOptions, side: Side) -> bool:
         tabs = "\t" in line or file.suffix == ".tsv"
         cells = [folded(cell.strip().strip('"')) for cell in re.split(r"[\t,;]", line)]
         named = sum(cell in known for cell in cells)
+        # 'Input, output' may be a line of prose, and is a header only above rows as wide as itself.
+        below = [row for row in head[at + 1 :] if not re.search(r"[\t,;]", row)]
+        if below and 2 * len(below) > len(head) - at - 1 and not tabs and " " in line.strip():
+            continue
         if named >= 2 and (tabs or named == len(cells) or " " not in line.strip()):
             return True
         if named and tabs and at == 0 and not re.search(r"\d", cells[0]):
@@ -78,6 +83,7 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
             format = "json"
     table = read_table(file, input_format=format, known=_known(options))
     table = table.with_nested(options.column, options.id_column, options.text_column)
+    table, options = _with_languages(table, options)
     warnings = []
     if _has_unknown_header(table):
         warnings = (
@@ -91,14 +97,13 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
     source_at = _source_column(table, options) if side == "gold" else None
     if id_at == text_at:
         id_at = None
-    _refuse_nested(table, text_at)
     headers = table.column_names
     if table.headers is None and id_at is None and table.format not in _JSON:
         warnings += header_as_text(table.name, table.columns[text_at])
     elif _named_column(options, side) is None and text_at not in table.find(_ROLES[side].ranks[0]):
         taken = [at for at, header in enumerate(headers) if at == id_at or folded(header) in NO_RIVAL_NAMES]
         warnings += rival_columns(table, text_at, taken, _ROLES[side])
-    return Segments(
+    segments = Segments(
         table.name,
         list(table.columns[text_at]),
         lines=table.lines,
@@ -109,6 +114,34 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
         warnings=warnings,
         gaps=() if table.format in _JSON else empty_rows(table),
     )
+    if any(cell.startswith(("['", '["')) for cell in segments.values):
+        from goldline.formats.texts.references import with_lists
+
+        is_json = table.format in _JSON
+        if (listed := with_lists(segments, side, is_json=is_json)) is not segments:
+            return listed
+    _refuse_nested(table, text_at)
+    return segments
+
+
+def _with_languages(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
+    """Let 'en' name the field 'translation.en'. Of two languages, the one that isn't scored is the source."""
+    if "translation" not in (table.headers or ()):
+        return table, options
+    languages = _fields(table.columns[table.index("translation")][0])
+    names = {code: f"translation.{code}" for code in languages if code not in table.column_names}
+    column, source = (names.get(name or "", name) for name in (options.column, options.text_column))
+    if source is None and len(names) == 2 and column in names.values():
+        source = next(name for name in names.values() if name != column)
+    return table.with_nested(column, source), replace(options, column=column, text_column=source)
+
+
+def _fields(cell: str) -> list[str]:
+    """The keys of a cell that holds a JSON object."""
+    try:
+        return list(json.loads(cell)) if cell.startswith('{"') else []
+    except (ValueError, RecursionError):
+        return []
 
 
 def _has_unknown_header(table: Table) -> bool:
@@ -131,11 +164,17 @@ def _refuse_nested(table: Table, at: int) -> None:
             json.loads(cells[row])
         except (ValueError, RecursionError):
             return
+        if fields := _fields(cells[row]):
+            raise table.error(
+                row,
+                f"The field {table.title(at)} is an object with {listing(map(quoted, fields))}.",
+                f"Name the one to read, as in {table.name}:{table.column_names[at]}.{fields[-1]}.",
+            )
         raise table.error(
             row,
             f"The field {table.title(at)} holds {quoted(cells[row])}: a list or an object, not a text.",
-            "Give each record one string. Several references go in a file each, and n-best lists in "
-            "--candidates. If it is text, pass the texts as plain lines.",
+            "Give each record a string, or a list of strings as its references. If it is text, pass the "
+            "texts as plain lines.",
         )
 
 

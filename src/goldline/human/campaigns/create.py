@@ -20,7 +20,7 @@ from goldline.formats.items import Segments, Side, pair, positions
 from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.formats.text_file import ReadOptions
-from goldline.formats.texts.segments import check_columns, check_formats
+from goldline.formats.texts.segments import check_columns, check_formats, check_leftovers
 from goldline.frozen import frozen
 from goldline.human.campaigns import store, wording
 from goldline.human.campaigns.design import CampaignDesign, assign
@@ -154,6 +154,7 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
         segments = reader.fitted(source, reader.texts(data, name, side=side, gold=source))
         check_formats(source, segments, notices)
         check_columns(segments, notices)
+        check_leftovers(segments, notices)
         reader.record(role, segments)
         order = pair(
             source, segments, notices, cure="Give it a line for every id of the source.", whose="source"

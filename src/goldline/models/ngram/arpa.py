@@ -80,10 +80,10 @@ class _ArpaReader:
                 "Give an ARPA file, a model's folder or a hub name. Log probabilities go to --logprobs.",
             )
         if kind := _IRSTLM.search(self.data, 0, header.start()):
-            raise self._error(
-                kind.start(1),
-                f"This is IRSTLM's {kind[1].decode()} format, whose numbers aren't the model's probabilities.",
+            raise self.file.error(
+                f"This is IRSTLM's {kind[1].decode()} format, whose numbers aren't probabilities.",
                 "Convert it with compile-lm --text=yes IN OUT, and give that file.",
+                self.data.count(b"\n", 0, kind.start(1)) + 1,
             )
         sections = self._sections(header)
         with progress.step(f"Reading {self.file.name}", len(self.data)) as advance:

@@ -9,7 +9,13 @@ from goldline.data import Data, References
 from goldline.errors import plural
 from goldline.formats.items import Items, Segments, Side, check_same_length, pair, with_shared_ids
 from goldline.formats.reader import Reader
-from goldline.formats.texts.segments import check_columns, check_formats, check_leftovers, merge_references
+from goldline.formats.texts.segments import (
+    check_columns,
+    check_formats,
+    check_leftovers,
+    check_single,
+    merge_references,
+)
 from goldline.metrics.base import Metric
 from goldline.tasks.base import LeakSide, Scored, Task, TaskData, TestSet
 from goldline.tasks.settings import TextSettings
@@ -177,7 +183,7 @@ class TextTestSet(TestSet[list[str]]):
             )
             self.record("gold", files[-1])
             self._check_reading(files[-1], first)
-        return files
+        return [replace(file, values=texts) for file in files for texts in (file.values, *file.further)]
 
     def _check_reading(self, file: Segments, gold: Segments | None) -> None:
         check_leftovers(file, self.notices)
@@ -185,6 +191,8 @@ class TextTestSet(TestSet[list[str]]):
             check_columns(file, self.notices)
             if gold is not None:
                 check_formats(gold, file, self.notices)
+        elif file.format != "lines":
+            check_columns(file, self.notices)
 
     def _read_side_file(
         self, data: Data, role: str, side: Side, partner: Items[str] | None = None
@@ -192,6 +200,7 @@ class TextTestSet(TestSet[list[str]]):
         file = self.reader.for_parallel_file().texts(data, role.replace("-", "_"), side=side, gold=partner)
         file = file if partner is None else self.reader.fitted(partner, file)
         self.record(role, file)
+        check_single(file, self.notices)
         for message in file.warnings:
             self.notices.add("ambiguous-format", message)
         return file

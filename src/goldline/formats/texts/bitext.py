@@ -1,0 +1,55 @@
+"""Sentence pairs as word aligners take them: 'source ||| target' on each line."""
+
+from dataclasses import replace
+
+from goldline.errors import quoted, unknown_choice
+from goldline.formats.base import FileRows, Match, Request
+from goldline.formats.items import ItemKind, Items, Segments
+from goldline.formats.lines import Lines, all_lines
+from goldline.formats.text_file import ReadOptions
+
+_MARK = "|||"
+_SIDES = {"source": "source", "1": "source", "target": "target", "2": "target"}
+
+
+class Bitext(Lines):
+    def detect(self, request: Request) -> Match:
+        """A corpus is searched as plain lines, which hold both sides. A first field of digits is an id."""
+        if request.wanted not in ("texts", "any"):
+            return "no"
+        rows = [f" {line} ".split(f" {_MARK} ") for line in request.once(all_lines) if line.strip()]
+        worded = sum(" " in row[0].strip() or not any(map(str.isdigit, row[0])) for row in rows)
+        return "yes" if all(len(row) == 2 for row in rows) and 2 * worded > len(rows) else "no"
+
+    def read_texts(self, request: Request) -> Segments:
+        plain, side = super().read_texts(request), request.side
+        if not any(_MARK in line for line in plain.values):  # --input-format describes the outputs too.
+            return replace(plain, format="lines", file_format="lines")
+        for at, line in enumerate(plain.values):
+            if line.strip() and line.count(_MARK) != 1:
+                raise plain.error(at, f"{quoted(line)} isn't 'source ||| target'.", "Give it one '|||'.")
+        rows = [line.partition(_MARK) for line in plain.values]
+        sides = {"source": [row[0].strip() for row in rows], "target": [row[2].strip() for row in rows]}
+        named = request.options.text_column if side == "source" else request.options.column
+        if named is not None and named.casefold() not in _SIDES:
+            raise unknown_choice("column", named, list(sides), file=plain.name)
+        column = _SIDES[named.casefold()] if named else "source" if side == "source" else "target"
+        other = sides["target" if column == "source" else "source"]
+        doubt = (
+            f"{plain.name} was read as 'source ||| target', and its {column} was taken. If that is right, "
+            f"pass {plain.name}:{column}; if all of each line is text, pass --input-format lines."
+        )
+        return replace(
+            plain,
+            values=sides[column],
+            texts=other if side == "gold" else None,
+            columns=sides,
+            column=column,
+            warnings=[doubt] if named is None and request.options.input_format is None else [],
+        )
+
+    def blank(
+        self, items: Items[str], rows: FileRows, options: ReadOptions, kind: ItemKind
+    ) -> tuple[FileRows, list[str]]:
+        kept = f"{_MARK} {{}}" if items.column == "source" else f"{{}} {_MARK}"
+        return replace(rows, chunks=[kept.format(text) + rows.newline for text in items.texts or ()]), []
