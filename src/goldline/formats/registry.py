@@ -46,6 +46,8 @@ def matches(pattern: str, *, needs: str = "") -> Callable[[str], bool]:
 
 def _opens_with_comment(head: str) -> bool:
     return head.lstrip().startswith("#")
+
+
 def _of_fairseq(head: str) -> bool:
     """A log may open with more settings than a head holds."""
     return has("fairseq", "Namespace(")(head) or matches(r"^[STHD]-\d+\t", needs="\t")(head)

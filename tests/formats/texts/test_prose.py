@@ -88,6 +88,12 @@ def test_every_file_of_a_score_is_checked(role, tmp_path):
     assert any(n.code == "ambiguous-format" and f"{role}.txt, line 1" in n.message for n in report.warnings)
 
 
+def test_a_tab_on_every_line_is_settled_by_a_column():
+    text = "good day\tbonjour\nthank you\tmerci\n"
+    assert "--column" in read("a.txt", text)[0]
+    assert read("a.txt", text, column="2") == []
+
+
 def test_perplexity_is_checked(tmp_path):
     (tmp_path / "a.txt").write_text(UNKNOWN["a.tex"])
     report = goldline.perplexity(TEXTS, train=tmp_path / "a.txt", order=1)

@@ -153,10 +153,6 @@ def test_ids_on_one_side_only_draw_a_warning():
     assert "paired by position" in doubts("utt1 a\nutt2 b\n", "a\nb\n")[0]
 
 
-def test_a_tab_on_every_line_draws_a_warning():
-    assert "--column" in doubts("good day\tbonjour\nthank you\tmerci\n", "bonjour\nmerci\n")[0]
-
-
 def test_input_format_overrides_detection():
     assert read("utt1 a\nutt2 b\n", input_format="lines").values == ["utt1 a", "utt2 b"]
     assert read("1 a\n2 b\n", input_format="kaldi").values == ["a", "b"]
@@ -210,7 +206,7 @@ def test_one_broken_line_does_not_turn_ids_into_words():
     assert read("utt1 a\nutt2 b\n*utt3 c\nutt4 d\nutt5 e\n").format == "kaldi"
 
 
-@pytest.mark.parametrize("value", [["a", "b"], {"en": "a", "sw": "b"}])
+@pytest.mark.parametrize("value", [[["a"], "b"], {"en": "a", "sw": "b"}])
 def test_nested_json_is_never_scored_as_text(value):
     with pytest.raises(InputError, match=r"line 1: .*not a text"):
         read(json.dumps({"id": 1, "translation": value}) + "\n", "t.jsonl")

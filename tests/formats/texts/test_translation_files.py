@@ -63,7 +63,8 @@ def xml():
         + "</doc>"
         for at in (0, 1)
     ]
-    suite = f'<doc id="t" testsuite="x"><src>{segs(TEXTS, 0)}</src><hyp system="mine">{segs(TEXTS, 0)}</hyp></doc>'
+    tests = segs(TEXTS, 0)
+    suite = f'<doc id="t" testsuite="x"><src>{tests}</src><hyp system="mine">{tests}</hyp></doc>'
     return f'<?xml version="1.0"?>\n<dataset><collection>{lines([*docs, suite])}</collection></dataset>'
 
 

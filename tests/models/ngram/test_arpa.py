@@ -37,6 +37,12 @@ def test_every_token_equals_kenlm(name, write):
     assert np.flatnonzero(found.unknown).tolist() == KENLM[name]["unknown"]
 
 
+@pytest.mark.parametrize("first", ["iARPA", "qARPA 2 256 256"])
+def test_irstlms_own_formats_are_refused(first, write):
+    with pytest.raises(InputError, match=r"line 1: .*compile-lm"):
+        warnings(write, f"{first}\n\n{TIDY}")
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_the_form_changes_no_score(form, write, monkeypatch):
     monkeypatch.setattr(arpa, "_READ_BATCH", 30)

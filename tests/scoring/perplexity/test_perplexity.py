@@ -176,6 +176,14 @@ def test_tokens_must_spell_the_line(tokens, fits):
     assert spells(tokens, "néne wa") == fits
 
 
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_first_token_without_context_is_passed_over(nested):
+    record = {"tokens": ["a", " b", " c"], "token_logprobs": [None, -1.0, -3.0]}
+    report = goldline.perplexity(["a b c"], logprobs={"m": [{"logprobs": record} if nested else record]})
+    assert report.system("m").scores["perplexity"].value == pytest.approx(math.exp(2))
+    assert "text-differs" in codes(report)
+
+
 def test_shuffled_log_probabilities_are_noticed():
     report = goldline.perplexity(["a b", "c"], logprobs={"m": records(["c", "a b"])})
     assert "text-differs" in codes(report)
@@ -189,7 +197,8 @@ def test_shuffled_log_probabilities_are_noticed():
         ('{"tokens": "b", "logprobs": -1}', "both lists"),
         ('{"tokens": [7], "logprobs": [-1]}', "isn't a string"),
         ('{"tokens": ["b"], "logprobs": [-1, -1]}', "add the token </s>"),
-        ('{"tokens": ["b"], "logprobs": [null]}', "no number"),
+        ('{"tokens": ["a", "b"], "logprobs": [-1, null]}', "no number"),
+        ('{"tokens": ["<s>", "b"], "logprobs": [null, null]}', "no number"),
         ('{"tokens": ["b"], "logprobs": [NaN]}', "no number"),
         ('{"tokens": ["b"], "logprobs": [0.3]}', "not probabilities or losses"),
     ],

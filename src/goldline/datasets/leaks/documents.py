@@ -12,8 +12,8 @@ from goldline.datasets.leaks.search import Extent
 from goldline.errors import InputError
 from goldline.formats.base import SAMPLE_LINES, Format, Request
 from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
-from goldline.formats.labels import ANY_NUMBER
 from goldline.formats.items import Items, Segments
+from goldline.formats.labels import ANY_NUMBER
 from goldline.formats.lines import is_prose
 from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format, detect, format_named

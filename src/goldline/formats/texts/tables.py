@@ -167,7 +167,8 @@ def _refuse_nested(table: Table, at: int) -> None:
         if fields := _fields(cells[row]):
             raise table.error(
                 row,
-                f"The field {table.title(at)} is an object with {listing(map(quoted, fields))}.",
+                f"The field {table.title(at)} is an object, not a text. It has "
+                f"{listing(map(quoted, fields))}.",
                 f"Name the one to read, as in {table.name}:{table.column_names[at]}.{fields[-1]}.",
             )
         raise table.error(
