@@ -206,6 +206,12 @@ def _gold_sentences(reader: Reader, file: TextFile) -> Sentences:
 
 def _of_texts(reader: Reader, file: TextFile, side: Side, first: DataFile | None) -> DataFile:
     items = reader.texts(file, side=side, gold=first.items if first else None)
+    if items.timing is not None and not reader.options.input_format and not file.unhinted:
+        # A table with times is cut and blanked as any other table is.
+        with suppress(InputError):
+            plain = _of_texts(reader, replace(file, unhinted=True), side, first)
+            if plain.table is not None and list(plain.items.values) == list(items.values):
+                return plain
     if items.format == "table":
         table = reader.table(file, known=known_headers(reader.options))
         if len(table) != len(items):

@@ -9,10 +9,14 @@ def eaf(head: str) -> bool:
 
 def elan_tab(head: str) -> bool:
     def has_times(line: str) -> bool:
-        cells = line.split("\t", 4)
+        # ELAN also exports CSV, which is told from other tables by its times such as 00:00:01.500.
+        mark = next((mark for mark in "\t;," if mark in line), "\t")
+        cells = line.split(mark, 4)
+        if mark != "\t" and "".join(cells[1:4]).count(":") < 2:
+            return False
         return len(cells) > 3 and (all(map(_is_time, cells[1:3])) or all(map(_is_time, cells[2:4])))
 
-    return "\t" in head and ("begin time - " in head.lower() or any(map(has_times, _first_lines(head))))
+    return "begin time - " in head.lower() or any(map(has_times, _first_lines(head)))
 
 
 def textgrid(head: str) -> bool:
@@ -46,7 +50,9 @@ def whisper(head: str) -> bool:
 
 
 def whisper_tsv(head: str) -> bool:
-    return head.startswith("start\tend\ttext\n")
+    """Whether a header has just these three columns, as saved by Whisper or again by a spreadsheet."""
+    rows = (line.lower().replace(",", " ").replace(";", " ").replace('"', "") for line in _first_lines(head))
+    return any(sorted(row.split(None, 3)) == ["end", "start", "text"] for row in rows)
 
 
 def sphinx(head: str) -> bool:

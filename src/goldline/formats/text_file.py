@@ -226,7 +226,7 @@ class TextFile:
     parts: "Mapping[str, TextFile] | None" = None
     #: The column that the user named for this file alone, as ``PATH:COLUMN``.
     column: str | None = None
-    #: Whether the formats that have hints are passed over, as a split of the first release needs.
+    #: Whether the formats that have hints are passed over, so that a table with times is only a table.
     unhinted: bool = False
 
     @property

@@ -2,6 +2,7 @@
 
 import random
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import goldline
+from benchmarks.workloads import copier
 from goldline.formats import registry
 from goldline.formats.reader import Reader
 from goldline.formats.speech.recut import Units, recut
@@ -79,7 +81,8 @@ def test_a_script_without_spaces_is_cut_between_characters():
 def test_words_outside_the_segments_count_unless_their_time_is_ignored():
     output = [*SAME, (20, 22, "thank you")]
     for write in (writers.ctm, writers.srt):
-        assert value(score(writers.stm(GOLD), write(output))) == pytest.approx(400 / 11)
+        report = score(writers.stm(GOLD), write(output))
+        assert (value(report), warned(report)) == (pytest.approx(400 / 11), True)
         assert (
             value(score(writers.stm([*GOLD, (19, 23, "IGNORE_TIME_SEGMENT_IN_SCORING")]), write(output)))
             == WER
@@ -194,6 +197,14 @@ def test_the_other_commands_read_the_text(format, cli):
     assert cli("agree", "other.srt", gold, "--format", "json").json["items"] == 3
     made = cli("rate", "create", "out", "--source", "other.srt", gold, "--protocol", "da", "--judges", "1")
     assert made.status == 0, made.err
+
+
+@pytest.mark.parametrize("format", ["srt", "vtt", "stm", "whisper-tsv"])
+def test_a_folds_test_file_keeps_its_times_and_loses_its_words(format, cli):
+    said = [(4 * n, 4 * n + 3, f"text {n} of this talk") for n in range(8)]
+    path, run = saved("all.txt", WRITERS[format](said)), shlex.join(copier("{test}"))
+    done = cli("crossval", "transcription", path, "--folds", "2", "--run", f"x={run}", "--format", "json")
+    assert next(row for row in done.json["systems"] if row["name"] == "x")["scores"]["wer"]["value"] == 100
 
 
 @pytest.mark.parametrize("format", ["srt", "vtt", "stm", "whisper-tsv"])

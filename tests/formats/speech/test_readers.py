@@ -41,6 +41,16 @@ def test_other_text_is_left_alone(text):
     assert read(text, column="4" if "\t" in text else None).timing is None
 
 
+def test_a_table_with_times_and_its_own_header_stays_a_table():
+    rows = "".join(f"A\t{writers.clock(a)}\t{writers.clock(b)}\t{text}\n" for a, b, text in SAID)
+    assert read(f"speaker\tstart\tend\ttext\n{rows}", "a.tsv").values == TEXTS
+
+
+def test_whispers_table_after_a_spreadsheet():
+    items = read("Story;;\nText;Start;End\na, b;1000;2500\nc;3000;4000\n", "a.csv")
+    assert (items.values, times(items)) == (["a, b", "c"], [(1, 2.5), (3, 4)])
+
+
 def test_webvtt_keeps_only_what_is_said():
     items = read(
         "WEBVTT - a title\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nNOTE two\nlines\n\n"
@@ -167,6 +177,8 @@ def test_subdivisions_keep_their_order():
     "text",
     [
         "tx\t1000\t2500\t1500\tone two\nft\t1000\t2500\t1500\tx\ntx\t3000\t4000\t1000\tthree\n",
+        '"tx","A",00:00:01.000,00:00:02.500,"one two"\n"tx","A",00:00:03.000,00:00:04.000,"three"\n',
+        "Story;;;\ntx;00:00:01,000;00:00:02,500;one two\n;;;\ntx;00:00:03,000;00:00:04,000;three\n",
         '"#file:///a.wav -- offset: 0"\n\ntx\tA\t1.0\t2.5\tone two\ntx\tA\t3.0\t4.0\tthree\n',
         "tx\tA\t00:00:01.000\t1000\t00:00:02.500\t2500\tone two\ta.eaf\ntx\tA\t00:00:03.000\t3000\t"
         "00:00:04.000\t4000\tthree\ta.eaf\n",

@@ -1,12 +1,13 @@
-"""ELAN's export as tab-delimited text, with a row for each annotation or a column for each tier."""
+"""ELAN's export as tab-delimited text or CSV, with a row for each annotation or a column for each tier."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeAlias
 
 from goldline.errors import quoted
-from goldline.formats.base import FileRows, Match, Request
+from goldline.formats.base import FileRows, Match, Request, sample_lines
 from goldline.formats.columns import folded
 from goldline.formats.speech.tiers import Tier, TieredFormat
 from goldline.formats.speech.timed import Cue, one_line, seconds
@@ -23,6 +24,7 @@ _FRAMES = re.compile(r"\d\d:\d\d:\d\d:\d\d")
 _MEDIA_LINE = ('"#', "#file:")
 #: A title may stand above the rows.
 _TITLE_LINES = 3
+_SAMPLE = 100
 
 
 @frozen
@@ -46,11 +48,11 @@ class ElanTab(TieredFormat):
         numbered = any(name and name.isdecimal() for name in (options.column, options.text_column))
         if request.wanted not in ("texts", "corpus") or numbered:
             return "no"
-        return "no" if request.once(_laid_out) is None else "yes"
+        return "no" if _laid_out(request.once(sample_lines)) is None else "yes"
 
     def read_tiers(self, request: Request) -> Sequence[Tier]:
         file = request.file
-        if (found := request.once(_laid_out)) is None:
+        if (found := _laid_out(file.lines())) is None:
             raise file.error(
                 "The lines don't have a tier's name, a begin time, an end time and a text between TABs.",
                 "Export the file again from ELAN with those columns.",
@@ -87,13 +89,19 @@ def _time(file: TextFile, line: int, cells: Sequence[str], at: int, layout: _Lay
     return time / 1000 if layout.milliseconds else time
 
 
-def _laid_out(request: Request) -> tuple[_Layout, list[Row]] | None:
+def _laid_out(written: Sequence[str]) -> tuple[_Layout, list[Row]] | None:
     """The layout and the rows of annotations, or None if this is no export."""
-    rows = [
-        (number, _cells(line))
-        for number, line in enumerate(request.file.lines(), 1)
+    lines = [
+        (number, line)
+        for number, line in enumerate(written, 1)
         if line.strip() and not line.startswith(_MEDIA_LINE)
     ]
+    head = [line for _, line in lines[: _TITLE_LINES + 1]]
+    mark = next((mark for mark in "\t;," if any(line.count(mark) > 1 + (mark == ";") for line in head)), "\t")
+    try:
+        rows = [(number, cells) for number, line in lines if any(cells := _cells(line, mark))]
+    except csv.Error:
+        return None
     for at, (_, cells) in enumerate(rows[: _TITLE_LINES + 1]):
         if layout := _by_header(cells):
             return layout, [row for row in rows[at + 1 :] if row[1] != cells]
@@ -103,8 +111,10 @@ def _laid_out(request: Request) -> tuple[_Layout, list[Row]] | None:
     return None
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, mark: str) -> list[str]:
     """A line's cells. If its first or several are quoted, a program did that, and the quotes are no text."""
+    if mark != "\t":
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=mark))]
     cells = [cell.strip() for cell in line.split("\t")]
     if not cells[0].startswith('"') and '\t""\t' not in line and line.count('\t"') < 2:
         return cells
@@ -130,7 +140,7 @@ def _by_header(cells: Sequence[str]) -> _Layout | None:
 
 def _by_cells(rows: Sequence[Sequence[str]]) -> _Layout | None:
     """The layout without a header: tier, participant, then begin, end and duration in up to four forms."""
-    sample = rows[:200]
+    sample = rows[:_SAMPLE]
 
     def is_timed(at: int) -> bool:
         cells = [_cell(row, at) for row in sample]
@@ -141,7 +151,8 @@ def _by_cells(rows: Sequence[Sequence[str]]) -> _Layout | None:
     width = max(map(len, sample))
     first = next((at for at in (1, 2) if is_timed(at)), width)
     text = next((at for at in range(first, width) if not is_timed(at)), width)
-    if text == width or text - first < 2:
+    # A first row without times is the header of some other table.
+    if text == width or text - first < 2 or seconds(_cell(rows[0], first)) is None:
         return None
     # The first form comes again where the end times begin.
     shapes = [re.sub(r"\d+", "0", _cell(sample[-1], at)) for at in range(first, text)]

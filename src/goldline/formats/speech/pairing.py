@@ -98,6 +98,9 @@ class _Fitter:
 
     def both_timed(self, ours: Timing, theirs: Timing) -> list[str]:
         pieces = theirs.words or theirs.cues
+        if not theirs.words and list(map(_place, ours.cues)) == list(map(_place, pieces)):
+            self.ways[BY_TIME] = None
+            return list(self.other.values)
         key = self._key([*ours.cues, *ours.ignored], pieces)
         rows = _grouped(_by_time(ours.cues), lambda at: key(ours.cues[at]))
         found, ignored = _grouped(pieces, key), _grouped(ours.ignored, key)
@@ -110,6 +113,14 @@ class _Fitter:
             for at, text in zip(ats, self._recording(cues, kept, words=bool(theirs.words)), strict=True):
                 texts[at] = text
         self._warn_of_cost("by time", "Check that both files count time from the same moment.")
+        # A recognizer's words often stray just over the edge of a segment.
+        outside = self._edits["outside words"] + self._edits["outside segments"]
+        if self._edits["outside segments"] or outside > max(1, _HARMLESS * self._edits["words"]):
+            self._warn(
+                f"{self.other.name} has {plural(outside, 'word')} outside the segments of {self.gold.name}, "
+                "which were scored with the next segment. If the gold data leaves out a speaker or a "
+                "stretch, leave it out here too."
+            )
         return texts
 
     def gold_timed(self, timing: Timing) -> list[str] | None:
@@ -201,6 +212,9 @@ class _Fitter:
         self.ways[BY_TIME] = None
         if apart:
             self._count_edits(references, texts)
+            outside = sum(len(self.units.of(cue.text)) for cue in apart if not timeline.holds(cue))
+            self._edits["outside words" if words else "outside segments"] += outside
+            self._edits["words"] += sum(len(self.units.of(text)) for text in texts)
         return texts
 
     def _aligned(self, references: Sequence[str], pieces: Sequence[str]) -> list[str]:
@@ -385,6 +399,10 @@ def _by_recording(other: Segments, timing: Timing, joint: str) -> Segments:
 
 def _name(recording: str) -> str:
     return file_stem(recording).lower()
+
+
+def _place(cue: Cue) -> tuple[float, float, str, str, str]:
+    return cue.start, cue.end, cue.speaker, cue.recording, cue.channel
 
 
 def _middle(cue: Cue) -> float:

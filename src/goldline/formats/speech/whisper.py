@@ -4,14 +4,15 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-from goldline.errors import quoted
+from goldline.errors import InputError, quoted
 from goldline.formats.base import FileRows, Match, Request
 from goldline.formats.items import Segments
 from goldline.formats.json_records import LINES_SUFFIXES, scan_records
 from goldline.formats.speech.timed import Cue, TimedFormat, one_line, seconds, segments_of
-from goldline.formats.tables.table import read_table
+from goldline.formats.tables.table import Table, read_table
 from goldline.formats.text_file import TextFile
 
 _LISTS = ("segments", "chunks", "transcription")
@@ -73,14 +74,19 @@ class WhisperTsv(TimedFormat):
     """A table of start, end and text. Whisper gives milliseconds, and other tools give seconds."""
 
     def detect(self, request: Request) -> Match:
-        if request.wanted != "texts" or request.options.column not in (None, "text", "3"):
+        options = request.options
+        named = {options.column, options.text_column} - {None, "text", "3"}
+        if request.wanted != "texts" or named or options.id_column:
             return "no"
-        rows = [line.split("\t") for line in request.file.lines() if line.strip()][1:]
-        timed = [len(row) > 1 and None not in map(seconds, row[:2]) for row in rows]
-        return "yes" if all(timed) else "no"
+        try:
+            table = request.once(_table)
+            times = [table.columns[table.index(name)] for name in ("start", "end")]
+        except InputError:
+            return "no"
+        return "no" if None in map(seconds, chain(*times)) else "yes"
 
     def read_texts(self, request: Request) -> Segments:
-        table = read_table(request.file, input_format="tsv", header=True)
+        table = request.once(_table)
         starts, ends, texts = (table.columns[table.index(name)] for name in ("start", "end", "text"))
         cues = []
         for row, line in enumerate(table.lines):
@@ -93,6 +99,10 @@ class WhisperTsv(TimedFormat):
         if sum(cue.end - cue.start for cue in cues) > _LONGEST_SECONDS * len(cues):
             cues = [cue._replace(start=cue.start / 1000, end=cue.end / 1000) for cue in cues]
         return replace(segments_of(request, cues), columns={"start": starts, "end": ends}, column="text")
+
+
+def _table(request: Request) -> Table:
+    return read_table(request.file, known=("start", "end", "text"))
 
 
 def _segments(whole: object) -> list[Any] | None:

@@ -87,7 +87,7 @@ class TranscriptionTestSet(TextTestSet):
     @cached_property
     def _alternatives(self) -> bool:
         """Whether a trn or STM reference has alternatives. Unbalanced braces are refused here, by place."""
-        if self.format not in ("trn", "stm"):
+        if self.format not in ("trn", "stm", "sphinx"):
             return False
         marked = [
             (n, at)
