@@ -2,7 +2,6 @@
 
 import random
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -202,7 +201,7 @@ def test_the_other_commands_read_the_text(format, cli):
 @pytest.mark.parametrize("format", ["srt", "vtt", "stm", "whisper-tsv"])
 def test_a_folds_test_file_keeps_its_times_and_loses_its_words(format, cli):
     said = [(4 * n, 4 * n + 3, f"text {n} of this talk") for n in range(8)]
-    path, run = saved("all.txt", WRITERS[format](said)), shlex.join(copier("{test}"))
+    path, run = saved("all.txt", WRITERS[format](said)), copier("{test}")
     done = cli("crossval", "transcription", path, "--folds", "2", "--run", f"x={run}", "--format", "json")
     assert next(row for row in done.json["systems"] if row["name"] == "x")["scores"]["wer"]["value"] == 100
 

@@ -214,6 +214,11 @@ def test_whispers_relatives(whole):
     assert (items.values, times(items), items.warnings) == (["a b"], [(1, 2)], [])
 
 
+def test_segments_with_a_reference_are_a_table():
+    whole = {"segments": [{"start": 1, "end": 2, "text": "a b", "reference": "c d"}]}
+    assert read(json.dumps(whole), "a.json").values == ["c d"]
+
+
 def test_a_long_whisper_text_and_an_edited_one():
     text = writers.whisper([(0, 1, "word " * 5000)])
     assert read(text, "a.json").format == "whisper"

@@ -9,6 +9,7 @@ from typing import Any
 
 from goldline.errors import InputError, quoted
 from goldline.formats.base import FileRows, Match, Request
+from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES
 from goldline.formats.items import Segments
 from goldline.formats.json_records import LINES_SUFFIXES, scan_records
 from goldline.formats.speech.timed import Cue, TimedFormat, one_line, seconds, segments_of
@@ -35,9 +36,20 @@ class WhisperJson(TimedFormat):
         segments = _segments(whole)
         if not segments:
             return "yes" if segments is not None and whole.get("text") == "" else "no"
-        # Records with a source or another column that the user names are a table.
-        named = {request.options.column, request.options.text_column} - {"text"}
-        is_plain = _is_segment(segments[0]) and named.isdisjoint(segments[0])
+        # Records with names of their own, or with another text such as a translation, are a table.
+        options, first = request.options, segments[0]
+        named = {
+            options.column,
+            options.text_column,
+            options.id_column,
+            *SEGMENT_NAMES,
+            *ANY_SEGMENT_ID_NAMES,
+        }
+        is_plain = (
+            _is_segment(first)
+            and (named - {"text", "id"}).isdisjoint(first)
+            and isinstance(first.get("id", 0), int)
+        )
         return "yes" if is_plain else "no"
 
     def read_texts(self, request: Request) -> Segments:
