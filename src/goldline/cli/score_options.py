@@ -72,6 +72,7 @@ everything = options.stacked(
         metrics,
         _option("--groups", "FILE[:COLUMN]", "Each item's document or speaker; or a gold column."),
         _many("--slice slices", "FILE[:COLUMN]", "Also report by domain or dialect; or a gold column."),
+        _option("--slice-against", "VALUE", "Test the other slices against this one, not the rest."),
         _option("--source", "FILE", "The test inputs."),
         _option("--train", "FILE", "Training data, for baselines and the leak check."),
         _option("--train-source", "FILE", "The training inputs."),

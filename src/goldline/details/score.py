@@ -191,12 +191,29 @@ class Subset(TypedDict):
     scores: dict[str, dict[str, Estimate]]  # By system, then by metric. A part without items has none.
 
 
+class Contrast(TypedDict):
+    """One system's score on the slice ``a`` minus that on ``b``. Without a p, it couldn't be tested."""
+
+    system: str
+    metric: str
+    a: Label
+    b: Label  # The slice that --slice-against names, or 'rest'.
+    difference: float | None
+    low: float | None  # The interval holds for this contrast alone.
+    high: float | None
+    p: float | None
+    p_adjusted: float | None  # Corrected for all of this slicing's contrasts on this metric.
+    significant: bool
+
+
 class Slicing(TypedDict):
     """One ``--slice``: a division of the test set, with the scores on each part."""
 
     name: str
     parts: list[Subset]
     worst: dict[str, Label]  # Each system's worst part on the primary metric.
+    contrasts: NotRequired[list[Contrast]]
+    correction: NotRequired[str]  # That of the contrasts: 'step-down', 'holm' or 'none'.
 
 
 class Leaks(LeakCheck):
@@ -429,6 +446,12 @@ def faults(report: Report) -> Iterator[str]:
         if not all(part["items"] for part in slicing["parts"]):
             yield f"{path} has a part without items"
         yield from _subset_faults(f"{path}.parts", slicing["parts"], names, metrics)
+        parts = {part["name"] for part in slicing["parts"]}
+        if any(
+            gap["system"] not in names or gap["metric"] not in metrics or gap["a"] not in parts
+            for gap in slicing.get("contrasts", ())
+        ):
+            yield f"{path}.contrasts names a system, metric or slice that the report doesn't have"
     if "errors" in details:
         yield from _analysis_faults(details["errors"], names, details["noun"])
     yield from _system_faults(report.systems)

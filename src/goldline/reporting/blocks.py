@@ -109,6 +109,11 @@ class Scale:
 
 
 @frozen
+class Gaps(Scale):
+    """Differences from zero, in HTML and plots. Those that are significant have the role 'system'."""
+
+
+@frozen
 class Matrix:
     """Counts by row and column, such as a confusion matrix."""
 

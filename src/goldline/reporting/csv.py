@@ -70,6 +70,14 @@ def _scores(report: Report, part_of: str = "", part_name: str = "") -> Iterator[
             for by, name, items, score in _parts(report, system, metric):
                 names = (" / ".join(filter(None, pair)) for pair in ((part_of, by), (part_name, name)))
                 yield [system.name, system.role, *row(metric, score, (items, *names))]
+    for slicing in details_of(report, ScoreDetails).get("slices", ()):
+        sizes = {part["name"]: part["items"] for part in slicing["parts"]}
+        for gap in slicing.get("contrasts", ()):
+            by, name = f"gap by {slicing['name']}", f"{gap['a']} minus {gap['b']}"
+            names = (" / ".join(filter(None, pair)) for pair in ((part_of, by), (part_name, name)))
+            outcome = None if gap["p"] is None else "significant" if gap["significant"] else "not-significant"
+            score = Score(gap["difference"], gap["low"], gap["high"])
+            yield [gap["system"], "system", *row(gap["metric"], score, (sizes[gap["a"]], *names), outcome)]
 
 
 def _parts(report: Report, system: System, metric: str) -> Iterator[tuple[str, str, int, Score]]:

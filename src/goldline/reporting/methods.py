@@ -27,6 +27,7 @@ from goldline.reporting.uncertainty import (
     interval_sentence,
     level,
     runs_of,
+    slice_sentences,
     test_sentences,
     tests_used,
     units,
@@ -43,7 +44,17 @@ def paragraph(report: Report) -> list[Part]:
         return []
     if is_suite(report):
         return [*_data(report), *_metrics(report), *_suite(report)]
-    sentences = (_data, _metrics, interval_sentence, test_sentences, _runs, _leaks, _uses, _component)
+    sentences = (
+        _data,
+        _metrics,
+        interval_sentence,
+        test_sentences,
+        slice_sentences,
+        _runs,
+        _leaks,
+        _uses,
+        _component,
+    )
     return [part for sentence in sentences for part in sentence(report)]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from goldline.errors import InputError, import_extra
 from goldline.report import Report
 from goldline.reporting import printable
-from goldline.reporting.blocks import Scale
+from goldline.reporting.blocks import Gaps, Scale
 from goldline.reporting.document import document
 from goldline.reporting.layout import Axis
 
@@ -111,7 +111,7 @@ def _draw(panel: Any, scale: Scale, lacking: set[str]) -> dict[str, Any]:
             markeredgewidth=0.8,
             markerfacecolor=colour if filled else "white",
         )
-    axis = Axis.around(point.figure for point in scale.points)
+    axis = Axis.around((point.figure for point in scale.points), [0] if isinstance(scale, Gaps) else [])
     panel.set(xlim=(axis.low, axis.high), ylim=(len(scale.points) - 0.4, -0.6))
     panel.set_xticks(*zip(*axis.ticks(), strict=True))
     names = [_legible(point.name, lacking) for point in scale.points]
@@ -121,6 +121,9 @@ def _draw(panel: Any, scale: Scale, lacking: set[str]) -> dict[str, Any]:
     panel.set_yticks(range(len(names)), names, fontsize=size)
     better = "higher" if scale.higher_is_better else "lower"
     label = f"{_shortened(_legible(scale.title, lacking))} ({better} is better)"
+    if isinstance(scale, Gaps):
+        panel.axvline(0, color="#5c6470", linewidth=0.7, zorder=1.8)
+        label = f"{_shortened(_legible(scale.title, lacking))} (filled: significant)"
     # Centred under an axis that long names have narrowed, it would run off the figure.
     panel.set_xlabel(label, loc="center" if len(label) + max(map(len, names)) <= _LINE else "right")
     panel.tick_params(axis="y", length=0)

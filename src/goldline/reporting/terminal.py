@@ -12,6 +12,7 @@ from goldline.reporting.blocks import (
     Definitions,
     Examples,
     Figure,
+    Gaps,
     Heading,
     Matrix,
     Paragraph,
@@ -84,7 +85,7 @@ class _Page:
                 yield from self.definitions(block, (_DIM, _DIM) if block.tone == "note" else (_BOLD, None))
             case Table():
                 yield from self.table(block)
-            case Scale():
+            case Scale() if not isinstance(block, Gaps):
                 yield from self.scale(block)
             case Examples():
                 yield from self.examples(block)

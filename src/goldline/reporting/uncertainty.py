@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PureWindowsPath
 from typing import TypeAlias
 
+from goldline.details import details_of
 from goldline.details.experiments import is_suite
-from goldline.details.score import shared_details
+from goldline.details.score import ScoreDetails, Slicing, shared_details
 from goldline.errors import listing, plural
 from goldline.frozen import frozen
 from goldline.report import BOOTSTRAP_ALONE, Comparison, Method, Report
@@ -202,3 +204,28 @@ def test_sentences(report: Report) -> Iterator[Part]:
         yield from ("Holm's method", HOLM, " corrects each metric's p-values for ")
         yield f"{'the' if even else 'up to'} {size:,} {family}"
         yield "; tests against the baselines are not corrected. " if baselines and not against else ". "
+
+
+def slicing_name(report: Report, slicing: Slicing) -> str:
+    """The name of a slicing. If that is the path of its file, only the last part of the path."""
+    name = slicing["name"]
+    is_file = any(name.startswith(entry.path) for entry in report.inputs)
+    return PureWindowsPath(name).name if is_file else name  # It knows both kinds of slash.
+
+
+def slice_correction(slicing: Slicing) -> str | None:
+    """The correction of a slicing's contrasts in words, if they had one."""
+    words = {"step-down": "the step-down correction", "holm": "Holm's correction"}
+    return words.get(slicing.get("correction", "none"))
+
+
+def slice_sentences(report: Report) -> Iterator[Part]:
+    slicings = details_of(report, ScoreDetails).get("slices", ())
+    if not (tested := [slicing for slicing in slicings if slicing.get("contrasts")]):
+        return
+    others = {slicing_name(report, slicing): slicing["contrasts"][0]["b"] for slicing in tested}
+    clauses = (f"by {name} with {'the rest' if b == 'rest' else b}" for name, b in others.items())
+    yield f"Each slice was compared {listing(clauses, len(others))}, paired where slices share a group, by a "
+    yield "two-sided sign-flipping test whose p was raised to that of a jackknife Welch t test, "
+    correction = slice_correction(tested[0])
+    yield f"with {correction} over each metric's slices and systems. " if correction else "uncorrected. "

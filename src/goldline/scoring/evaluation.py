@@ -55,7 +55,7 @@ class Setup:
         test = request.task.load(request.data, request.settings, Reader(request.reading, lenient=True))
         metrics = chosen_metrics(test, request.metrics, request.item_scores, request.lower_is_better)
         units = resampling_units(test, request.groups)
-        return cls(test, metrics, units, slice_breakdowns(test, request.slices, units))
+        return cls(test, metrics, units, slice_breakdowns(test, request.slices, units, request.slice_against))
 
 
 @dataclass

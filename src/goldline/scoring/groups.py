@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from goldline.errors import plural
+from goldline.errors import InputError, plural, unknown_choice
 from goldline.formats.items import Items
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.report import Input, Report
@@ -34,11 +34,20 @@ def resampling_units(test: TestSet[Any], groups: Partition | None) -> Units:
     return documents if documents.count > 1 else units_of(None, items, test.task.noun)
 
 
-def slice_breakdowns(test: TestSet[Any], slices: Mapping[str, Partition], units: Units) -> list[Breakdown]:
-    return [
-        by_slice(name, _read_partition(test, given, "--slice"), units, test.notices)
+def slice_breakdowns(
+    test: TestSet[Any], slices: Mapping[str, Partition], units: Units, against: str | None
+) -> list[Breakdown]:
+    """A breakdown for each ``--slice``. Those that have the slice ``against`` test the others against it."""
+    breakdowns = [
+        by_slice(name, _read_partition(test, given, "--slice"), units, test.notices, against)
         for name, given in slices.items()
     ]
+    if against is not None and not breakdowns:
+        raise InputError("--slice-against names a slice, and there are none.", "Add --slice.")
+    if against is not None and not any(against in breakdown.parts for breakdown in breakdowns):
+        known = dict.fromkeys(part for breakdown in breakdowns for part in breakdown.parts)
+        raise unknown_choice("slice to test against named", against, list(known))
+    return breakdowns
 
 
 def leak_check(test: TestSet[Any], scan: Path | Report | None) -> "TrainingCheck | None":

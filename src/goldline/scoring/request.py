@@ -53,6 +53,7 @@ class Request:
     metrics: Sequence[str | Metric]
     groups: Partition | None
     slices: Mapping[str, Partition]
+    slice_against: str | None
     baselines: Outputs
     previous_best: ReferenceScore | None
     human: ReferenceScore | None
@@ -78,6 +79,7 @@ class Request:
             settings=task.settings.from_keywords(given["settings"], task.name, "score"),
             reading=read_options(given),
             config=InferenceConfig(**{name: given[name] for name in _INFERENCE}),
+            slice_against=optional_text(given["slice_against"]),
             metrics=names_of(given["metrics"] or ()),
             lower_is_better=names_of(given["lower_is_better"]),
             require=several(given["require"]),

@@ -24,6 +24,7 @@ def score(
     metrics: str | Metric | Sequence[str | Metric] | None = None,
     groups: Partition | None = None,
     slices: Mapping[str, Partition] | None = None,
+    slice_against: str | None = None,
     source: Data | None = None,
     train: Data | None = None,
     train_source: Data | None = None,
@@ -73,6 +74,9 @@ def score(
         Each item's document or speaker, as data or as the name of a gold column. Whole groups are resampled.
     slices
         Further ways to divide the items, by name, each given like ``groups``. Every slice gets its scores.
+    slice_against
+        The slice that every other is tested against, such as a standard variety. By default each slice is
+        tested against the rest.
     source
         The test inputs, if the gold data doesn't hold them.
     train

@@ -1,6 +1,6 @@
 """Scores on parts of the test set: slices, and the leaked and unleaked items."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
@@ -19,19 +19,26 @@ from goldline.stats.units import Units, encode
 if TYPE_CHECKING:
     from goldline.datasets.leaks.training import TrainingCheck
     from goldline.details import Label
-    from goldline.details.score import Estimate, Leaks, Slicing, Subset
+    from goldline.details.score import Contrast, Estimate, Leaks, Slicing, Subset
 
 MOST_SLICES = 500
 
 
 @dataclass
 class Breakdown:
-    """One way to divide the items. ``scores`` fills up metric by metric: [part][system][metric]."""
+    """One way to divide the items. ``scores`` fills up metric by metric: [part][system][metric].
+
+    If the parts are ``tested``, each is contrasted with the part ``against``, or else with the rest.
+    """
 
     name: str
     parts: Sequence[str]
     part_of_item: Indices
+    tested: bool = False
+    against: str | None = None
     scores: list[dict[str, dict[str, Score]]] = field(init=False)
+    contrasts: "list[Contrast]" = field(init=False, default_factory=list)
+    correction: str = field(init=False, default="none")
 
     def __post_init__(self) -> None:
         self.scores = [{} for _ in self.parts]
@@ -56,6 +63,9 @@ class Breakdown:
                 withheld.append(part)
             if any(score.value is None for score in scores.values()):
                 undefined.append(part)
+        if self.tested and config.resamples != 0 and len(self.parts) > 1:
+            self.correction = config.correction
+            self.contrasts += self._contrasts(metric, counts, units, config)
         notices, lead = Notices(), f"By {self.name}, {traits(metric).title}"
         if withheld:
             notices.add(
@@ -69,6 +79,31 @@ class Breakdown:
                 f"{lead} is undefined in {listing(undefined)} where {traits(metric).undefined_when}.",
             )
         return notices
+
+    def _contrasts(
+        self, metric: Metric, counts: Mapping[str, Sequence[Counts]], units: Units, config: InferenceConfig
+    ) -> "Iterator[Contrast]":
+        from goldline.stats.contrasts import contrasts
+
+        scores = {
+            part: {system: own[metric.name] for system, own in found.items()}
+            for part, found in zip(self.parts, self.scores, strict=True)
+        }
+        by_system = contrasts(metric, counts, units, self.part_of_item, scores, config, self.against)
+        for system, tests in by_system.items():
+            for test in tests:
+                yield {
+                    "system": system,
+                    "metric": metric.name,
+                    "a": cast("Label", test.a),
+                    "b": cast("Label", test.b),
+                    "difference": test.difference,
+                    "low": test.low,
+                    "high": test.high,
+                    "p": test.p,
+                    "p_adjusted": test.p_adjusted,
+                    "significant": test.significant,
+                }
 
     def summary(self, primary: Metric, units: Units) -> "Slicing":
         """Each part with its scores, and each system's worst part on the primary metric."""
@@ -92,7 +127,10 @@ class Breakdown:
                     values.setdefault(system, {})[name] = value
         pick = min if primary.higher_is_better else max
         worst = {system: pick(by_part, key=by_part.__getitem__) for system, by_part in values.items()}
-        return {"name": self.name, "parts": parts, "worst": worst}
+        slicing: Slicing = {"name": self.name, "parts": parts, "worst": worst, "contrasts": self.contrasts}
+        if self.contrasts:
+            slicing["correction"] = self.correction
+        return slicing
 
 
 def estimate(score: Score) -> "Estimate":
@@ -100,7 +138,7 @@ def estimate(score: Score) -> "Estimate":
     return {"value": score.value, "low": score.low, "high": score.high}
 
 
-def by_slice(name: str, labels: Items[str], units: Units, notices: Notices) -> Breakdown:
+def by_slice(name: str, labels: Items[str], units: Units, notices: Notices, against: str | None) -> Breakdown:
     index, parts = encode(labels.values)
     if len(parts) > MOST_SLICES:
         raise InputError(
@@ -114,7 +152,7 @@ def by_slice(name: str, labels: Items[str], units: Units, notices: Notices) -> B
             f"In {name}, {plural(len(small), 'slice has', 'slices have')} under {FEW_UNITS} {units.noun}s "
             f"({listing(small)}): such intervals are rough, and one {units.noun} gives none.",
         )
-    return Breakdown(name, parts, index)
+    return Breakdown(name, parts, index, tested=True, against=against if against in parts else None)
 
 
 def by_leak(leaked: NDArray[np.bool_]) -> Breakdown:

@@ -199,7 +199,7 @@ class ResamplingEstimator:
             margins = intervals.bootstrap_and_jackknife(value, draws, variance, size, self.alpha)
         runs = _run_variance(values, self.draws[span])
         if margins is not None and len(values) > 1:
-            error, df = _standard_error(variance, size, [runs])
+            error, df = standard_error(variance, size, [runs])
             margins = margins.cover(intervals.symmetric(t_critical(self.alpha, df) * error))
         return Estimate(value, outputs, draws, left_out, runs, margins, trials)
 
@@ -294,7 +294,7 @@ class ResamplingEstimator:
         tied = abs(difference) <= resampling.TIE * max(abs(a.value), abs(b.value))
         sign_test_p = 2.0 ** (1 - min(size, 1000))  # The chance that every unit favours the same system.
         if len(a.outputs) > 1 or len(b.outputs) > 1:
-            error, df = _standard_error(variance, size, [a.runs, b.runs])
+            error, df = standard_error(variance, size, [a.runs, b.runs])
             p = 1.0 if tied else t_tail(difference / error, df) if error else sign_test_p
             margins = margins and margins.cover(intervals.symmetric(t_critical(alpha, df) * error))
         elif p is None or self.config.test == "bootstrap":
@@ -361,7 +361,7 @@ def _run_variance(values: Floats, draws: Floats) -> RunVariance:
     return RunVariance(float(values.var(ddof=1)) / runs, float(noise) / runs, runs)
 
 
-def _standard_error(over_units: float, units: int, over_runs: Sequence[RunVariance]) -> tuple[float, float]:
+def standard_error(over_units: float, units: int, over_runs: Sequence[RunVariance]) -> tuple[float, float]:
     """The standard error over both units and runs, with its Welch-Satterthwaite degrees of freedom."""
     several = [part for part in over_runs if part.runs > 1]
     variance = over_units + max(0.0, sum(part.between - part.shared for part in several))

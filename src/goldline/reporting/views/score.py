@@ -1,16 +1,14 @@
 """The report of ``goldline score``. What it shows depends on the records that it holds, not on its task."""
 
 from collections.abc import Iterator
-from pathlib import PureWindowsPath
 
 from goldline.details import analysis, details_of
-from goldline.details.score import Leaks, ScoreDetails, Slicing, Subset, SystemDetails
+from goldline.details.score import Leaks, ScoreDetails, Subset, SystemDetails
 from goldline.errors import listing, plural
 from goldline.report import Report
 from goldline.reporting.blocks import (
     Block,
     Cell,
-    Chart,
     Definitions,
     Detail,
     Figure,
@@ -18,10 +16,8 @@ from goldline.reporting.blocks import (
     Paragraph,
     Table,
 )
-from goldline.reporting.numbers import alike
 from goldline.reporting.views import error_rates, labels, leaderboard
 
-_MOST_SLICE_COLUMNS = 4
 #: The rows of a task's own table that a terminal shows.
 _BRIEF_ROWS = 20
 
@@ -38,7 +34,9 @@ def view(report: Report) -> Iterator[Block]:
     yield from leaderboard.differences(report)
     yield from _leaks(report, details["leaks"])
     for slicing in details.get("slices", ()):
-        yield from _slices(report, slicing)
+        from goldline.reporting.views.slices import slices
+
+        yield from slices(report, slicing)
     yield from labels.breakdowns(report)
     yield from error_rates.breakdowns(report)
     yield from _task_tables(report)
@@ -95,37 +93,6 @@ def _leaks(report: Report, leaks: Leaks | None) -> Iterator[Block]:
             ],
             keys=2,
         )
-
-
-def _slices(report: Report, slicing: Slicing) -> Iterator[Block]:
-    primary, parts = next(iter(report.metrics)), slicing["parts"]
-    names = [system.name for system in leaderboard.ranked(report)]
-    yield Heading(f"{leaderboard.title(report, primary)} by {_without_folders(report, slicing['name'])}")
-    rows: list[list[Cell]]
-    if len(parts) <= _MOST_SLICE_COLUMNS or len(parts) < len(names):
-        rows = [[name, *(subset_figure(part, name, primary) for part in parts)] for name in names]
-        yield Chart(["System", *(f"{part['name']} ({part['items']:,})" for part in parts)], alike(rows))
-    else:
-        rows = [
-            [part["name"], part["items"], *(subset_figure(part, name, primary) for name in names)]
-            for part in parts
-        ]
-        yield Chart(["Slice", "Items", *names], alike(rows))
-    worst: dict[str, list[str]] = {}
-    for name in names:
-        values = {part["scores"][name][primary]["value"] for part in parts} - {None}
-        if len(values) > 1 and name in slicing["worst"]:
-            worst.setdefault(slicing["worst"][name], []).append(name)
-    if worst:
-        yield Paragraph(
-            "Worst slice: " + "; ".join(f"{part} for {listing(who, 50)}" for part, who in worst.items()) + "."
-        )
-
-
-def _without_folders(report: Report, name: str) -> str:
-    """The name of a slicing. If that is the path of its file, only the last part of the path."""
-    is_file = any(name.startswith(entry.path) for entry in report.inputs)
-    return PureWindowsPath(name).name if is_file else name  # It knows both kinds of slash.
 
 
 def subset_figure(part: Subset, system: str, metric: str) -> Figure:

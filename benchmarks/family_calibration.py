@@ -1,0 +1,153 @@
+"""Slices and suites: ``python -m benchmarks.family_calibration [TRIALS [slices|suites] [crossed]]``.
+
+Each trial makes a family of tests of which some or none are of real differences. A cell gives, in percent:
+the trials with any false positive when no difference is real and when some are, the share of the real ones
+that were found, and the share of the intervals of differences that covered the truth.
+"""
+
+import itertools
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from benchmarks.calibration import by_document
+from benchmarks.harness import print_table
+from goldline.counts import Floats, Ints
+from goldline.metrics import BLEU, WER, FScore
+from goldline.metrics.base import Metric, traits
+from goldline.report import Comparison, Notices
+from goldline.stats.config import InferenceConfig
+from goldline.stats.contrasts import contrasts
+from goldline.stats.inference import infer
+from goldline.stats.units import Units
+from goldline.threads import limited_to
+
+METRICS = (BLEU(), WER(), FScore())
+SIZES = (6, 20, 171)
+DRAWS = 399
+#: Two systems that are close, and one that is clearly worse.
+SYSTEMS = ("GPT-4", "ONLINE-B", "Llama3-70B")
+DOCUMENTS = 171
+
+Family = Sequence[tuple[Comparison, float]]
+Trial = Callable[[Metric, str, int, int], tuple[Family, Family]]
+
+
+@cache
+def population(metric: Metric) -> Floats:
+    """[systems, documents, columns]: WMT24's documents, or made-up ones of 1 to 15 items with 4 labels."""
+    if not traits(metric).per_label:
+        return np.array(list(by_document(metric, SYSTEMS).values()))
+    generator = np.random.default_rng(0)
+    tables = np.zeros((len(SYSTEMS), DOCUMENTS, 3, 4))
+    for document in range(DOCUMENTS):
+        gold = generator.choice(4, generator.integers(1, 16), p=[0.5, 0.3, 0.15, 0.05])
+        luck = 0.7 * generator.normal() + 0.7 * generator.normal(size=len(gold))
+        for table, skill in zip(tables[:, document], (1.1, 1.0, 0.2), strict=True):
+            right = skill + luck + 0.6 * generator.normal(size=len(gold)) > 0
+            output = np.where(right, gold, (gold + generator.integers(1, 4, len(gold))) % 4)
+            table[:] = [np.bincount(labels, minlength=4) for labels in (gold[right], gold, output)]
+    return tables.reshape(len(SYSTEMS), DOCUMENTS, -1)
+
+
+def outputs(metric: Metric, documents: Ints, generator: np.random.Generator, *, worse: bool) -> Floats:
+    """For each document, the worse system's counts, or those of either close one as a coin decides."""
+    return population(metric)[2 if worse else generator.integers(0, 2, len(documents)), documents]
+
+
+def truth(metric: Metric, worse_share: float) -> float:
+    """The true score of a mixture of the two kinds of ``outputs``."""
+    first, second, worse = population(metric).sum(axis=1)
+    return float(metric.score((1 - worse_share) * (first + second) / 2 + worse_share * worse))
+
+
+def slice_trial(metric: Metric, design: str, size: int, trial: int) -> tuple[Family, Family]:
+    """Three equal slices for the complete null, and for the partial null a worse one beside them.
+
+    Slices are tested against the first, or in every other trial of the complete null against the rest. In
+    the unbalanced design the first has four times as many units as the others, each of two documents.
+    """
+    generator = np.random.default_rng([size, trial])
+    shared = {"paired": size, "partly paired": size // 2}.get(design, 0)
+    common, tables, groups = generator.integers(0, DOCUMENTS, shared), [], []
+    for at in range(4):
+        count, parts = (4 * size, 2) if design == "unbalanced" and at == 0 else (size, 1)
+        documents = np.append(common, generator.integers(0, DOCUMENTS, count * parts - shared))
+        tables.append(outputs(metric, documents, generator, worse=at == 3))
+        own = 4 * size * (at + 1) + np.arange(count - shared)
+        groups.append(np.repeat(np.append(np.arange(shared), own), parts))
+    # The contrasts of corpus scores make no use of the slices' own intervals.
+    config = _config(trial) if traits(metric).per_label else InferenceConfig(resamples=0)
+    scores = [
+        infer(metric, {"a": [table]}, _units(own), config, Notices()).scores
+        for table, own in zip(tables, groups, strict=True)
+    ]
+    gap = truth(metric, 1) - truth(metric, 0)
+
+    def family(slices: int, against: str | None) -> Family:
+        counts, units = {"a": [np.concatenate(tables[:slices])]}, _units(np.concatenate(groups[:slices]))
+        part = np.repeat(range(slices), list(map(len, tables[:slices])))
+        named = {str(at): scores[at] for at in range(slices)}
+        found = contrasts(metric, counts, units, part, named, _config(trial), against)
+        return [(test, gap if test.a == "3" else 0.0) for test in found["a"]]
+
+    return family(3, "0" if trial % 2 else None), family(4, "0")
+
+
+def _units(groups: Ints) -> Units:
+    names, index = np.unique(groups, return_inverse=True)
+    return Units(index, len(names), "document", grouped=True)
+
+
+def _config(trial: int) -> InferenceConfig:
+    return InferenceConfig(resamples=DRAWS, seed=trial)
+
+
+def rates(complete: Sequence[Family], partial: Sequence[Family]) -> Iterator[str]:
+    """The four figures of a cell, from families of tests with their true differences."""
+    for families in (complete, partial):
+        yield _percent([any(test.significant and not gap for test, gap in family) for family in families])
+    yield _percent([test.significant for family in partial for test, gap in family if gap])
+    tests = itertools.chain(*complete, *partial)
+    yield _percent([test.low <= gap <= test.high for test, gap in tests if test.low is not None])
+
+
+def _percent(events: Sequence[bool]) -> str:
+    return f"{100 * np.mean(events):.1f}"
+
+
+def _study(trial: Trial, designs: Sequence[str], trials: int, *, crossed: bool) -> None:
+    """Each design at each size. Unless they are ``crossed``, the metrics take turns (a Latin square)."""
+    rows = []
+    for (row, design), (column, size) in itertools.product(enumerate(designs), enumerate(SIZES)):
+        for metric in METRICS if crossed else [METRICS[(row + column) % len(METRICS)]]:
+            complete, partial = zip(*(trial(metric, design, size, at) for at in range(trials)), strict=True)
+            rows.append([design, size, traits(metric).title, *rates(complete, partial)])
+            print(*rows[-1], file=sys.stderr)
+    headers = [
+        "Design",
+        "Units",
+        "Metric",
+        "False, complete null",
+        "False, partial null",
+        "Power",
+        "Coverage",
+    ]
+    print_table(headers, rows)
+
+
+def main(trials: int = 2000, *parts: str) -> None:
+    studies = {
+        "slices": (slice_trial, ("paired", "partly paired", "unpaired", "unbalanced")),
+    }
+    with limited_to(1):
+        for name, (trial, designs) in studies.items():
+            if name in parts or not studies.keys() & parts:
+                print(f"{name.capitalize()}\n")
+                _study(trial, designs, trials, crossed="crossed" in parts)
+
+
+if __name__ == "__main__":
+    main(*(int(argument) if argument.isdecimal() else argument for argument in sys.argv[1:]))
