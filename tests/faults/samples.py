@@ -128,6 +128,12 @@ FILES = {
     '[[rule]]\nreason = "y"\nfold = ["FF21-FF3A"]\nlanguages = ["yo"]\nunless = ["en"]\nscript = "Latin"\n'
     'kind = "letter"\n',
     "wording.toml": 'language = "hi"\n[page]\nprogress = "{done}/{total}"\n[quality]\nlabels = ["a", "b"]\n',
+    "batch.csv": "HITId,WorkerId,AssignmentStatus,Answer.taskAnswers,Approve,Reject\n"
+    + lines(f'H{n // 2},W{n % 2},Approved,"[{{""tone"":{n % 3}}}]"' for n in range(8)),
+    "studio.csv": "annotation_id,annotator,id,lead_time,tone\n"
+    + lines(f"{n},{n % 2},{n // 2},1.5,{n % 3}" for n in range(8)),
+    "survey.csv": "StartDate,Status,ResponseId,Q1,Q2,Q3\nStart Date,Type,Response ID,one,two,three\n"
+    + lines(f"2024-05-01 10:0{n},0,R_{n},{n % 2},1,{n % 3}" for n in range(3)),
     "wide.csv": "id,a,b,c\n1,1,2,1\n2,3,3,\n3,2,2,2\n4,1,1,4\n",
     "long.csv": "item,rater,label\n" + lines(f"{n // 2},r{n % 2},{n % 3}" for n in range(8)),
     "ratings.csv": "system,item,rater,score,doc\n"
@@ -216,6 +222,9 @@ READERS = {
     "annotations": [
         ("agree FILE --resamples 50 --disputes out.csv", ("wide.csv", "long.csv")),
         ("agree FILE --resamples 50 --level interval", ("wide.csv", "long.csv")),
+        ("agree FILE --resamples 50", ("batch.csv", "studio.csv", "survey.csv")),
+        ("agree FILE --resamples 50 --input-format counts", ("wide.csv",)),
+        ("agree FILE --resamples 50 --input-format raters-in-rows", ("wide.csv",)),
         ("agree FILE --resamples 50 --level ratio", ("wide.csv",)),
         ("agree FILE SAME --resamples 50 --majority out.txt", ("labels.txt", "table.csv", "tokens.conll")),
     ],

@@ -255,6 +255,42 @@ NO_ANNOTATOR_WORDS = _names(
 )
 NO_ANNOTATOR_ENDINGS = _names("id text url comment comments note notes remark remarks confidence")
 
+# Exports of annotation platforms and forms.
+
+MTURK_NAMES = _names("hitid workerid")
+#: The columns that Label Studio adds to a task's data and answers.
+LABEL_STUDIO_NAMES = _names("id annotation_id annotator created_at updated_at lead_time agreement")
+RESPONDENT_NAMES = Role(
+    "respondents",
+    "responseid response_id respondent_id respondent participant_id participant prolific_pid prolific_id",
+    "name your_name username email email_address",
+    "id",
+    option="--rater-column",
+)
+#: The columns that forms add to the questions.
+FORM_NAMES = _names(
+    "timestamp startdate enddate start_date end_date recordeddate status ipaddress ip_address progress "
+    "duration duration_(in_seconds) finished recipientlastname recipientfirstname recipientemail "
+    "externalreference externaldatareference locationlatitude locationlongitude distributionchannel "
+    "userlanguage start_time completion_time last_modified_time collector_id first_name last_name "
+    "custom_data_1 score total_score total_points time_taken study_id session_id"
+)
+#: Words of a header that describe the work and not the item, that name who answered, and that name items.
+WORK_WORDS = _names(
+    "time timestamp duration seconds secs ms elapsed rt date started submitted created updated status "
+    "comment comments feedback note notes submit confidence age reward users"
+)
+BACKGROUND_WORDS = _names("age old gender sex consent native education proficiency country name")
+RESPONDENT_WORDS = _names("respondent participant worker prolific email responses")
+ITEM_WORDS = _names("q qid question item sentence sent text unit stimulus segment clip tweet")
+#: Words of a header that suggest the count of a label, and headers beside such counts that are no label's.
+COUNTED_WORDS = _names(
+    "count counts votes num positive negative neutral pos neg neu yes no entailment contradiction true false"
+)
+NO_COUNT_NAMES = _names("total sum n count votes raters annotators gold majority label # no. nr row")
+#: The values of a status column that mark work which was thrown out.
+DISCARDED_VALUES = _names("rejected discarded returned timed-out expired skipped cancelled draft")
+
 # The test set of a search for leaks, which may belong to any task.
 
 SEARCHED_TEXT_NAMES = Role(

@@ -1,5 +1,6 @@
 """Class labels: one on each line, a column of any table, an n-best list, or values in memory."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
@@ -52,6 +53,8 @@ class LabelParser:
     options: ReadOptions
     notices: Notices
     separator: str | None = None
+    #: Whether a cell that is a list is one label, as JSON text.
+    keep_lists: bool = False
 
     def in_memory(self, data: Any, name: str, side: Side) -> Labels:
         """The labels of a sequence, a DataFrame or a mapping of columns, which messages call ``name``."""
@@ -205,7 +208,7 @@ class LabelParser:
         return Labels(**{**common, "values": kind.merging(names, values.codes)})
 
     def _parse_cell(self, cell: str) -> str:
-        entries = list_entries(cell, several=self.separator is not None)
+        entries = list_entries(cell, several=self.separator is not None or self.keep_lists)
         if cell.startswith("```"):
             raise InputError("This is a Markdown code fence, not a label.", "Remove it.")
         if entries is not None:
@@ -214,6 +217,8 @@ class LabelParser:
                 raise scores_error(cell)
             if is_row or any(map(_is_nested, entries)):
                 raise InputError(f"{quoted(cell)} isn't a list of labels.", "Give the labels' names.")
+        if self.keep_lists and entries is not None:
+            return json.dumps(entries, ensure_ascii=False)
         if self.separator is not None and (entries is not None or not cell.startswith('{"')):
             return set_name(cell.split(self.separator) if entries is None else entries)
         if (entries is not None and len(entries) > 1) or (entries is None and cell.startswith('{"')):

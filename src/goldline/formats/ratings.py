@@ -6,6 +6,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from goldline.counts import Floats, Ints
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.columns import RATING_COLUMNS
-from goldline.formats.numerals import MAX_SCORE
+from goldline.formats.numerals import MAX_SCORE, is_number
 from goldline.formats.tables.table import Table
 from goldline.frozen import frozen
 from goldline.report import Notices
@@ -42,8 +43,9 @@ RULE = (
 
 # The columns of the headerless CSV that Appraise exports for WMT.
 _RATER, _SYSTEM, _ITEM, _KIND, _SOURCE, _TARGET, _SCORE, _DOC, _WHOLE_DOC = range(9)
-#: The widths without documents, with them, and with error spans too. The last column is the end time.
-_WIDTHS = (9, 11, 12)
+#: The widths without documents, with them, and with error spans too. The last column is the end time,
+#: unless the export was made with --batch-info, which adds the batch's number and the item's database id.
+_WIDTHS, _BATCH_COLUMNS = (9, 11, 12), 2
 _CHECKS = {"TGT": "", "BAD": DEGRADED, "CHK": REPEAT, "REF": None}
 _MARKS = re.compile(r"(#(bad|dup|incomplete))+$")
 
@@ -257,7 +259,16 @@ def _check_rows(table: Table, ratings: Ratings, rated: NDArray[np.bool_]) -> Non
 
 def is_appraise(table: Table) -> bool:
     """Whether a table has the columns of Appraise's export."""
-    return len(table.columns) in _WIDTHS and table.columns[_KIND][0] in _CHECKS
+    return table.width >= _WIDTHS[0] and table.columns[_KIND][0] in _CHECKS and _own_width(table) in _WIDTHS
+
+
+def _own_width(table: Table) -> int:
+    """The number of columns without those of --batch-info. At 11, a start time stands in for the document."""
+    if table.width == _WIDTHS[1]:
+        batched = all(is_number(table.columns[column][0]) for column in (_DOC, _WHOLE_DOC))
+    else:
+        batched = table.width > _WIDTHS[-1]
+    return table.width - _BATCH_COLUMNS * batched
 
 
 def from_appraise(table: Table, language_pair: str | None) -> tuple[Table, dict[str, int]]:
@@ -266,6 +277,7 @@ def from_appraise(table: Table, language_pair: str | None) -> tuple[Table, dict[
     The rows are those that WMT's organisers keep. Control and filler rows are counted as left out, but
     stay in the table for the attention checks.
     """
+    table = replace(table, headers=None, columns=table.columns[: _own_width(table)])
     dropped = dict.fromkeys(("control", "tutorial", FILLER, "document-level", "superseded"), 0)
     times = table.numbers(len(table.columns) - 1)
     latest: dict[tuple[str, ...], int] = {}

@@ -182,14 +182,16 @@ class Reader:
         side: Side = "gold",
         size: int = 0,
         separator: str | None = None,
+        keep_lists: bool = False,
     ) -> "Labels":
         """One class label for each item, or with a ``separator`` a set of labels.
 
-        Blank lines at the end of a file are no items, unless they make up the expected ``size``.
+        Blank lines at the end of a file are no items, unless they make up the expected ``size``. With
+        ``keep_lists``, a cell that is a list is one label, as JSON text.
         """
         from goldline.formats.labels import LabelParser
 
-        parser = LabelParser(self.options, self.notices, separator)
+        parser = LabelParser(self.options, self.notices, separator, keep_lists)
         if (file := self.file(data)) is None:
             return parser.in_memory(data, name, side)
         request = parser.request(file, side, size)

@@ -204,6 +204,10 @@ def newline_of(text: str) -> str:
     return "\r" if "\n" not in text and "\r" in text else "\n"
 
 
+#: The values of ``--input-format`` that say how annotators' labels are laid out, in a table of any format.
+SHAPES = ("raters-in-columns", "raters-in-rows", "counts")
+
+
 @frozen
 class ReadOptions:
     """The user's options for reading files. A column is given by its name, or by its number from 1."""

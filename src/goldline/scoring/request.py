@@ -18,7 +18,7 @@ from goldline.data import (
 )
 from goldline.errors import InputError
 from goldline.formats.side_files.partitions import Partition
-from goldline.formats.text_file import ReadOptions
+from goldline.formats.text_file import SHAPES, ReadOptions
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric
 from goldline.report import Report
@@ -58,6 +58,8 @@ class Request:
     previous_best: ReferenceScore | None
     human: ReferenceScore | None
     annotations: Sequence[Data]
+    #: A value of ``input_format`` that describes the table of annotations, and no other file.
+    annotation_shape: str | None
     candidates: Sequence[Data]
     best_of_systems: bool
     against: str | None
@@ -73,11 +75,13 @@ class Request:
         """Check every argument of ``score``, as far as that needs no file to be read."""
         task, gold = get_task(given["task"]), given["gold"]
         references = gold.parts if isinstance(gold, References) else (gold,)
+        shaped = given["input_format"] in SHAPES and given["annotations"] is not None
         request = cls(
             task=task,
             data=TaskData(references, given["source"], given["train"], given["train_source"]),
             settings=task.settings.from_keywords(given["settings"], task.name, "score"),
-            reading=read_options(given),
+            reading=read_options({**given, "input_format": None} if shaped else given),
+            annotation_shape=given["input_format"] if shaped else None,
             config=InferenceConfig(**{name: given[name] for name in _INFERENCE}),
             slice_against=optional_text(given["slice_against"]),
             metrics=names_of(given["metrics"] or ()),

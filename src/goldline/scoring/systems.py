@@ -63,7 +63,7 @@ def built_systems(
     if request.annotations:
         from goldline.human.agreement.human_score import human_score
 
-        entries.append(human_score(test, request.annotations, primary))
+        entries.append(human_score(test, request.annotations, primary, request.annotation_shape))
     if candidates := [output for data in request.candidates for output in test.read_candidates(data)]:
         entry = _oracle_among(test, "oracle", "of its candidates", candidates, primary, collector)
         entries = [

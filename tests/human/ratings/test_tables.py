@@ -131,6 +131,15 @@ def test_appraise_keeps_the_latest_real_rating_and_counts_the_rest(ratings):
     assert report["counts"] == {"ratings": 3, "raters": 1} | {f"dropped-{k}": n for k, n in dropped.items()}
 
 
+@pytest.mark.parametrize("documents", ["", "d1,False,", "d1,False,[],"])
+def test_appraise_batch_info_changes_nothing(ratings, documents):
+    rated = [("a", 0, 80, 9), ("a", 0, 20, 2), ("a", 1, 60, 3), ("b", 0, 30, 4), ("b", 1, 40, 5)]
+    rows = [f"x,{s},{i},TGT,eng,hin,{score},{documents}{time}.5,{time}.9" for s, i, score, time in rated]
+    plain, batched = ratings(rows).json, ratings([f"{row},1,{at}" for at, row in enumerate(rows)]).json
+    assert means(batched) == {"a": 70, "b": 35}
+    assert (batched["unit"], batched["comparisons"]) == (plain["unit"], plain["comparisons"])
+
+
 def test_language_pairs_are_never_pooled(ratings):
     rows = [*APPRAISE, appraise("a", 0, "TGT", 1, "d1", 10, "eng,isl")]
     assert "--language-pair" in ratings(rows).err

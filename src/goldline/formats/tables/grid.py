@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Self
@@ -22,6 +23,8 @@ HEAD = 50
 WRITTEN_BLANK = "\x1f"
 #: The first cell of a last row that sums up the others.
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
+#: The last headers of a batch file of Mechanical Turk, whose rows end before those columns.
+_UNWRITTEN = ["approve", "reject"]
 
 
 @frozen
@@ -160,6 +163,8 @@ def data_rows(source: TextFile, grid: Grid, start: int, headed: bool) -> tuple[l
     width = len(first)
     while width > (1 if headed else 2) and not first[width - 1] and not _is_used(grid, start, width - 1):
         width -= 1
+    if headed and [name.casefold() for name in first[max(0, width - 2) : width]] == _UNWRITTEN:
+        grid = _filled_out(grid, width - len(_UNWRITTEN), width)
     rows = np.arange(start + headed, len(grid))
     keep = np.ones(len(rows), dtype=bool)
     for at in np.flatnonzero(grid.widths[rows] != width).tolist():
@@ -185,6 +190,12 @@ def data_rows(source: TextFile, grid: Grid, start: int, headed: bool) -> tuple[l
     if headed and len(rows) and width > 1:
         _refuse_non_data_rows(source, first[:width], columns, grid.firsts[rows])
     return columns, rows
+
+
+def _filled_out(grid: Grid, least: int, width: int) -> Grid:
+    """The grid with empty cells added to the rows that have ``least`` cells, but fewer than ``width``."""
+    rows = [row + [""] * (width - len(row)) * (len(row) >= least) for row in map(grid.row, range(len(grid)))]
+    return replace(Grid.of_rows(rows, ()), firsts=grid.firsts, lasts=grid.lasts)
 
 
 def _is_used(grid: Grid, start: int, column: int) -> bool:

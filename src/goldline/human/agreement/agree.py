@@ -11,7 +11,7 @@ from goldline.details.agreement import AgreementBreakdown, AgreementDetails, Wri
 from goldline.errors import InputError, unknown_choice
 from goldline.files import write_file
 from goldline.formats.items import ItemKind
-from goldline.formats.text_file import ReadOptions
+from goldline.formats.text_file import SHAPES, ReadOptions
 from goldline.human.agreement import adjudication
 from goldline.human.agreement.adjudication import Votes
 from goldline.human.agreement.annotations import (
@@ -23,6 +23,7 @@ from goldline.human.agreement.annotations import (
     encode,
 )
 from goldline.human.agreement.entities import EntityAnnotations
+from goldline.human.agreement.label_sets import shown
 from goldline.human.agreement.reading import marks_entities, read_annotations
 from goldline.human.agreement.results import label_agreement
 from goldline.overwrites import guarded
@@ -78,13 +79,15 @@ def agree(
         In a table with a row for each rating, the column that says who rated. A column is given by its
         header, or by its number from 1.
     column
-        The column of the labels, in such a table or in each annotator's file.
+        The column of the labels, in such a table or in each annotator's file. With a row for each
+        annotator, the items' columns, where ``*`` stands for any text.
     text_column
         The column of the items' texts.
     id_column
         The column of the items' ids.
     input_format
-        The files' format, such as ``"csv"`` or ``"conll"``. By default it is detected.
+        The files' format, such as ``"csv"`` or ``"conll"``. By default it is detected. For one table,
+        ``"raters-in-columns"``, ``"raters-in-rows"`` or ``"counts"`` says how it is laid out.
     encoding
         The files' text encoding, if it is neither UTF-8 nor given by a byte order mark.
     disputes
@@ -127,11 +130,13 @@ def agree(
     disputes, majority = _output_path(disputes, "disputes"), _output_path(majority, "majority")
     adjudication.check_outputs([path for path in (disputes, majority) if path is not None])
     names = [None if name is None else str(name) for name in (column, text_column, id_column, rater_column)]
-    reading = ReadOptions(names[0], names[1], names[2], input_format, encoding)
-    layout = Layout(reading, names[3], list(map(str, as_list(annotators, "annotators"))), kind)
+    shape = input_format if input_format in SHAPES else None
+    reading = ReadOptions(names[0], names[1], names[2], None if shape else input_format, encoding)
+    layout = Layout(reading, names[3], list(map(str, as_list(annotators, "annotators"))), kind, shape=shape)
     loaded = read_annotations(annotations, layout, notices)
     study = encode(loaded, scale, () if loaded.selected else layout.annotators, notices)
     check_overlap(study)
+    study = replace(study, labels=list(map(shown, study.labels)))
     entities = None
     if loaded.sentences is not None:
         entities = EntityAnnotations.of(loaded.sentences) if marks_entities(loaded.sentences, kind) else None

@@ -36,7 +36,7 @@ class Layout:
     """The user's options for reading annotations, for where their layout can't be detected.
 
     ``kind`` is the kind of item of the task, if one was named. With a ``separator``, an annotator's file
-    gives each item a set of labels.
+    gives each item a set of labels. ``shape`` is one of ``SHAPES``, if the user named one.
     """
 
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -44,6 +44,7 @@ class Layout:
     annotators: Sequence[str] = ()
     kind: ItemKind | None = None
     separator: str | None = None
+    shape: str | None = None
 
 
 @frozen
@@ -77,6 +78,8 @@ class Annotations:
     ignored: Sequence[str] = ()
     #: Whether the reader has kept only the annotators asked for.
     selected: bool = False
+    #: Whether the data doesn't say who gave which label, so that the raters only number an item's ratings.
+    anonymous: bool = False
 
 
 @frozen

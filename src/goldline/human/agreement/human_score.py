@@ -1,6 +1,7 @@
 """The human score in a score report, computed from several annotators' answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from goldline.human.agreement.annotations import (
     check_overlap,
     encode,
 )
+from goldline.human.agreement.label_sets import EMPTY_SET
 from goldline.human.agreement.pairwise import AnswerPairs
 from goldline.human.agreement.reading import read_annotations
 from goldline.metrics.base import Metric, column_labels
@@ -29,7 +31,9 @@ from goldline.text.labels import coded_labels, label_names
 _NEED_SOURCES = ("comet",)
 
 
-def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: Metric) -> SystemEntry:
+def human_score(
+    test: TestSet[Any], annotations: Sequence[Data], primary: Metric, shape: str | None = None
+) -> SystemEntry:
     """Score each annotator against each other one, or against the gold data if there is only one.
 
     If the annotated items aren't the test items, the result is a quoted score on the ``primary`` metric,
@@ -37,7 +41,9 @@ def human_score(test: TestSet[Any], annotations: Sequence[Data], primary: Metric
     """
     notices = test.notices
     try:
-        loaded = read_annotations(_as_input(annotations), _layout(test, len(annotations)), notices)
+        loaded = read_annotations(
+            _as_input(annotations), replace(_layout(test, len(annotations)), shape=shape), notices
+        )
     except OneAnnotatorError:
         definition = "One annotator against the gold data, which flatters if it was made from their work."
         return SystemEntry("human", "human", definition, (test.read_output("human", annotations[0]),))
@@ -93,7 +99,8 @@ def _layout(test: TestSet[Any], files: int) -> Layout:
 def _answer_pairs(test: TestSet[Any], study: Study) -> AnswerPairs:
     if study.annotations.sentences is not None:
         return AnswerPairs.of_complete(list(study.annotations.sentences.layers.values()))
-    return AnswerPairs.of_labels(study, test.from_annotations(study.labels))
+    labels = ["" if name == EMPTY_SET and test.label_separator else name for name in study.labels]
+    return AnswerPairs.of_labels(study, test.from_annotations(labels))
 
 
 def _check_labels(test: TestSet[Any], pairs: AnswerPairs, notices: Notices) -> None:
@@ -126,7 +133,9 @@ def _test_indices(test: TestSet[Any], loaded: Annotations) -> Ints | None:
         if ids is None or items.ids is None:
             return _match_by_key(texts, items.texts)
     if ids is not None and items.ids is not None:
-        return _match_by_key(ids, items.ids)
+        by_id = _match_by_key(ids, items.ids)
+        # A platform gives the items ids of its own.
+        return _match_by_key(texts, items.texts) if by_id is None and texts and items.texts else by_id
     return np.arange(size) if size == len(items) else None
 
 

@@ -1,7 +1,7 @@
 """Reads annotations of labels, tags or texts, from one table or from a file for each annotator."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from goldline.human.agreement.annotations import (
     single_rater,
 )
 from goldline.human.agreement.annotators import in_common, one_for_each
+from goldline.human.agreement.label_sets import with_sets_unordered
 from goldline.human.agreement.tables import (
     KNOWN_HEADERS,
     annotations_in_table,
@@ -43,6 +44,13 @@ from goldline.text.spans import Chunks, read_chunks
 
 def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations:
     """Read annotations in any of the forms that ``goldline.agree`` takes."""
+    annotations = _read(data, layout, notices)
+    if annotations.sentences is not None or layout.kind == "texts":
+        return annotations
+    return with_sets_unordered(annotations, notices)
+
+
+def _read(data: Any, layout: Layout, notices: Notices) -> Annotations:
     if isinstance(data, Iterator):
         data = list(data)
     elif isinstance(data, Mapping):
@@ -58,13 +66,15 @@ def read_annotations(data: Any, layout: Layout, notices: Notices) -> Annotations
         ):
             layout = replace(layout, annotators=layout.annotators or table.headers or ())
         return annotations_in_table(table, layout, notices)
+    if layout.shape is not None and (len(given) > 1 or layout.kind not in (None, "labels")):
+        raise InputError(f"--input-format {layout.shape} describes one table of labels.", "Leave it out.")
     if layout.kind == "texts":
         return _read_texts(given, reader)
     loaded = {name: reader.file(entry, folder=True) or entry for name, entry in given.items()}
     files = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
     if layout.kind is None and files and detect(Request(files[0], "annotations", layout.reading)).has_times:
         return _read_texts(loaded, reader)
-    tagged = _holds_tags(next(iter(loaded.values())), layout)
+    tagged = layout.shape is None and _holds_tags(next(iter(loaded.values())), layout)
     whole, loaded = loaded, one_for_each(loaded, layout)
     if tagged:
         annotations = _read_tags(loaded, layout, reader, in_part=len(loaded) > len(whole))
@@ -84,7 +94,8 @@ def _by_annotator(data: Any, layout: Layout) -> dict[str, Any] | None:
     if isinstance(data, Mapping):
         if not data:
             raise InputError("There are no annotators.", "Pass a dict from each one's name to their labels.")
-        flat = all(isinstance(entry, list) and not _is_nested(entry) for entry in data.values())
+        lists = layout.kind == "labels"  # Then an item's list is its set of labels, and no sentence.
+        flat = all(isinstance(entry, list) and (lists or not _is_nested(entry)) for entry in data.values())
         return None if flat and layout.kind in (None, "labels") else dict(data)
     entries = as_list(data, "annotations")
     if entries and all(isinstance(entry, Mapping) for entry in entries):
@@ -123,7 +134,9 @@ def _annotator_names(paths: Sequence[Path]) -> list[str]:
 
 
 def _is_nested(entries: list[Any]) -> bool:
-    return any(isinstance(entry, Iterable) and not isinstance(entry, str | bytes) for entry in entries[:100])
+    return any(
+        isinstance(entry, Iterable) and not isinstance(entry, str | bytes | Set) for entry in entries[:100]
+    )
 
 
 def _holds_tags(first: Any, layout: Layout) -> bool:
@@ -221,7 +234,7 @@ def _in_one_scheme(chunks: Mapping[str, Chunks], notices: Notices) -> Mapping[st
 def _read_labels(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> Annotations:
     first, notices = next(iter(loaded.values())), reader.notices
     if len(loaded) == 1:
-        if isinstance(first, TextFile) and _is_table(first, layout):
+        if isinstance(first, TextFile) and (layout.shape or _is_table(first, layout)):
             table = parse_table(first, layout, notices)
             reader.inputs.append(table.as_input("annotations"))
             return annotations_in_table(table, layout, notices)
@@ -229,11 +242,20 @@ def _read_labels(loaded: Mapping[str, Any], layout: Layout, reader: Reader) -> A
     tables = [_long_table(entry, layout) for entry in loaded.values()]
     if all(tables):
         reader.inputs.extend(table.as_input("annotations") for table in tables if table)
-        return _join_by_id(read_long([table for table in tables if table], layout), notices)
+        return _join_by_id(read_long([table for table in tables if table], layout, notices), notices)
 
     def read(size: int) -> dict[str, Items[str]]:
+        try:
+            return {
+                name: _read_annotator(reader, name, entry, size, layout.separator)
+                for name, entry in loaded.items()
+            }
+        except InputError:
+            if layout.separator or not all(isinstance(entry, TextFile) for entry in loaded.values()):
+                raise
+        # The files may hold sets of labels. Any other fault is met again.
         return {
-            name: _read_annotator(reader, name, entry, size, layout.separator)
+            name: reader.labels(entry, name, side="train", size=size, keep_lists=True)
             for name, entry in loaded.items()
         }
 

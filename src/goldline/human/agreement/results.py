@@ -107,7 +107,7 @@ def label_agreement(
         effect = "the intervals are wide and rough" if unit.count > 1 else "there can be no interval"
         notices.add("few-units", f"With {plural(unit.count, unit.noun)} to compare, {effect}.")
     scores = _scores(reported, coefficients, units, config)
-    kappa = "cohen" if len(study.annotators) == 2 else "fleiss"
+    kappa = "cohen" if len(study.annotators) == 2 and not study.annotations.anonymous else "fleiss"
     metrics = {
         name: MetricInfo(
             _SCORES[name][1].format(chance=kappa, level=level),
@@ -118,7 +118,7 @@ def label_agreement(
         for name, score in scores.items()
     }
     pairs = [] if coefficients.pairs is None else _pair_rows(study, coefficients.pairs, pair_f1)
-    annotators = _annotator_rows(study, coefficients.pairs, level)
+    annotators = [] if study.annotations.anonymous else _annotator_rows(study, coefficients.pairs, level)
     continuous = level != "nominal" and len(study.labels) > MAX_SCALE_POINTS
     details: AgreementBreakdown = {
         "headline": kappa if level == "nominal" else "alpha",
@@ -137,12 +137,13 @@ def label_agreement(
 
 def _compute_coefficients(study: Study, level: str, notices: Notices) -> _Coefficients:
     data = study.data
-    distances = list(_COHEN_NAMES)[: 1 if level == "nominal" else None]
-    pairs = cohen(data, distances) if pair_count(data) <= MAX_PAIRS else None
+    known = not study.annotations.anonymous  # Cohen's kappa needs to know who gave which label.
+    distances = list(_COHEN_NAMES)[: 1 if level == "nominal" else None] if known else []
+    pairs = cohen(data, distances) if known and pair_count(data) <= MAX_PAIRS else None
     agreed, by_chance = agreement.raw(data), agreement.chance(data)
     by_name = {
         "raw": agreed,
-        "chance": cohen_chance(data) if len(study.annotators) == 2 else by_chance,
+        "chance": cohen_chance(data) if known and len(study.annotators) == 2 else by_chance,
         **{_COHEN_NAMES[distance]: pairs.means[distance] if pairs else None for distance in distances},
         "fleiss": agreement.fleiss(data, agreed, by_chance),
         "alpha": agreement.alpha(data, level),
@@ -163,14 +164,14 @@ def _warn_of_undefined(
     study: Study, by_name: dict[str, Disagreement | None], pairs: Pairs | None, notices: Notices
 ) -> None:
     undefined = [name for name, coefficient in by_name.items() if coefficient is None]
-    if pairs is None:
+    if pairs is None and not study.annotations.anonymous:
         undefined = [name for name in undefined if name not in _COHEN_NAMES.values()]
         notices.add(
             "undefined-score",
             f"Cohen's kappa is left out: it would compare {pair_count(study.data):,} pairs of ratings, and "
             f"the limit is {MAX_PAIRS:,}. Choose fewer annotators with --annotators.",
         )
-    elif by_name["cohen"] is not None and (dropped := int(np.isnan(pairs.kappas["nominal"]).sum())):
+    elif pairs and by_name["cohen"] is not None and (dropped := int(np.isnan(pairs.kappas["nominal"]).sum())):
         notices.add(
             "undefined-score",
             f"The mean of Cohen's kappas leaves out {plural(dropped, 'pair')} of annotators who both gave "

@@ -21,12 +21,15 @@ from goldline.formats.columns import (
     ANNOTATOR_NAMES,
     DOCUMENT_NAMES,
     DOCUMENT_PART_NAMES,
+    FORM_NAMES,
+    MTURK_NAMES,
     NO_ANNOTATOR_ENDINGS,
     NO_ANNOTATOR_WORDS,
     PERSON_WORDS,
     RATING_COLUMNS,
     RATING_KIND_NAMES,
     TEXT_NAMES,
+    count_named,
     folded,
 )
 from goldline.formats.numerals import is_number
@@ -39,6 +42,10 @@ from goldline.human.agreement.annotations import (
     RatingColumn,
     single_rater,
 )
+from goldline.human.agreement.exports import as_long, is_export
+from goldline.human.agreement.metadata import check_long, check_wide, holds_time_stamps
+from goldline.human.agreement.surveys import is_survey, read_responses
+from goldline.human.agreement.votes import read_counts
 from goldline.report import Notices
 from goldline.text.labels import Coded, canonical_label
 
@@ -54,7 +61,8 @@ _MANY_VALUES = 20
 #: while more than the second fraction do in the other columns.
 _SUSPECT_SHARE, _USUAL_SHARE = 0.5, 0.8
 _CURE = (
-    "Name the annotators' columns with --annotators, or for a row a rating use --rater-column and --column."
+    "Name the annotators' columns with --annotators. For a row a rating use --rater-column and --column, and "
+    "for a row an annotator --input-format raters-in-rows."
 )
 
 
@@ -63,6 +71,27 @@ def parse_table(file: TextFile, layout: Layout, notices: Notices) -> Table:
 
     Annotators can have any name, so a first row also counts as a header if none of its cells recurs below.
     """
+    return _without_r_missing(file, _with_header(file, layout, notices), notices)
+
+
+def _without_r_missing(file: TextFile, table: Table, notices: Notices) -> Table:
+    """The table with NA as a blank, if R wrote it: R quotes every text, and leaves a missing value bare."""
+    if table.format not in ("csv", "tsv") or not table.headers or not any("NA" in c for c in table.columns):
+        return table
+    words = {cell for cells in table.columns for cell in cells[:50] if cell.isalpha()} - {
+        "NA",
+        "TRUE",
+        "FALSE",
+    }
+    if not words or '"NA"' in file.text or not all(f'"{word}"' in file.text for word in words):
+        return table
+    notices.add("missing-ratings", f"In {file.name}, NA without quotes is read as a missing rating, as in R.")
+    return replace(
+        table, columns=[["" if cell == "NA" else cell for cell in cells] for cells in table.columns]
+    )
+
+
+def _with_header(file: TextFile, layout: Layout, notices: Notices) -> Table:
     named = (*layout.annotators, layout.rater_column or "", layout.reading.id_column or "")
     known = KNOWN_HEADERS.union(folded(name) for name in named if name and not name.isdecimal())
     table = read_table(file, input_format=layout.reading.input_format, known=known)
@@ -70,7 +99,11 @@ def parse_table(file: TextFile, layout: Layout, notices: Notices) -> Table:
         return table
     first = [canonical_label(column[0]) for column in table.columns if column[0]]
     below = {canonical_label(cell) for column in table.columns for cell in set(column[1:])} - {""}
-    if below and below.isdisjoint(first) and not (all(map(is_number, first)) and all(map(is_number, below))):
+    stamped = any(holds_time_stamps(c[1:]) and c[0] and not holds_time_stamps(c[:1]) for c in table.columns)
+    # Labels and items may be numbered, above a corner that is blank.
+    cornered = layout.shape is not None and not table.columns[0][0] and all(table.columns[0][1:])
+    unlike = below and below.isdisjoint(first) and not all(map(is_number, [*first, *below]))
+    if unlike or stamped or cornered or count_named(first, FORM_NAMES | MTURK_NAMES) > 1:
         return read_table(file, input_format=layout.reading.input_format, header=True)
     notices.add("no-header", f"{file.name} seems to have no header row, so its first row counts as an item.")
     return table
@@ -78,7 +111,9 @@ def parse_table(file: TextFile, layout: Layout, notices: Notices) -> Table:
 
 def is_long(table: Table, layout: Layout) -> bool:
     """Whether a table has a row for each rating, as 'item,judge,label' does and 'judge,coder' doesn't."""
-    if layout.rater_column is not None:
+    if layout.shape is not None:
+        return False
+    if layout.rater_column is not None or is_export(table):
         return True
     labelled = layout.reading.column is not None or table.find(ANNOTATION_NAMES)
     return bool(table.find(ANNOTATOR_NAMES) and labelled)
@@ -86,16 +121,29 @@ def is_long(table: Table, layout: Layout) -> bool:
 
 def annotations_in_table(table: Table, layout: Layout, notices: Notices) -> Annotations:
     """The annotations in one table, whatever its layout."""
-    if is_long(table, layout):
-        return read_long([table], layout)[0]
+    if layout.shape == "raters-in-rows":
+        return read_responses(table, layout, notices)
     item, text = _item_column(table, layout), _text_column(table, layout)
+    if layout.shape == "counts":
+        return read_counts(table, layout.annotators, item, text)
+    long, named_columns = is_long(table, layout), set(layout.annotators) & set(table.column_names)
+    if (long and (item, text) != (None, None)) or is_export(table):
+        return read_long([table], layout, notices)[0]
+    if layout.shape is None and not named_columns and layout.reading.id_column is None and is_survey(table):
+        return read_responses(table, layout, notices)
+    return read_long([table], layout, notices)[0] if long else _read_wide(table, layout, item, text, notices)
+
+
+def _read_wide(
+    table: Table, layout: Layout, item: int | None, text: int | None, notices: Notices
+) -> Annotations:
     if layout.reading.column is not None:
         raise InputError(
             "--column names the labels of a table with a row a rating, and no column names the raters.",
             "Add --rater-column, or name a column for each annotator with --annotators.",
             file=table.name,
         )
-    if item is None and text is None and _has_row_per_rater(table):
+    if item is None and text is None and layout.shape is None and _has_row_per_rater(table):
         items = range(1, len(table.columns))
         columns = [_rating_column(table, np.full(len(table), at - 1), 0, at) for at in items]
         return Annotations(columns, len(items), [_column_name(table, at) for at in items])
@@ -105,6 +153,11 @@ def annotations_in_table(table: Table, layout: Layout, notices: Notices) -> Anno
     else:
         named = (item, text)
         chosen, item, text = _annotator_columns(table, layout.annotators, item, text, notices)
+        if layout.shape is None and not layout.annotators:
+            has_items = text is not None or (
+                named[0] is not None and folded(table.column_names[named[0]]) != "id"
+            )
+            check_wide(table, chosen, notices, has_items=has_items)
         columns = [
             RatingColumn(
                 rows, single_rater(_column_name(table, at), len(table)), _labels(table, at), table.error
@@ -289,12 +342,15 @@ def _check_shared_labels(table: Table, values: dict[int, Counter[str]], notices:
         )
 
 
-def read_long(tables: Sequence[Table], layout: Layout) -> list[Annotations]:
+def read_long(tables: Sequence[Table], options: Layout, notices: Notices) -> list[Annotations]:
     """The annotations in long tables. Those with the same header identify items by the same columns."""
-    asked, annotations = layout.reading.id_column is not None, []
+    asked, annotations = options.reading.id_column is not None, []
+    plain = [as_long(table, options, notices) for table in tables]
+    tables = [table for table, _ in plain]
     qualifying: dict[tuple[str, ...], list[int]] = {}
-    for table in tables:
+    for table, layout in plain:
         key, rater, label = _long_columns(table, layout)
+        check_long(table, key, rater, label, notices, asked=layout.reading.column is not None)
         if (header := tuple(table.headers or ())) not in qualifying:
             same_header = [other for other in tables if header and other.headers == table.headers]
             combined = _concatenated(same_header) if len(same_header) > 1 else table

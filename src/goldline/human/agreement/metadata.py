@@ -1,0 +1,167 @@
+"""What a table of annotations holds beside the answers, and the signs that it may have been misread."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from goldline.data import pick
+from goldline.errors import InputError, listing, quoted
+from goldline.formats.columns import (
+    COUNTED_WORDS,
+    DISCARDED_VALUES,
+    ITEM_WORDS,
+    LABEL_WORDS,
+    PERSON_WORDS,
+    RESPONDENT_WORDS,
+    WORK_WORDS,
+)
+from goldline.formats.tables.table import Table
+from goldline.report import Notices
+
+#: A date and a time of day, in the order and with the separators of any locale.
+_TIME_STAMP = re.compile(r"\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}\D{1,8}\d\d?[:.]\d\d")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
+#: How many cells at the top of a column show what it holds.
+_SAMPLE = 20
+#: A table with at least this many annotators, and with fewer items, may be the other way round.
+_MANY_COLUMNS = 5
+#: With at least this many rows, sums that vary little are a sign of counts even if they aren't all equal.
+_MANY_ROWS = 8
+_SETTLE = "--input-format raters-in-columns confirms this reading."
+
+
+def words_of(header: str) -> list[str]:
+    """A header's words in lower case, without its numbers: 'WorkerId2' gives 'worker' and 'id'."""
+    return [word.casefold() for word in _WORD.findall(header)]
+
+
+def describes_work(header: str) -> bool:
+    """Whether a short header names something beside the answer, such as a duration or a comment."""
+    words = words_of(header)
+    return len(words) <= 4 and not WORK_WORDS.isdisjoint(words)
+
+
+def holds_time_stamps(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells[:_SAMPLE] if cell]
+    return 2 * sum(_TIME_STAMP.match(cell) is not None for cell in filled) > len(filled)
+
+
+def name_annotators(headers: Sequence[str]) -> bool:
+    """Whether most headers are like 'rater 1' or 'label_b'."""
+    usual = PERSON_WORDS | {"ann", "label", "rating", "annotation", "observer", "expert", "r", "a"}
+    short = (words for words in map(words_of, headers) if len(words) <= 3)
+    return 2 * sum(bool(words) and words[0] in usual for words in short) > len(headers)
+
+
+def name_items(headers: Sequence[str]) -> bool:
+    """Whether most headers are questions, or are numbered like 'Q1' or 'item 2'."""
+
+    def is_item(header: str) -> bool:
+        words = words_of(header)
+        numbered = bool(words) and words[0] in ITEM_WORDS and any(map(str.isdecimal, header))
+        long = len(header.split()) > 3 and (PERSON_WORDS | LABEL_WORDS).isdisjoint(words)
+        return numbered or long or any(mark in header for mark in "?？؟[")
+
+    return 2 * sum(map(is_item, headers)) > len(headers) and not name_annotators(headers)
+
+
+def headers_matching(pattern: str, headers: Iterable[str]) -> list[str]:
+    """The headers that equal the pattern, in any case. A star in it stands for any text."""
+    literal = re.sub(r"[\[?]", r"[\g<0>]", pattern.casefold())
+    return [header for header in headers if fnmatchcase(header.casefold(), literal)]
+
+
+def rows_of(table: Table, rows: Sequence[int]) -> Table:
+    """The table with only some of its rows."""
+    if not rows:
+        raise InputError("No row with answers is left.", "Export the finished work.", file=table.name)
+    columns = [pick(cells, rows) for cells in table.columns]
+    return replace(table, columns=columns, lines=pick(table.lines, rows), last_lines=None)
+
+
+def check_wide(table: Table, chosen: Sequence[int], notices: Notices, *, has_items: bool) -> None:
+    """Warn if the ``chosen`` columns, read as one annotator each, may be something else.
+
+    ``has_items`` says that a header shows the rows to be items.
+    """
+    headers = [table.column_names[at] for at in chosen]
+    others = [at for at in range(table.width) if at not in chosen]
+    lead = f"Each of the columns {listing(map(quoted, headers), 3)} of {table.name} was read as an annotator"
+    if strays := [table.title(at) for at in chosen if _is_metadata(table, at)]:
+        notices.add(
+            "ambiguous-format",
+            f"Column {listing(strays)} of {table.name} counts as an annotator, though it may describe the "
+            "work. Name the annotators' columns with --annotators, or for a row a rating use --rater-column "
+            "and --column.",
+        )
+    if name_annotators(headers):
+        return
+    people = [at for at in others if not RESPONDENT_WORDS.isdisjoint(words_of(table.column_names[at]))]
+    stamped = any(holds_time_stamps(table.columns[at]) for at in others)
+    wide = len(chosen) >= _MANY_COLUMNS and len(chosen) > len(table)
+    if _may_be_counts(headers, pick(table.columns, chosen)):
+        notices.add(
+            "ambiguous-format",
+            f"{lead}, but they look like the number of votes for each label. If so, add --input-format "
+            f"counts; {_SETTLE}",
+        )
+    elif people or name_items(headers) or ((stamped or wide) and not has_items):
+        notices.add(
+            "ambiguous-format",
+            f"{lead}, but each row may be one. If the columns are items, add --input-format raters-in-rows; "
+            f"for a row a rating, use --rater-column and --column; {_SETTLE}",
+        )
+
+
+def _is_metadata(table: Table, column: int) -> bool:
+    header = table.column_names[column]
+    return holds_time_stamps(table.columns[column]) or (
+        describes_work(header) and not name_annotators([header])
+    )
+
+
+def _may_be_counts(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
+    """Whether columns of whole numbers share out a total, where ratings would rise and fall together."""
+    values = set[str]().union(*columns)
+    if not all(len(value) < 7 and (value.removesuffix(".0") or "0").isdecimal() for value in values):
+        return False
+    if 2 * sum(not COUNTED_WORDS.isdisjoint(words_of(header)) for header in headers) > len(headers):
+        return True
+    counts = np.array([[float(cell or 0) for cell in cells] for cells in columns])
+    totals, apart = counts.sum(axis=0), counts.var(axis=1).sum()
+    if counts.min() > 0 and (np.sort(counts, axis=0) == np.sort(counts[:, :1], axis=0)).all():
+        return False  # Each row is a ranking.
+    allowed = 0.4 * apart if len(totals) >= _MANY_ROWS and counts.min() == 0 else 0
+    return bool(len(totals) > 2 and apart > 0 and totals.max() > 1 and totals.var() <= allowed)
+
+
+def check_long(table: Table, key: int, rater: int, label: int, notices: Notices, *, asked: bool) -> None:
+    """Warn of discarded work in a long table, and of labels that may be the items' own."""
+    others = [at for at in range(table.width) if at not in (key, rater, label)]
+    for at in others:
+        if "status" in words_of(table.column_names[at]):
+            found = sorted(cell for cell in set(table.columns[at]) if cell.casefold() in DISCARDED_VALUES)
+            if found:
+                notices.add(
+                    "ambiguous-format",
+                    f"The rows of {table.name} whose {table.title(at)} is {listing(map(quoted, found))} "
+                    "count like the others. Remove them if they aren't to count.",
+                )
+    if asked:
+        return
+    items = table.columns[key]
+
+    def varies(column: int, within: Sequence[str]) -> bool:
+        return len(set(zip(within, table.columns[column], strict=True))) > len(set(within))
+
+    if others and not varies(label, items):
+        labels = set(table.columns[label])
+        if rivals := [at for at in others if not labels.isdisjoint(table.columns[at]) and varies(at, items)]:
+            notices.add(
+                "ambiguous-format",
+                f"The labels were read from {table.title(label)} in {table.name}, where all raters agree, "
+                f"but they differ in {listing(map(table.title, rivals))}. Name their answers with --column.",
+            )
