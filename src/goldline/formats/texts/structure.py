@@ -31,6 +31,7 @@ _TAG = (
     r"""<(?:/(?!s>)[A-Za-z][\w:.-]*>|[A-Za-z][\w:.-]*(?: +[\w:-]+ ?=| ?/>)|br>|[?!](?:xml|DOC|doc|--|\[))"""
 )
 _DIGITS = "0 1 2 3 4 5 6 7 8 9"
+_DECIMALS = ".0 .1 .2 .3 .4 .5 .6 .7 .8 .9"
 _SIGNS = (
     Sign(
         "is markup",
@@ -80,9 +81,11 @@ _SIGNS = (
         _RARE,
         ": | = [",
         r"\W?\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T_]\d\d?:\d\d(?::\d\d|.{0,4} - )|[IWE]\d{4} \d\d:|.*\d%\|"
-        r"|\S+\.py:\d|Traceback \(|\w+(?:Warning|Error): |\[\d+/\d+\] "
+        r"|\S+\.py:\d|Traceback \(|\w+(?:Warning|Error): |\[\d+/\d+\] |Using device"
         r"|\[?(?:INFO|DEBUG|WARN|WARNING|ERROR)(?:\]|:\S| +[\[|-])|.*\b(?:BLEU|chrF|WER)\S* ?[=:] ?\d",
     ),
+    Sign("is a command", _RARE, "$", r"\$ \w.* -"),
+    Sign("is a page's number", _RARE, "Page", r"\W*Page \d+(?: of \d+)?\W*$"),
     Sign("has fields between '|||'", _MANY, "|||", r".*\|\|\|", cells=True),
     Sign("is a row of a drawn table", _RARE, "| │", r"[|│] .* [|│]$|\|.*\|.*\|$"),
     Sign(
@@ -91,8 +94,8 @@ _SIGNS = (
     Sign(
         "is a heading or a comment",
         _RARE,
-        "# // /* ; % =",
-        r"(?:#+|#[.:,~]|//|/\*|;;?|%+) \S|#!/|#\w+ ?=\S|==+\w.*==$",
+        "# // /* ; % = :",
+        r"(?:#+|#[.:,~]|//|/\*|;;?|%+) \S|#[!+]\S|=+ \w|[a-z_]+: ?[|>]?$|#\w+ ?=\S|==+\w.*==$",
     ),
     Sign(
         "opens with the name of a field",
@@ -112,15 +115,25 @@ _SIGNS = (
     Sign("sets keys to values", _MANY, ":", r".* \d+:[\d.]+ \d+:\d"),
     Sign("has fields between tabs", _SOME, "\t", r".*\t"),
     Sign("has columns that spaces line up", _MANY, "   ", r".*[^\s.!?] {3,}\S"),
-    Sign("has fields of numbers", _MANY, ".", r"(?:.*[\s,;(\[])?-?\d+\.\d+s?(?:[\s,;]+|-| -+>? )-?\d+\.\d"),
+    Sign(
+        "has fields of numbers",
+        _MANY,
+        _DECIMALS,
+        r"(?:.*[\s,;(\[])?-?\d+\.\d+s?(?:[\s,;]+|-| -+>? )-?\d+\.\d",
+    ),
     Sign(
         "opens or ends with a score",
         _MOST,
-        ".",
+        _DECIMALS,
         r"[\[(]?-?\d+\.\d+[\])]?\s+\S|.*\S[\s,;:]+[\[(]?-?\d+\.\d+[\])%]*$",
     ),
     Sign("has numbers and no words", _MANY, _DIGITS, r"(?=.*\d)[\d\W]+$", labels=False),
-    Sign("names a file", _MANY, ".", r".*\w\.(?:wav|mp3|flac|ogg|sph|mp4|png|jpe?g|txt)\b(?<!\.$)"),
+    Sign(
+        "names a file",
+        _MANY,
+        ".wav .mp .flac .ogg .sph .png .jp .txt",
+        r".*\w\.(?:wav|mp3|flac|ogg|sph|mp4|png|jpe?g|txt)\b(?<!\.$)",
+    ),
     Sign("has a tag on each word", _MANY, "/ _ |", r"(?:\S+[/_|][A-Z][A-Z$-]*(?: |$)){2}|(?:\S+\|\S+ ){3}"),
     Sign("has marked spans", _MANY, "[ {", r".*(?:\[[\w:.-]+ ?: [^\]]+\]|\[[A-Z]+:[A-Z]|\]\{)", labels=False),
     Sign(
@@ -153,11 +166,12 @@ _SEPARATORS = (
     ",",
 )
 #: A speaker or a key before a colon, or a first word that has a mark or a digit in it.
-_NAME = re.compile(r"(?:[^\s:：,.!?]{1,24} ){0,3}[^\s:：,!?]{1,24}(?::(?=\s|$)|：)")
+_NAME = r"(?:[^\s:：,.!?]{1,24} ){0,3}[^\s:：,!?]{1,24}(?::(?=\s|$)|：)"
 # Letters beside marks aren't enough: tweets open so, and some spellings use + $ < > and | as letters.
-_MARKED = re.compile(r"[-<>|\\/=_#*%$^~+•:!@]+$|[\[({].*[\])}]|[^\w@#]*\d|[^\W\d]+[-_.:=#]\S*\d|\w+[=>)\]]$")
+_MARKED = r"[-<>|\\/=_#*%$^~+•:!@]+$|[\[({].*[\])}]|[^\w@#]*\d|[^\W\d]+[-_.:=#]\S*\d|\w+[=>)\]]$|[ivx]+\.$"
 #: A word that a program wrote. Addresses, hashtags and tokens in angle brackets are ordinary.
-_CODE = re.compile(r"^(?![#@<]|http)(?:.*(?:__|\w=|[^\W\d][-_:]\d|\d[_:]\d)|[\[({].*[\])}]$|[\[\]{}()]$)")
+_CODE = r"^(?![#@<]|http)(?:.*(?:__|\w=|[^\W\d][-_:]\d|\d[_:]\d)|[\[({].*[\])}]$|[\[\]{}()]$)"
+_USUAL_MARKS = r"(?<!\S)[@#][^\W\d]|^[^|]*\|$|(?i:</?s>|<unk>|[<\[](?:noise|eos|sil)[>\]])"
 _NOISES = ("[music]", "[applause]", "[laughter]", "[noise]", "[silence]", "[inaudible]")
 
 
@@ -170,22 +184,28 @@ def find_structure(lines: Sequence[str], *, labels: bool, cells: bool) -> Findin
 def _findings(filled: Sequence[tuple[int, str]], labels: bool, cells: bool) -> Iterator[Finding]:
     text = "\n".join(line for _, line in filled)
     edges = {at for at, _ in (*filled[:_EDGE], *filled[-_EDGE:])}
-    ends = "\n".join(line for at, line in filled if at in edges)
+    characters = set(text)
     for sign in _SIGNS:
         if (labels and not sign.labels) or (cells and not sign.cells):
             continue
         needs, rare = sign.needs.split(" ") if sign.needs.strip() else [sign.needs], sign.share == _RARE
         least = max(min(2, len(filled)), sign.share * len(filled))
-        if sum(map(text.count, needs)) < least and not (rare and any(mark in ends for mark in needs)):
+        if not (needs := [mark for mark in needs if mark[0] in characters and mark in text]):
+            continue
+        having = {at: line for mark in needs for at, line in filled if mark in line}
+        if len(having) < least and not (rare and not edges.isdisjoint(having)):
             continue
         match = re.compile(sign.pattern).match
-        hits = [at for at, line in filled if match(line)]
+        hits = sorted(at for at, line in having.items() if match(line))
         if len(hits) >= least or (rare and not edges.isdisjoint(hits)):
             yield hits[0], sign.evidence
+    if cells and not labels and len(filled) > 3:
+        yield from _named(filled)
     if not cells and len(filled) > 1:
         yield from _separated(filled, text, labels)
+        yield from () if labels else _named(filled)
         yield from _prefixed(filled, labels)
-        yield from () if labels else _framed(filled)
+        yield from () if labels else (*_framed(filled), *_recurring(filled, characters))
 
 
 def _separated(filled: Sequence[tuple[int, str]], text: str, labels: bool) -> Iterator[Finding]:
@@ -194,7 +214,7 @@ def _separated(filled: Sequence[tuple[int, str]], text: str, labels: bool) -> It
         # Prose uses these too, so it takes more lines to tell.
         common = mark in (",", ";", " - ", " / ", " & ")
         least = max(4, 0.9 * len(filled)) if common else max(2, _MOST * len(filled))
-        if text.count(mark) < least:
+        if text.count(mark) < least or sum(mark in line for _, line in filled) < least:
             continue
         counts = {at: _cuts(line, mark) for at, line in filled}
         count, lines = Counter(counts.values()).most_common(1)[0]
@@ -211,18 +231,42 @@ def _cuts(line: str, mark: str) -> int:
     return 0 if line.endswith(mark) else line.count(mark)
 
 
+def _named(filled: Sequence[tuple[int, str]]) -> Iterator[Finding]:
+    """Lines that open with a speaker or a key. A retweet opens with its author, and is text."""
+    found = {at: re.match(_NAME, line) for at, line in filled if ":" in line or "：" in line}
+    names = {at: name[0] for at, name in found.items() if name and "@" not in name[0]}
+    recurring = sum(times for times in Counter(names.values()).values() if times > 1)
+    header = len(filled) > 2 and all(
+        " " not in (name := names.get(at, " ")) and name.endswith(":") for at, _ in filled[:2]
+    )
+    if recurring >= max(2, _MANY * len(filled)) or len(names) >= _MOST * len(filled) or header:
+        yield min(names), "opens with the name of a field or a speaker"
+
+
+def _recurring(filled: Sequence[tuple[int, str]], characters: set[str]) -> Iterator[Finding]:
+    """Nearly every line has some mark equally often, which no mark of prose does."""
+    least = max(4, 0.9 * len(filled))
+    for mark in sorted(characters.intersection('<[{(\\~$%^*=+&@#|"')):
+        counts = {at: line.count(mark) for at, line in filled}
+        count, lines = Counter(counts.values()).most_common(1)[0]
+        if not count or lines < least:
+            continue
+        # Each tweet may have one handle or hashtag, each line a danda, and each transcript one noise.
+        usual = sum(bool(re.search(_USUAL_MARKS, line)) for _, line in filled)
+        if usual < least:
+            yield (
+                next(at for at in counts if counts[at] == count),
+                f"has '{mark}' as often as the other lines do",
+            )
+
+
 def _prefixed(filled: Sequence[tuple[int, str]], labels: bool) -> Iterator[Finding]:
-    """Lines that open with a speaker, a key, a counter or a mark."""
+    """Lines that open with a counter or a mark."""
     count = len(filled)
-    if not labels:
-        # A retweet opens with its author.
-        names = {at: found[0] for at, line in filled if (found := _NAME.match(line)) and "@" not in found[0]}
-        recurring = sum(times for times in Counter(names.values()).values() if times > 1)
-        header = count > 2 and all(" " not in names.get(at, " ") for at, _ in filled[:2])
-        if recurring >= max(2, _MANY * count) or len(names) >= _MOST * count or header:
-            yield min(names), "opens with the name of a field or a speaker"
     firsts = {at: line.split(None, 1)[0] for at, line in filled if " " in line}
-    shapes = {at: _shape(word) for at, word in firsts.items() if _MARKED.match(word)}
+    shapes = {
+        at: _shape(word) for at, word in firsts.items() if not word.isalpha() and re.match(_MARKED, word)
+    }
     for shape, times in Counter(shapes.values()).most_common(1):
         hits = [at for at in shapes if shapes[at] == shape]
         # Dialogue opens with a dash, a sentence with a number, and a transcript with a noise.
@@ -237,7 +281,11 @@ def _prefixed(filled: Sequence[tuple[int, str]], labels: bool) -> Iterator[Findi
 def _framed(filled: Sequence[tuple[int, str]]) -> Iterator[Finding]:
     """Nearly all lines have the same frame around their text, or a section's name stands above them."""
     first, least = filled[0][0], max(3, 0.9 * len(filled))
-    if re.fullmatch(r"\[\[?[A-Z][\w .:-]*\]?\]", filled[0][1]) and filled[0][1].casefold() not in _NOISES:
+    if (
+        filled[0][1].startswith("[")
+        and re.fullmatch(r"\[\[?[A-Z][\w .:-]*\]?\]", filled[0][1])
+        and filled[0][1].casefold() not in _NOISES
+    ):
         yield first, "is the name of a section"
     rows = {at: words for at, line in filled if len(words := line.split()) > 1}
     if len(rows) < least:
@@ -246,12 +294,15 @@ def _framed(filled: Sequence[tuple[int, str]]) -> Iterator[Finding]:
         yield first, "is quoted, as the other lines are"
     word, times = Counter(words[0] for words in rows.values()).most_common(1)[0]
     followers = [words[1] for words in rows.values() if words[0] == word]
-    is_code = word.isupper() and word not in "AIOEY" and not all(map(str.isupper, followers))
+    is_code = word.isupper() and word not in "AIOEY" and not any(line.isupper() for _, line in filled)
     opens_sentences = word.isascii() and word.islower() and all(other.istitle() for other in followers)
     if times >= least and (is_code or (opens_sentences and word[0].isalpha())):
         yield next(at for at in rows if rows[at][0] == word), "opens with the same code as the other lines"
     for place, where in ((0, "first"), (1, "second"), (-1, "last")):
-        shapes = {at: _shape(words[place]) for at, words in rows.items() if _CODE.search(words[place])}
+        marked = {at: words[place] for at, words in rows.items() if not words[place].strip(".,").isalpha()}
+        if len(marked) < least:
+            continue
+        shapes = {at: _shape(word) for at, word in marked.items() if re.match(_CODE, word)}
         for shape, times in Counter(shapes.values()).most_common(1):
             if times >= least:
                 yield next(at for at in shapes if shapes[at] == shape), f"has a code as its {where} word"

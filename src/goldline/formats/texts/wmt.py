@@ -22,7 +22,7 @@ _OPENS_XML = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<dataset\b")
 _SETS = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 #: The roles to read on each side, the best first. A reference may be scored as a system.
 _ROLES = {
-    "source": ("src",),
+    "source": ("src", "ref", "hyp"),
     "gold": ("ref", "hyp", "src"),
     "train": ("ref",),
     "output": ("hyp", "ref", "src"),
