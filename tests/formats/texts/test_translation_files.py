@@ -230,5 +230,16 @@ def test_pairs_that_share_a_side_stay_together(cli, write, tmp_path):
     assert len(train) == len(test) == 3
 
 
+@pytest.mark.parametrize("name", ["pairs.txt", "lists.txt", "log.txt", "ref.sgm", "test.xml"])
+def test_leaks_are_found_in_either_direction(score, cli, name):
+    for test, corpus in ((name, "ref.txt"), ("ref.txt", name)):
+        assert "6 of 6 test items" in cli("leaks", "--test", test, corpus).err
+
+
+def test_a_test_set_in_an_unknown_format_is_warned_of_by_leaks(score, cli, write):
+    write("a.html", lines(f"<p>{text}</p>" for text in TEXTS))
+    assert "ambiguous-format" in cli("leaks", "--test", "a.html", "ref.txt").err
+
+
 def test_audit_expands_a_pattern(score, cli):
     assert cli("audit", "[ro][eu][ft].txt", "--format", "json").json["counts"]["files"] == 2

@@ -21,13 +21,13 @@ from goldline.datasets.leaks.documents import Documents, corpus_format, read_doc
 from goldline.datasets.leaks.parts import Parts, parts_of
 from goldline.datasets.leaks.search import Block, blocks_of_texts
 from goldline.errors import InputError, plural, quoted
-from goldline.formats.base import SAMPLE_LINES
+from goldline.formats.base import SAMPLE_LINES, Request
 from goldline.formats.columns import CLASS_NAMES, TOKEN_LIST_NAMES
 from goldline.formats.foreign import foreign_file, is_tar
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records, opens_json_lines
 from goldline.formats.reader import Reader
-from goldline.formats.registry import FORMATS, binary_format, format_named
+from goldline.formats.registry import FORMATS, binary_format, detect, format_named
 from goldline.formats.streams import BLOCK, Transcoder, lines_between, read_pieces, whole_lines
 from goldline.formats.tables.records import field_text
 from goldline.formats.text_file import (
@@ -39,6 +39,7 @@ from goldline.formats.text_file import (
     read_up_to,
     uncompressed_name,
 )
+from goldline.formats.texts.prose import check_prose
 from goldline.formats.texts.segments import texts_in_memory
 from goldline.frozen import frozen
 from goldline.kernels.json_strings import JsonStrings
@@ -505,7 +506,7 @@ class HeldOut:
         return parts_of(self.documents.items.values, self.documents.further)
 
 
-def read_held_out(data: Data, options: ReadOptions) -> HeldOut:
+def read_held_out(data: Data, options: ReadOptions, notices: Notices) -> HeldOut:
     path = as_path(data)
     if path is None:
         return HeldOut(
@@ -513,5 +514,10 @@ def read_held_out(data: Data, options: ReadOptions) -> HeldOut:
         )
     file = Reader(options).open(path)
     format = corpus_format(file, options)
+    if format == "lines" and options.input_format is None:
+        # A corpus line is searched whole, but a test item's texts must each be looked for.
+        packed = detect(Request(file, "texts", options)).name
+        format = packed if packed in ("bitext", "references") else format
     documents = read_documents(file, format, options, corpus=False)
+    check_prose(documents.items, options, notices)
     return HeldOut(documents, format, path, file)

@@ -85,16 +85,16 @@ def read_documents(
         labels = [", ".join(members(name)) for name in found.values]
     # A translation file may hold an item's source and further references too.
     others = [*filter(None, [items.texts]), *items.further] if isinstance(items, Segments) else []
-    further = [list(filter(None, texts)) for texts in zip(*others, strict=True)]
+    further = [] if corpus else [list(filter(None, texts)) for texts in zip(*others, strict=True)]
     if corpus:
         rows = zip(items.values, *others, strict=True)
         joined = ("\0".join(map(on_one_line, row)) for row in rows)
         items = replace(items, values=list(joined if others else map(on_one_line, items.values)))
     starts = items.lines or ()
     if not format_named(format).has_rows:
-        return Documents(items, None, labels, further=() if corpus else further)
+        return Documents(items, None, labels, further=further)
     if format_named(format).cut_after == "line":
-        return Documents(items, [(line, line) for line in starts], labels)
+        return Documents(items, [(line, line) for line in starts], labels, further=further)
     extents = [(first, after - 1) for first, after in pairwise([*starts, len(file.lines()) + 1])]
     return Documents(items, extents if all(first <= last for first, last in extents) else None, labels)
 

@@ -110,7 +110,7 @@ def leaks(
     threshold, notices = float(threshold), Notices()
     columns = [None if name is None else str(name) for name in (column, text_column)]
     options = ReadOptions(columns[0], columns[1], input_format=input_format, encoding=encoding)
-    held_out = read_held_out(test, options)
+    held_out = read_held_out(test, options, notices)
     aligned = _parallel_files(parallel, write_test, write_train, encoding)
     if write_test is not None:
         copies.check_test_copy(held_out, write_test, aligned)
