@@ -54,7 +54,9 @@ def test_the_schema_describes_the_details(name, path):
 
 def test_the_schema_has_every_field_of_the_records():
     for name, record in RECORDS.items():
-        assert SCHEMA["$defs"][name]["required"] == [entry.name for entry in dataclasses.fields(record)]
+        fields = dataclasses.fields(record)
+        assert list(SCHEMA["$defs"][name]["properties"]) == [entry.name for entry in fields]
+        assert SCHEMA["$defs"][name]["required"] == [entry.name for entry in fields if not entry.metadata]
     assert SCHEMA["required"] == list(report.Report("score").to_dict())
 
 

@@ -1,5 +1,6 @@
 """The exception for bad input, and helpers for wording messages."""
 
+import math
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any
@@ -58,6 +59,13 @@ class UnknownChoiceError(InputError):
 def place(file: str, line: int | None = None) -> str:
     """A location for a message, such as 'test.tsv, line 3'."""
     return file if line is None else f"{file}, line {line}"
+
+
+def p_relation(p: float, *, bound: bool = False) -> str:
+    """'p = 0.030' or 'p < 0.001'. A ``bound`` is the least p that the draws allow, and is rounded up."""
+    if p < 0.001 or (bound and p < 1):
+        return f"p < {max(1, math.ceil(round(1000 * p, 6))) / 1000:.3f}"
+    return f"p = {p:.3f}"
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:

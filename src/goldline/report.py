@@ -75,7 +75,10 @@ class Comparison:
     p: float | None  # Two-sided.
     p_adjusted: float | None  # After the correction for multiple comparisons.
     significant: bool
-    detectable: float | None = None  # The smallest true difference that the test finds with 80% power.
+    detectable: float | None = None  # The true difference that the corrected test finds with 80% power.
+    simultaneous_low: float | None = field(default=None, metadata=_OPTIONAL)  # Over the corrected family.
+    simultaneous_high: float | None = field(default=None, metadata=_OPTIONAL)  # Over the corrected family.
+    p_is_bound: bool = field(default=False, metadata=_OPTIONAL)  # More draws could lower both p-values.
 
 
 @frozen
@@ -108,7 +111,7 @@ class MetricInfo:
     title: str = ""  # The name as papers print it.
     sacrebleu: str | None = None  # The sacrebleu signature that gives the same number, if there is one.
     interval: str | None = None  # The interval method's stable name, then any remark after a comma.
-    detectable: float | None = None  # The smallest difference that one test finds with 80% power.
+    detectable: float | None = None  # The largest detectable difference among the pairs that are in doubt.
 
 
 @frozen
@@ -128,7 +131,7 @@ class Method:
     resamples: int  # The fewest that any metric got.
     seed: int
     test: str | None = None
-    correction: str | None = None  # For multiple comparisons.
+    correction: str | None = None  # For multiple comparisons: 'step-down', 'holm' or 'none'.
 
 
 @frozen

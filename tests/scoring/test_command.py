@@ -128,7 +128,8 @@ def test_require_sets_the_exit_status(score, write, expression, status):
 
 def test_against_limits_the_family(score, write):
     write("near.txt", wrong(2))
-    report = score("new.txt", "old.txt", "near.txt", "-m", "wer", "--against", "old", "--format", "json").json
+    given = ["new.txt", "old.txt", "near.txt", "-m", "wer", "--against", "old", "--correction", "holm"]
+    report = score(*given, "--format", "json").json
     assert [(pair["a"], pair["b"]) for pair in report["comparisons"]] == [("new", "old"), ("near", "old")]
     # Eight and seven items differ, all one way: p is 2/2**8 and 2/2**7, and Holm doubles the first.
     assert [pair["p_adjusted"] for pair in report["comparisons"]] == [2 / 128, 2 / 128]

@@ -34,6 +34,7 @@ from goldline.tasks import TASKS
     "Results",
     score_options.metrics,
     click.option("--previous-best", type=float, metavar="NUMBER", help="The result to beat."),
+    options.correction_without_swaps,
     options.confidence,
     output_options,
     plot_option,

@@ -39,6 +39,13 @@ correction = click.option(
     metavar="NAME",
     help="For testing many pairs: step-down, holm or none.  [default: step-down]",
 )
+#: For tests that don't swap units, and so have no step-down correction.
+correction_without_swaps = click.option(
+    "--correction",
+    default="holm",
+    metavar="NAME",
+    help="For testing many pairs: holm or none.  [default: holm]",
+)
 threads = click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: all cores]")
 encoding = click.option("--encoding", metavar="NAME", help="Encoding of files that aren't UTF-8 or UTF-16.")
 text_column = click.option("--text-column", metavar="NAME|N", help="The column with the input text.")

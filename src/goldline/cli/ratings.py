@@ -24,6 +24,7 @@ from goldline.report import Report
 @click.option("--language-pair", metavar="SRC-TGT", help="Which one to take from an Appraise export.")
 @click.option("--input-format", metavar="NAME", help="The table's format, where detection isn't enough.")
 @options.encoding
+@options.correction_without_swaps
 @options.resampling
 @plot_option
 @reporting

@@ -15,14 +15,22 @@ from goldline.experiments.config import Arguments, Section, require, task_of, va
 from goldline.report import Comparison, MetricInfo, Notice, Report, System
 from goldline.scoring.results import scores_of
 from goldline.scoring.score import score
-from goldline.stats.compare import MetricResults, Pair, compare, correct, with_ranks
+from goldline.stats.compare import (
+    MetricResults,
+    Pair,
+    compare,
+    correct,
+    detectable_in,
+    with_ranks,
+    without_swaps,
+)
 from goldline.stats.config import InferenceConfig
 from goldline.stats.macro import MacroEstimator
 from goldline.tasks.settings import task_options
 
 KEYS = ("score", "systems", "sets", "parallel")
 #: What must be the same for every set, for the scores to be averaged and the tests corrected together.
-_SHARED = ("task", "metrics", "confidence", "resamples", "seed", "test", "against")
+_SHARED = ("task", "metrics", "confidence", "resamples", "seed", "test", "correction", "against")
 #: More sets get no error analysis unasked, since each adds some 400 KB to a page.
 _MOST_ANALYSED = 12
 
@@ -42,7 +50,7 @@ def run_suite(top: Section, overrides: Mapping[str, Any], *, errors: bool) -> Re
             )
     warnings = tuple(_check_shared_files(top, jobs))
     config = InferenceConfig()
-    for key in filter(first.__contains__, ("confidence", "resamples", "seed", "test")):
+    for key in filter(first.__contains__, ("confidence", "resamples", "seed", "test", "correction")):
         with shared.errors_at(key):
             config = replace(config, **{key: first[key]})
     family = len(jobs) * max(len(first["systems"]), math.comb(len(first["systems"]), 2))
@@ -50,6 +58,7 @@ def run_suite(top: Section, overrides: Mapping[str, Any], *, errors: bool) -> Re
     more: dict[str, Any] = (
         {"resamples": config.draws(family)} if config.draws(family) > config.draws() else {}
     )
+    more["correction"] = "none"  # The sets are corrected together afterwards.
     reports, errors = {}, errors and len(jobs) <= _MOST_ANALYSED
     with progress.step("Scoring test sets", len(jobs)) as advance:
         for name, job in jobs.items():
@@ -126,19 +135,32 @@ def combined(reports: Mapping[str, Report], config: InferenceConfig, *, parallel
 
     ``parallel`` says whether the sets hold the same items. If None, sets of equal length are assumed to.
     """
-    return _Suite(_corrected_together(reports, config.alpha), config, parallel=parallel).report()
+    return _Suite(_corrected_together(reports, config), config, parallel=parallel).report()
 
 
-def _corrected_together(reports: Mapping[str, Report], alpha: float) -> dict[str, Report]:
+def _corrected_together(reports: Mapping[str, Report], config: InferenceConfig) -> dict[str, Report]:
     """Correct each metric's tests on all sets as one family, and rank the systems again."""
     pairs: dict[str, list[Comparison]] = {name: [] for name in reports}
+    correction = without_swaps(config.correction)
     for metric in dict.fromkeys(key for report in reports.values() for key in report.metrics):
         family = [(n, pair) for n, r in reports.items() for pair in r.comparisons if pair.metric == metric]
-        for (name, _), pair in zip(family, correct([pair for _, pair in family], alpha), strict=True):
+        degrees = [max(1, unit.count - 1) if (unit := reports[name].unit) else math.inf for name, _ in family]
+        corrected = correct([pair for _, pair in family], config.alpha, correction, degrees=degrees)
+        for (name, _), pair in zip(family, corrected, strict=True):
             pairs[name].append(pair)
-    return {
-        name: _ranked(replace(report, comparisons=tuple(pairs[name]))) for name, report in reports.items()
+    return {name: _ranked(_with_tests(report, pairs[name], correction)) for name, report in reports.items()}
+
+
+def _with_tests(report: Report, tests: Sequence[Comparison], correction: str) -> Report:
+    """One set's report with its corrected tests, and what they can detect."""
+    metrics = {
+        key: replace(info, detectable=detectable_in(own))
+        if (own := [t for t in tests if t.metric == key])
+        else info
+        for key, info in report.metrics.items()
     }
+    method = report.method and replace(report.method, correction=report.method.test and correction)
+    return replace(report, comparisons=tuple(tests), metrics=metrics, method=method)
 
 
 def _ranked(report: Report) -> Report:
@@ -241,6 +263,7 @@ class _Suite:
             higher_is_better=self.first.metrics[metric].higher_is_better,
             alpha=self.config.alpha,
             ranked=_systems_to_rank(self.first),
+            correction=without_swaps(self.config.correction),
         )
 
     def _system(self, entries: Sequence[System], results: Mapping[str, MetricResults]) -> System:

@@ -130,7 +130,7 @@ class Difference:
     """A row's score minus a column's, and which of them is significantly the better."""
 
     difference: Figure
-    p: float | None
+    p: str
     outcome: Literal["better", "worse", "open"]
 
 

@@ -35,6 +35,8 @@ RANDOMIZATION = Citation("riezler-maxwell-2005-pitfalls")
 BOOTSTRAP = Citation("koehn-2004-statistical")
 CORRECTED_T = Citation("nadeau-bengio-2003-inference")
 HOLM = Citation("holm-1979-simple")
+STEP_DOWN = Citation("westfall-young-1993-resampling")
+SIMULTANEOUS = Citation("dunn-1961-multiple")
 
 
 def for_metric(name: str, signature: str) -> Citation | None:

@@ -19,6 +19,7 @@ from goldline.report import Report
 from goldline.reporting import citations
 from goldline.reporting.citations import Citation
 from goldline.reporting.uncertainty import (
+    CORRECTION_METHODS,
     Part,
     Signature,
     described,
@@ -153,9 +154,12 @@ def _suite(report: Report) -> Iterator[Part]:
     tests = dict.fromkeys(test for part in parts for test in tests_used(part, part.comparisons))
     if method is not None and tests:
         yield f"Differences were tested at the {1 - method.confidence:.4g} level: those on a set using "
-        yield from (*described(tests), ", and those between averages using Student's t. Holm's method")
-        yield from (citations.HOLM, " corrects each metric's p-values over all sets together, ")
-        yield "and those of the averages as a second family. "
+        yield from (*described(tests), ", and those between averages using Student's t. ")
+        if named := CORRECTION_METHODS.get(str(method.correction)):
+            yield from (*named, " corrects each metric's p-values over all sets together, ")
+            yield "and those of the averages as a second family. "
+        else:
+            yield "The p-values are not corrected for their number. "
     for sentence in (_runs, _leaks, _uses):
         said = _sets_by_fact(sets, ["".join(map(str, sentence(part))) for part in parts])
         yield from (text if len(said) == 1 else f"({names}) {text}" for text, names in said.items())

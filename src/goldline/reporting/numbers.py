@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median
 
+from goldline.errors import p_relation
 from goldline.reporting.blocks import Cell, Figure
 
 UNDEFINED = "n/a"
@@ -65,8 +66,9 @@ def cell_text(cell: Cell) -> str:
     return "" if cell is None else cell if isinstance(cell, str) else f"{cell:,}"
 
 
-def p_value(p: float | None) -> str:
-    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+def p_value(p: float | None, *, bound: bool = False) -> str:
+    """A p in a table: '0.030' or '<0.001'."""
+    return UNDEFINED if p is None else p_relation(p, bound=bound).replace(" ", "").lstrip("p=")
 
 
 def rank_range(rank: tuple[int, int] | None) -> str:

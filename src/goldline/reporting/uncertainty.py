@@ -18,6 +18,8 @@ from goldline.reporting.citations import (
     EXPANDED,
     HOLM,
     RANDOMIZATION,
+    SIMULTANEOUS,
+    STEP_DOWN,
     WILSON,
     Citation,
 )
@@ -56,6 +58,21 @@ _INTERVALS: dict[str, Sequence[Part]] = {
         " or the jackknife t, whichever reaches further from the score",
     ],
 }
+_CORRECTIONS = {"holm": "Holm's correction", "step-down": "the step-down correction"}
+#: The corrections as a methods paragraph opens a sentence with them.
+CORRECTION_METHODS: dict[str, Sequence[Part]] = {
+    "holm": ["Holm's method", HOLM],
+    "step-down": [
+        "The step-down min-P method",
+        STEP_DOWN,
+        ", with ties broken by the standardized difference,",
+    ],
+}
+
+
+def correction_name(method: Method) -> str | None:
+    """The correction's name within a sentence, or None if there was none."""
+    return _CORRECTIONS.get(str(method.correction))
 
 
 def level(method: Method) -> str:
@@ -125,11 +142,11 @@ def test_in_brief(report: Report, method: Method) -> str:
     """The test and its level, for a caption. A suite's averages have several tests, so none is named."""
     suite = is_suite(report)
     names = [] if suite else [test.name for test in tests_used(report, report.comparisons)]
-    corrected = method.correction == "holm" and (suite or family_size(report) > 1)
+    correction = f" after {name}" if (name := correction_name(method)) else ", uncorrected"
     return (
         (f"{' or '.join(names)} test, " if names else "")
         + f"p > {1 - method.confidence:.4g}"
-        + (" after Holm's correction" if corrected else "")
+        + (correction if suite or family_size(report) > 1 else "")
     )
 
 
@@ -197,13 +214,23 @@ def test_sentences(report: Report) -> Iterator[Part]:
         return
     yield f"Differences{'' if report.comparisons else ' from the baselines'} were tested "
     yield from (f"at the {1 - method.confidence:.4g} level, using ", *described(tests), ". ")
-    if method.correction == "holm" and (size := family_size(report)) > 1:
-        against = shared_details(report).get("against")
-        family = f"comparisons with {against}" if against else "pairs of systems"
-        even = len(report.comparisons) == size * len({pair.metric for pair in report.comparisons})
-        yield from ("Holm's method", HOLM, " corrects each metric's p-values for ")
-        yield f"{'the' if even else 'up to'} {size:,} {family}"
-        yield "; tests against the baselines are not corrected. " if baselines and not against else ". "
+    if (size := family_size(report)) < 2:
+        return
+    against = shared_details(report).get("against")
+    even = len(report.comparisons) == size * len({pair.metric for pair in report.comparisons})
+    family = f"{'the' if even else 'up to'} {size:,} "
+    family += f"comparisons with {against}" if against else "pairs of systems"
+    if method.correction not in CORRECTION_METHODS:
+        yield f"The p-values are not corrected for {family}. "
+        return
+    yield from (*CORRECTION_METHODS[method.correction], f" corrects each metric's p-values for {family}")
+    yield "; tests against the baselines are not corrected. " if baselines and not against else ". "
+    if any(pair.simultaneous_low is not None for pair in report.comparisons):
+        yield from (
+            "The intervals of these differences are simultaneous, by Bonferroni's method",
+            SIMULTANEOUS,
+        )
+        yield ", and are extended to zero where the test is not significant. "
 
 
 def slicing_name(report: Report, slicing: Slicing) -> str:
@@ -215,8 +242,7 @@ def slicing_name(report: Report, slicing: Slicing) -> str:
 
 def slice_correction(slicing: Slicing) -> str | None:
     """The correction of a slicing's contrasts in words, if they had one."""
-    words = {"step-down": "the step-down correction", "holm": "Holm's correction"}
-    return words.get(slicing.get("correction", "none"))
+    return _CORRECTIONS.get(slicing.get("correction", "none"))
 
 
 def slice_sentences(report: Report) -> Iterator[Part]:

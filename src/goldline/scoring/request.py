@@ -23,6 +23,7 @@ from goldline.frozen import frozen
 from goldline.metrics.base import Metric
 from goldline.report import Report
 from goldline.scoring.requirements import check_form
+from goldline.stats.compare import check_size
 from goldline.stats.config import InferenceConfig
 from goldline.tasks import get_task
 from goldline.tasks.base import Task, TaskData
@@ -92,6 +93,7 @@ class Request:
             **{name: _by_name(given[name], name) for name in _BY_NAME},
             **{name: given[name] for name in _AS_GIVEN},
         )
+        check_size(len(request.systems), request.against, request.config)
         parts = (request, request.data, request.settings)
         if _uses_of_stdin([vars(part) for part in parts]) > 1:
             raise InputError(

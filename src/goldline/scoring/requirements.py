@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, cast
 
-from goldline.errors import InputError, listing, quoted
+from goldline.errors import InputError, listing, p_relation, quoted
 from goldline.frozen import frozen
 from goldline.report import Comparison, Score
 
@@ -113,9 +113,10 @@ def outcome(
         met = (
             not (pair.significant and lead < 0) if "=" in requirement.sign else pair.significant and lead > 0
         )
+        p = p_relation(pair.p_adjusted or 0, bound=True) if pair.p_is_bound else f"p = {pair.p_adjusted:.2g}"
         reason = (
             f"{a} is {abs(lead):.4g} {metric} {'worse' if lead < 0 else 'better'} than {b}, which is "
-            f"{'' if pair.significant else 'not '}significant (p = {pair.p_adjusted:.2g})."
+            f"{'' if pair.significant else 'not '}significant ({p})."
         )
     return _outcome(requirement, reason, met=met)
 

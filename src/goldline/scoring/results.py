@@ -41,7 +41,9 @@ def metric_info(
 def resampling_method(config: InferenceConfig, results: Results) -> Method:
     """The method of a resampled run. Metrics can get different numbers of draws, and it gives the fewest."""
     resamples = min((entry.resamples for entry in results.values() if entry.resamples), default=0)
-    return method_of(config, config.test if resamples else None, resamples)
+    used = next((entry.correction for entry in results.values() if entry.family), None)
+    used = used or next((entry.correction for entry in results.values() if entry.correction), None)
+    return method_of(config, config.test if resamples else None, resamples, used)
 
 
 def scores_of(name: str, results: Results) -> dict[str, Score]:
@@ -63,7 +65,7 @@ def verdict_tests(
     """
     return [
         replace(test, p_adjusted=test.p, significant=test.p is not None and test.p <= alpha)
-        for test in primary.comparisons
+        for test in primary.singly
         if test.a == name and test.b not in systems
     ]
 

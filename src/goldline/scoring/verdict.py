@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
-from goldline.errors import plural
+from goldline.errors import p_relation, plural
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric, traits
 from goldline.report import Comparison, Role, Score, Unit, Verdict, finite
@@ -125,7 +125,7 @@ def _no_better(
     if test is not None and test.significant:
         text = f"Significantly worse than the strongest baseline, {leaderboard.show(baseline)}"
     elif test is not None and test.p is not None and leaderboard.better(name, baseline):
-        text += f": {_format_p(test.p)}"
+        text += f": {p_relation(test.p, bound=test.p_is_bound)}"
     if not context.testable:
         units = plural(context.unit.count, context.unit.noun)
         return f"{text}. With {units}, there are too few units for any gap to be significant."
@@ -177,8 +177,5 @@ def _how_sure(other: str, leaderboard: Leaderboard, against: Mapping[str, Compar
     test = against.get(other)
     if test is None or test.p is None:
         return ", a quoted number that can't be tested" if _untestable(other, leaderboard) else ", untested"
-    return f", {'significantly' if test.significant else 'but not significantly'} ({_format_p(test.p)})"
-
-
-def _format_p(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    p = p_relation(test.p, bound=test.p_is_bound)
+    return f", {'significantly' if test.significant else 'but not significantly'} ({p})"

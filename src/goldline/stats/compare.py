@@ -11,12 +11,18 @@ from itertools import combinations
 from statistics import median
 from typing import Protocol, TypeAlias
 
+from goldline.errors import InputError
 from goldline.frozen import frozen
 from goldline.report import Comparison, Method, Score
 from goldline.stats.config import InferenceConfig
+from goldline.stats.distributions import NORMAL, t_critical
 
 #: The detectable difference is the true difference that a test finds with this probability.
 POWER = 0.8
+#: The most systems of which all pairs are tested.
+MOST_SYSTEMS = 300
+#: A swapping test that may reject on fewer patterns of signs than this needs nearly every unit to agree.
+_FEW_PATTERNS = 4
 
 Pair: TypeAlias = tuple[str, str]
 
@@ -34,14 +40,18 @@ class Estimator(Protocol):
     def differences(self, pairs: Sequence[Pair]) -> Sequence[Comparison]:
         """Each pair's difference with its uncorrected test. Pairs come together so they can share draws."""
 
+    def degrees(self, pair: Pair) -> float:
+        """The degrees of freedom of the pair's interval."""
+
 
 @frozen
 class MetricResults:
     """The scores and tests of all systems on one metric.
 
     ``family`` holds the tests that were corrected together, and ``uncorrected`` those that stand
-    alone. ``detectable`` is the median detectable difference in the family. ``interval`` names the
-    interval method, and ``resamples`` is the number of draws behind each test.
+    alone. ``singly`` has all of them without the correction. ``detectable`` is the detectable difference
+    of the pairs in doubt. ``interval`` names the interval method, ``resamples`` is the number of draws
+    behind each test, and ``correction`` is the one that was used.
     """
 
     scores: dict[str, Score]
@@ -50,6 +60,8 @@ class MetricResults:
     detectable: float | None = None
     interval: str | None = None
     resamples: int = 0
+    correction: str | None = None
+    singly: list[Comparison] = field(default_factory=list)
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -63,6 +75,16 @@ def family_of(systems: Sequence[str], against: str | None = None) -> list[Pair]:
     return [(name, against) for name in systems if name != against]
 
 
+def check_size(systems: int, against: str | None, config: InferenceConfig) -> None:
+    """Refuse to test all pairs of too many systems."""
+    if systems > MOST_SYSTEMS and against is None and config.resamples != 0:
+        raise InputError(
+            f"{systems:,} systems make {math.comb(systems, 2):,} pairs, and all pairs are tested for at most "
+            f"{MOST_SYSTEMS} systems.",
+            "Test each against one of them with --against NAME, or give --resamples 0 for scores alone.",
+        )
+
+
 def compare(
     estimator: Estimator,
     family: Sequence[Pair],
@@ -71,6 +93,9 @@ def compare(
     alpha: float,
     uncorrected: Sequence[Pair] = (),
     ranked: Sequence[str] | None = None,
+    correction: str = "holm",
+    units: int | None = None,
+    span: float = math.inf,
 ) -> MetricResults:
     """Score the systems, test the pairs, correct the tests, and set the rank ranges.
 
@@ -89,31 +114,125 @@ def compare(
     ranked
         The systems to rank, by default those in ``family``. They get rank ranges only if the family
         holds every pair of them.
+    correction, units, span
+        As in ``correct``.
     """
     scores = estimator.scores()
     tests = list(estimator.differences([*family, *uncorrected]))
-    corrected = correct(tests[: len(family)], alpha)
+    degrees = [estimator.degrees(pair) for pair in family]
+    corrected = correct(tests[: len(family)], alpha, correction, degrees=degrees, units=units, span=span)
     if ranked is None:
         ranked = list(dict.fromkeys(name for pair in family for name in pair))
     return MetricResults(
         with_ranks(scores, ranked, corrected, higher_is_better=higher_is_better),
         corrected,
         tests[len(family) :],
-        median_of_known(test.detectable for test in corrected),
+        detectable_in(corrected),
+        correction=correction,
+        singly=tests,
     )
 
 
-def correct(family: Sequence[Comparison], alpha: float) -> list[Comparison]:
-    """The tests corrected for their number. The adjusted p alone decides ``significant``."""
-    return [
-        replace(test, p_adjusted=p, significant=p is not None and p <= alpha)
-        for test, p in zip(family, holm([test.p for test in family]), strict=True)
-    ]
+def correct(
+    family: Sequence[Comparison],
+    alpha: float,
+    correction: str = "holm",
+    *,
+    degrees: Sequence[float] | None = None,
+    units: int | None = None,
+    span: float = math.inf,
+) -> list[Comparison]:
+    """The tests corrected for their number. The adjusted p alone decides ``significant``.
+
+    Parameters
+    ----------
+    family
+        The uncorrected tests.
+    alpha
+        The family-wise error rate.
+    correction
+        'holm', 'none' or 'step-down'. The last needs the swaps, so each test must bring its ``p_adjusted``.
+    degrees
+        The degrees of freedom of each test's interval, by default infinite.
+    units
+        The number of units, if that sets the smallest p, as it does for swaps.
+    span
+        The largest difference that the metric allows.
+    """
+    if correction == "holm":
+        adjusted = holm([test.p for test in family])
+    else:
+        adjusted = [test.p_adjusted if correction == "step-down" else test.p for test in family]
+    made, doubted = sum(p is not None for p in adjusted), sum(p is not None and p > alpha for p in adjusted)
+    corrected = []
+    for test, p, df in zip(family, adjusted, degrees or [math.inf] * len(family), strict=True):
+        significant, low, high = p is not None and p <= alpha, None, None
+        # A gap that is to be found must beat the others in doubt, which is at most Holm's step for them.
+        rivals = 1 if correction == "none" else max(1, doubted + significant)
+        if correction != "none" and p is not None:
+            low, high = _simultaneous(test, t_critical(alpha / made, df) / t_critical(alpha, df), span)
+        if low is not None and high is not None and not significant:
+            low, high = min(low, 0.0), max(high, 0.0)
+        detectable = _detectable(test, alpha, alpha / rivals, df, units, missed=not significant)
+        corrected.append(
+            replace(
+                test,
+                p_adjusted=p,
+                significant=significant,
+                detectable=detectable,
+                simultaneous_low=low,
+                simultaneous_high=high,
+            )
+        )
+    return corrected
 
 
-def method_of(config: InferenceConfig, test: str | None, resamples: int = 0) -> Method:
-    """A report's record of its ``test``, if it made any, and of the correction that ``correct`` applies."""
-    return Method(config.confidence, resamples, int(config.seed), test, test and "holm")
+def _simultaneous(test: Comparison, factor: float, span: float) -> tuple[float | None, float | None]:
+    """Bonferroni's interval: the test's own, with each margin stretched by the ratio of the t quantiles."""
+    if test.difference is None or test.low is None or test.high is None:
+        return None, None
+    below, above = test.difference - test.low, test.high - test.difference
+    return max(-span, test.low - (factor - 1) * below), min(span, test.high + (factor - 1) * above)
+
+
+def _detectable(
+    test: Comparison, alpha: float, level: float, df: float, units: int | None, *, missed: bool
+) -> float | None:
+    """The true difference that a test at ``level`` finds, from the one that it finds at ``alpha``."""
+    if test.detectable is None or (units is not None and not can_be_significant(units, level)):
+        return None
+    for_power = t_critical(2 * (1 - POWER), df)
+    error = test.detectable / (t_critical(alpha, df) + for_power)
+    errors = t_critical(level, df) + for_power
+    if units is not None and not can_be_significant(units, level / _FEW_PATTERNS):
+        errors = max(errors, math.sqrt(units) * NORMAL.inv_cdf(POWER ** (1 / units)))
+    # A gap that the test has just missed lies under its critical value, whatever the formula says.
+    return max(errors * error, abs(test.difference or 0) + for_power * error if missed else 0)
+
+
+def in_doubt(family: Sequence[Comparison]) -> list[Comparison]:
+    """The tests that aren't significant, or if all are, the one that is nearest to it."""
+    made = [test for test in family if test.p_adjusted is not None]
+    nearest = sorted(made, key=lambda test: (test.p_adjusted, -abs(test.difference or 0)))[-1:]
+    return [test for test in made if not test.significant] or nearest
+
+
+def detectable_in(family: Sequence[Comparison]) -> float | None:
+    """The true difference that the corrected test would find in any of the pairs in doubt."""
+    return max((test.detectable for test in in_doubt(family) if test.detectable is not None), default=None)
+
+
+def without_swaps(correction: str) -> str:
+    """The correction to use where the tests don't swap units."""
+    return "holm" if correction == "step-down" else correction
+
+
+def method_of(
+    config: InferenceConfig, test: str | None, resamples: int = 0, correction: str | None = None
+) -> Method:
+    """A report's record of its ``test``, if any, and of its correction: by default one without swaps."""
+    used = correction or without_swaps(config.correction)
+    return Method(config.confidence, resamples, int(config.seed), test, test and used)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -19,7 +19,7 @@ from goldline.stats.compare import POWER, Pair, can_be_significant
 from goldline.stats.config import DEFAULT_RESAMPLES, InferenceConfig
 from goldline.stats.distributions import NORMAL, t_critical, t_tail
 from goldline.stats.intervals import Margins
-from goldline.stats.resampling import Pool
+from goldline.stats.resampling import Pool, Swapped
 
 #: An average over labels has no interval that covers once more than MOST_RARE labels have
 #: fewer than RARE gold items: labels that the test set lacks then shift it more than chance does.
@@ -82,8 +82,10 @@ class ResamplingEstimator:
         Each system's score in each of its runs.
     config
         The confidence level, the seed and the choice of test.
-    family_size
-        The number of tests that will be corrected together, which sets the default number of draws.
+    family
+        The pairs that are corrected together. They come first among those given to ``differences``.
+    correction
+        The correction in use. Holm's needs more draws for more pairs, and step-down is made here.
     grouped
         Whether the units are groups of items.
     partial
@@ -99,7 +101,8 @@ class ResamplingEstimator:
         values: Mapping[str, Floats],
         config: InferenceConfig,
         *,
-        family_size: int,
+        family: Sequence[Pair],
+        correction: str,
         grouped: bool,
         partial: Collection[str],
         expected: Collection[str],
@@ -108,7 +111,9 @@ class ResamplingEstimator:
         self.alpha, self.grouped, self.partial = config.alpha, grouped, partial
         self.kind, self.bounds = traits(metric).kind, traits(metric).bounds
         self.totals = pool.total(pool.tables)
-        self.test_draws, interval_draws = self._numbers_of_draws(family_size)
+        self.test_draws, interval_draws = self._numbers_of_draws(len(family) if correction == "holm" else 1)
+        self._stepped = len(family) if correction == "step-down" else 0
+        self._degrees: dict[Pair, float] = {}
         self.draws = resampling.bootstrap(metric, pool, config, interval_draws)
         self.withheld, self.label_draws = False, None
         if isinstance(self.kind, PerLabel):
@@ -147,14 +152,17 @@ class ResamplingEstimator:
         return scores
 
     def differences(self, pairs: Sequence[Pair]) -> list[Comparison]:
-        p_values = self._randomization(pairs)
-        tests = [self._difference(pair, p_values.get(pair)) for pair in pairs]
+        swapped = self._randomization(pairs)
+        tests = [self._difference(pair, swapped.get(pair)) for pair in pairs]
         return [
             _at_least_interval_p(test, self.alpha)
             if test.a in self.partial or test.b in self.partial
             else test
             for test in tests
         ]
+
+    def degrees(self, pair: Pair) -> float:
+        return self._degrees.get(pair, self.pool.size - 1)
 
     def detectable(self, half_width: float) -> float | None:
         """The true difference that one test finds with 80% power, given the half-width h of its interval.
@@ -267,8 +275,8 @@ class ResamplingEstimator:
             return intervals.symmetric(0.0)
         return Margins(0.0, float(bias + t_critical(self.alpha, len(draws) - 1) * draws.std(ddof=1)))
 
-    def _randomization(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
-        """The randomization test's p, for the pairs of single runs.
+    def _randomization(self, pairs: Sequence[Pair]) -> dict[Pair, Swapped]:
+        """The randomization test, for the pairs of single runs.
 
         Swapping would hide how few items a partial system has, so its pairs are left to the bootstrap.
         """
@@ -281,11 +289,14 @@ class ResamplingEstimator:
         if not pairs or (self.config.test == "bootstrap" and self.pool.size >= BOOTSTRAP_ALONE):
             return {}
         outputs = [(single[a], single[b]) for a, b in pairs]
-        p_values = resampling.randomization(self.metric, self.pool, outputs, self.config, self.test_draws)
-        return dict(zip(pairs, p_values, strict=True))
+        tests = resampling.randomization(
+            self.metric, self.pool, outputs, self.config, self.test_draws, self._stepped
+        )
+        return dict(zip(pairs, tests, strict=True))
 
-    def _difference(self, pair: Pair, p: float | None) -> Comparison:
-        """One pair's comparison. ``p`` is that of the randomization test, if the pair had one."""
+    def _difference(self, pair: Pair, swapped: Swapped | None) -> Comparison:
+        """One pair's comparison. ``swapped`` is its randomization test, if it had one."""
+        p, adjusted, at_limit = swapped or (None, 0.0, False)
         a, b = self.estimates[pair[0]], self.estimates[pair[1]]
         size, alpha = self.pool.size, self.alpha
         difference, draws = a.value - b.value, a.draws - b.draws
@@ -297,12 +308,14 @@ class ResamplingEstimator:
             error, df = standard_error(variance, size, [a.runs, b.runs])
             p = 1.0 if tied else t_tail(difference / error, df) if error else sign_test_p
             margins = margins and margins.cover(intervals.symmetric(t_critical(alpha, df) * error))
+            self._degrees[pair] = df
         elif p is None or self.config.test == "bootstrap":
             p = (
                 1.0
                 if tied
                 else max(p or 0, resampling.paired_bootstrap(difference, draws, size, self.config))
             )
+            at_limit = p == 1 / (len(draws) + 1)
         if p < 1 and size <= 60:
             p = max(p, sign_test_p)
         half_width = (margins or self._t_margins(variance)).half_width
@@ -316,9 +329,10 @@ class ResamplingEstimator:
             low=max(-span, difference - margins.below) if margins else None,
             high=min(span, difference + margins.above) if margins else None,
             p=p,
-            p_adjusted=p,
+            p_adjusted=max(p, adjusted),
             significant=p <= alpha,
             detectable=self.detectable(half_width),
+            p_is_bound=at_limit and p > sign_test_p,
         )
 
     def _difference_margins(self, a: Estimate, b: Estimate, variance: float) -> Margins | None:
@@ -395,4 +409,6 @@ def _at_least_interval_p(test: Comparison, alpha: float) -> Comparison:
     margin = test.difference - test.low if test.difference > 0 else test.high - test.difference
     implied = 2 * NORMAL.cdf(NORMAL.inv_cdf(alpha / 2) * abs(test.difference) / margin) if margin > 0 else 0.0
     p = max(test.p, implied)
-    return replace(test, p=p, p_adjusted=p, significant=p <= alpha)
+    return replace(
+        test, p=p, p_adjusted=p, significant=p <= alpha, p_is_bound=test.p_is_bound and p == test.p
+    )

@@ -39,6 +39,9 @@ class FoldEstimator:
     def differences(self, pairs: Sequence[Pair]) -> list[Comparison]:
         return [self._difference(a, b) for a, b in pairs]
 
+    def degrees(self, pair: Pair) -> float:
+        return len(self.values[pair[0]]) - 1
+
     def _score(self, name: str) -> Score:
         values = self.values[name]
         runs = tuple(finite(value) for value in values)

@@ -10,7 +10,14 @@ from goldline.counts import Counts, Floats, sum_by, total
 from goldline.errors import listing, plural
 from goldline.metrics.base import Metric, traits
 from goldline.report import Notices
-from goldline.stats.compare import MetricResults, Pair, can_be_significant, compare, median_of_known
+from goldline.stats.compare import (
+    MetricResults,
+    Pair,
+    can_be_significant,
+    compare,
+    median_of_known,
+    without_swaps,
+)
 from goldline.stats.config import InferenceConfig
 from goldline.stats.estimates import MOST_RARE, RARE, Estimate, ResamplingEstimator, mean_of_runs
 from goldline.stats.intervals import jackknife_variances
@@ -73,8 +80,9 @@ def infer(
     """
     values = {name: run_scores(metric, runs, units) for name, runs in counts.items()}
     defined = dict.fromkeys(name for name, runs in values.items() if np.isfinite(runs).all())
+    correction = _correction(config, counts, family, partial)
     if config.resamples != 0 and defined:
-        _warn_of_few(units, config, len(family), notices)
+        _warn_of_few(units, config, len(family) if correction == "holm" else 1, notices)
     if config.resamples == 0 or not defined or units.count < 2:
         return MetricResults({name: mean_of_runs(runs) for name, runs in values.items()})
 
@@ -86,7 +94,8 @@ def infer(
         pool([run for name in defined for run in counts[name]], units, config),
         values,
         config,
-        family_size=len(family),
+        family=family,
+        correction=correction,
         grouped=units.grouped,
         partial=partial,
         expected=expected,
@@ -97,6 +106,9 @@ def infer(
         higher_is_better=metric.higher_is_better,
         alpha=config.alpha,
         uncorrected=uncorrected,
+        correction=correction,
+        units=estimator.pool.size,
+        span=estimator.bounds[1] - estimator.bounds[0],
     )
     own = {name: entry for name, entry in estimator.estimates.items() if warn_for is None or name in warn_for}
     if not family:  # A lone system is compared with an independent one that is as uncertain.
@@ -104,7 +116,7 @@ def infer(
         results = replace(results, detectable=median_of_known(map(estimator.detectable, half_widths)))
 
     _warn_of_method(estimator, own, units, notices, advice)
-    draws, tests = estimator.test_draws, max(1, len(family))
+    draws, tests = estimator.test_draws, max(1, len(family)) if correction == "holm" else 1
     if (family or uncorrected) and tests / (draws + 1) > config.alpha:
         notices.add(
             "few-resamples",
@@ -112,6 +124,20 @@ def infer(
             f"Use --resamples {math.ceil(2 * tests / config.alpha)} or more.",
         )
     return replace(results, interval=estimator.method, resamples=draws)
+
+
+def _correction(
+    config: InferenceConfig,
+    counts: Mapping[str, Sequence[Counts]],
+    pairs: Sequence[Pair],
+    partial: Collection[str],
+) -> str:
+    """The correction to use. Step-down needs every pair's test to swap units."""
+    names = {name for pair in pairs for name in pair}
+    swapping = all(len(counts.get(name, ())) < 2 and name not in partial for name in names)
+    return (
+        config.correction if swapping and config.test == "randomization" else without_swaps(config.correction)
+    )
 
 
 def run_scores(metric: Metric, runs: Sequence[Counts], units: Units) -> Floats:

@@ -41,6 +41,9 @@ class MacroEstimator:
             for pair in pairs
         ]
 
+    def degrees(self, pair: Pair) -> float:
+        return self._df(pair)
+
     def _dependent(self, *names: str) -> DependentSets:
         """One trained model may have made a run's outputs on every set, which makes all sets dependent."""
         if any(score.runs for name in names for score in self.set_scores[name]):

@@ -8,7 +8,7 @@ raters or few units widen the interval.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Self
 
 import numpy as np
@@ -54,7 +54,7 @@ class StandardError:
         return t_tail(difference / self.error, self.df)
 
     def detectable(self, alpha: float) -> float:
-        return self.half_width(alpha) + NORMAL.inv_cdf(POWER) * self.error
+        return self.half_width(alpha) + t_critical(2 * (1 - POWER), self.df) * self.error
 
 
 def weighted_mean(scores: Floats, weights: Floats) -> RatingEstimate:
@@ -133,6 +133,7 @@ class RatingsEstimator:
     alpha: float
     bounds: tuple[float, float] = (-math.inf, math.inf)
     least_covariance: Floats | None = None
+    _degrees: dict[Pair, float] = field(default_factory=dict, init=False)
 
     def scores(self) -> dict[str, Score]:
         scores = {}
@@ -153,12 +154,16 @@ class RatingsEstimator:
                 advance(1)
         return tests
 
+    def degrees(self, pair: Pair) -> float:
+        return self._degrees.get(pair, math.inf)
+
     def _difference(self, first: int, second: int) -> Comparison:
         gap = self.crossed.values[first] - self.crossed.values[second]
         error = self._standard_error(first, second)
         low = high = p = detectable = None
         if error and error.error:
             margin = error.half_width(self.alpha)
+            self._degrees[self.names[first], self.names[second]] = error.df
             low, high, p, detectable = gap - margin, gap + margin, error.p(gap), error.detectable(self.alpha)
         elif error:  # With the same difference on every unit there is no t, and the sign test stands in.
             p = 0.5 ** (self.crossed.units(first, second) - 1) if abs(gap) > 1e-12 else 1.0

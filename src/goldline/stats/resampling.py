@@ -4,9 +4,11 @@ Per-item statistics are first reduced to a few dense rows, a ``Pool``. The rando
 in blocks with a seed each, so the number of threads changes no result.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,8 @@ from numpy.typing import NDArray
 from goldline.counts import Counts, Floats, Indices, Ints, SparseCounts, by_label, sorted_unique, sum_by
 from goldline.frozen import frozen
 from goldline.metrics.base import Metric, traits
-from goldline.stats.config import InferenceConfig
+from goldline.stats.config import DEFAULT_RESAMPLES, InferenceConfig
+from goldline.stats.step_down import StepDown
 from goldline.stats.units import Units
 from goldline.threads import thread_map
 
@@ -29,6 +32,8 @@ _MERGE_UNITS, _MERGE_WIDTH = 256, 300
 _BLOCK_CELLS = 40_000
 _FEWEST_IN_BLOCK = 16
 _MOST_WEIGHTS = 1_000_000
+#: The most swapped differences that the step-down correction holds at a time.
+_MOST_KEPT = 10_000_000
 #: A resampled difference this close to the observed one is a tie, and ties count as extreme.
 TIE = 1e-10
 #: Swapping many similar buckets gives normally distributed differences. If the observed one is this
@@ -236,47 +241,118 @@ def dirichlet(
     return np.concatenate(_in_blocks(work, pool, draws, f"Resampling {traits(metric).title}"), axis=2)
 
 
+class Swapped(NamedTuple):
+    """One pair's randomization test. With ``at_limit``, no random draw was as extreme as the difference."""
+
+    p: float
+    p_adjusted: float
+    at_limit: bool
+
+
 def randomization(
-    metric: Metric, pool: Pool, pairs: Sequence[tuple[int, int]], config: InferenceConfig, draws: int
-) -> list[float]:
-    """The two-sided p of the approximate randomization test for each pair (Riezler and Maxwell 2005).
+    metric: Metric,
+    pool: Pool,
+    pairs: Sequence[tuple[int, int]],
+    config: InferenceConfig,
+    draws: int,
+    family: int = 0,
+) -> list[Swapped]:
+    """The two-sided approximate randomization test of each pair (Riezler and Maxwell 2005).
 
     Each draw swaps the two outputs on a random half of the units, and all pairs share the swaps. With b
     draws as extreme as the observed difference, p = (b + 1) / (draws + 1). Where there are no more
-    ways to swap than ``draws``, every way is tried and p is exact.
+    ways to swap than ``draws``, every way is tried and p is exact. The first ``family`` pairs are
+    corrected together by the step-down method.
     """
-    rows = len(pool.repeats)
-    exact = not pool.merged and 2**rows <= draws
-    totals = pool.total(pool.tables)
-    scores = metric.score(totals)
-    limits = [abs(scores[a] - scores[b]) - TIE * max(abs(scores[a]), abs(scores[b])) for a, b in pairs]
+    swaps = _Swaps(metric, pool, config, draws)
+    if pool.bucketed and traits(metric).per_label:
+        typical = np.sqrt(np.mean(swaps.gaps(pairs, 0, range(_PILOT)) ** 2, axis=1))
+        steady = [_gap_without_rare_labels(metric, pool, pair) for pair in pairs]
+        if (_PILOT_FACTOR * typical < np.minimum(swaps.limits(pairs), steady)).all():
+            return [Swapped(1 / (draws + 1), 1 / (draws + 1), at_limit=True)] * len(pairs)
+    extreme = np.zeros(len(pairs), dtype=np.int64)
+    adjusted = np.zeros(len(pairs))
+    family = family if family > 1 else 0
+    correction, order = StepDown(swaps.tried, exact=swaps.exact), []
+    for batch in _batches(pairs, max(1, _MOST_KEPT // (swaps.tried if family else DEFAULT_RESAMPLES))):
+        chosen, own = [pairs[at] for at in batch], [at for at in batch if at < family]
+        kept = np.empty((len(own), swaps.tried), dtype=np.float32)
+        extreme[batch] = swaps.count_extreme(chosen, kept)
+        if own:
+            correction.add(np.maximum(swaps.limits(chosen[: len(own)]), 0), kept)
+            order += own
+    adjusted[order] = correction.adjusted()
+    p_values = extreme / swaps.tried if swaps.exact else (extreme + 1) / (swaps.tried + 1)
+    return [
+        Swapped(float(p), float(max(p, corrected)), at_limit=not count)
+        for p, corrected, count in zip(p_values, adjusted, extreme, strict=True)
+    ]
 
-    def swapped_gaps(block: int, span: range) -> Floats:
-        generator = config.generator("randomization", block)
-        if exact:
+
+def _batches(pairs: Sequence[tuple[int, int]], most: int) -> Iterator[list[int]]:
+    """The pairs' places, at most ``most`` at a time and ascending, so that each batch needs few outputs."""
+    side = math.isqrt(most)
+    order = sorted(range(len(pairs)), key=lambda at: (pairs[at][0] // side, pairs[at][1] // side))
+    return (sorted(order[start : start + most]) for start in range(0, len(order), most))
+
+
+class _Swaps:
+    """The differences between outputs under swaps, which are the same for whichever pairs are asked for."""
+
+    def __init__(self, metric: Metric, pool: Pool, config: InferenceConfig, draws: int) -> None:
+        self.metric, self.pool, self.config = metric, pool, config
+        self.exact = not pool.merged and 2 ** len(pool.repeats) <= draws
+        self.tried: int = 2 ** len(pool.repeats) if self.exact else draws
+        self.totals = pool.total(pool.tables)
+        self.scores = metric.score(self.totals)
+
+    def limits(self, pairs: Sequence[tuple[int, int]]) -> Floats:
+        """The least difference that counts as being as extreme as each pair's observed one."""
+        a, b = self.scores[np.array(pairs, dtype=np.intp).reshape(-1, 2).T]
+        return np.asarray(np.abs(a - b) - TIE * np.maximum(np.abs(a), np.abs(b)))
+
+    def gaps(self, pairs: Sequence[tuple[int, int]], block: int, span: range) -> Floats:
+        """[pairs, draws] absolute differences in one block of draws."""
+        generator, rows = self.config.generator("randomization", block), len(self.pool.repeats)
+        if self.exact:
             swaps = (np.array(span)[:, None] >> np.arange(rows)) & 1
-        elif pool.merged:
-            swaps = generator.binomial(pool.repeats, 0.5, (len(span), rows))
+        elif self.pool.merged:
+            swaps = generator.binomial(self.pool.repeats, 0.5, (len(span), rows))
         else:
             packed = generator.integers(0, 256, (len(span), -(-rows // 8)), dtype=np.uint8)
             swaps = np.unpackbits(packed, axis=1, count=rows).astype(np.int8, copy=False)
-        given = pool.swapped_sums(swaps)
-        kept = totals[:, :, None] - given
-        sides = (((kept[a] + given[b]).T, (kept[b] + given[a]).T) for a, b in pairs)
-        return np.abs([metric.score(first) - metric.score(second) for first, second in sides])
+        given = self.pool.swapped_sums(swaps)
+        kept, columns = self.totals[:, :, None] - given, self.totals.shape[1]
+        gaps, size = np.empty((len(pairs), len(span))), max(1, _BLOCK_CELLS // (columns * len(span)))
+        for start in range(0, len(pairs), size):  # With few draws, several pairs are scored at a time.
+            some = pairs[start : start + size]
+            sums = np.empty((columns, 2, len(some), len(span)))
+            for at, (a, b) in enumerate(some):
+                np.add(kept[a], given[b], out=sums[:, 0, at])
+                np.add(kept[b], given[a], out=sums[:, 1, at])
+            first, second = self.metric.score(sums.reshape(columns, -1).T).reshape(sums.shape[1:])
+            np.subtract(first, second, out=gaps[start : start + size])
+        return np.abs(gaps, out=gaps)
 
-    def work(block: int, span: range) -> Ints:
-        # Counting the smaller gaps leaves an undefined one among the extreme.
-        return np.asarray(np.count_nonzero(swapped_gaps(block, span) < np.array(limits)[:, None], axis=1))
+    def count_extreme(self, pairs: Sequence[tuple[int, int]], kept: NDArray[np.float32]) -> Ints:
+        """How many draws are as extreme as each pair's difference. The first pairs' draws fill ``kept``."""
+        limits, used = self.limits(pairs), sorted({output for pair in pairs for output in pair})
+        swaps = self
+        if len(used) < len(self.totals):
+            place = {output: at for at, output in enumerate(used)}
+            pairs = [(place[a], place[b]) for a, b in pairs]
+            swaps = _Swaps(
+                self.metric, replace(self.pool, tables=self.pool.tables[used]), self.config, self.tried
+            )
 
-    if pool.bucketed and traits(metric).per_label:
-        typical = np.sqrt(np.mean(swapped_gaps(0, range(_PILOT)) ** 2, axis=1))
-        steady = [_gap_without_rare_labels(metric, pool, pair) for pair in pairs]
-        if (_PILOT_FACTOR * typical < np.minimum(limits, steady)).all():
-            return [1 / (draws + 1)] * len(pairs)
-    tried = 2**rows if exact else draws
-    extreme = tried - np.sum(_in_blocks(work, pool, tried, f"Testing {traits(metric).title}"), axis=0)
-    return [float(p) for p in (extreme / tried if exact else (extreme + 1) / (tried + 1))]
+        def work(block: int, span: range) -> Ints:
+            gaps = swaps.gaps(pairs, block, span)
+            kept[:, span.start : span.stop] = gaps[: len(kept)]
+            # Counting the smaller gaps leaves an undefined one among the extreme.
+            return np.asarray(np.count_nonzero(gaps < limits[:, None], axis=1))
+
+        label = f"Testing {traits(self.metric).title}"
+        return np.asarray(self.tried - np.sum(_in_blocks(work, self.pool, self.tried, label), axis=0))
 
 
 def _gap_without_rare_labels(metric: Metric, pool: Pool, pair: tuple[int, int]) -> float:

@@ -15,6 +15,8 @@ from goldline.counts import Floats
 
 #: Differences are compared in single precision. Those this close are tied, and ties count as extreme.
 _TIE = 1e-6
+#: The differences that are ranked at a time, which is about what stays in a core's cache.
+_CELLS = 50_000
 
 
 class _Tail(NamedTuple):
@@ -31,7 +33,8 @@ class _Tail(NamedTuple):
 class StepDown:
     """Takes a family's tests a few at a time, so that their draws need never be in memory together.
 
-    With ``exact``, the ``draws`` are all the ways to swap, the observed one among them.
+    With ``exact``, the ``draws`` are all the ways to swap, the observed one among them. There may be
+    up to 2**24 draws.
     """
 
     def __init__(self, draws: int, *, exact: bool = False) -> None:
@@ -40,10 +43,13 @@ class StepDown:
 
     def add(self, observed: Sequence[float] | Floats, swapped: NDArray[np.floating[Any]]) -> None:
         """Add tests, given their [tests] differences and the [tests, draws] differences under the swaps."""
-        tails = [self._tail(gap, row) for gap, row in zip(observed, swapped, strict=True)]
-        for at, raised, _ in self._successive_maxima(tails):  # A draw that raises no maximum here never will.
-            tails[at] = _Tail(tails[at].observed, tails[at].draws[raised], tails[at].values[raised])
-        self._tails += tails
+        for at, raised, _ in self._successive_maxima(self._tails):  # No other draw can raise a maximum later.
+            tail = self._tails[at]
+            self._tails[at] = _Tail(tail.observed, tail.draws[raised], tail.values[raised])
+        gaps, size = np.abs(observed).astype(np.float32), min(256, max(1, _CELLS // self._draws))
+        for start in range(0, len(gaps), size):
+            span = slice(start, start + size)
+            self._tails += self._tails_of(gaps[span], np.abs(swapped[span], dtype=np.float32))
 
     def adjusted(self) -> list[float]:
         """The adjusted p of each test, in the order in which they were added."""
@@ -56,24 +62,29 @@ class StepDown:
         adjusted[order[::-1]] = np.maximum.accumulate(p_values[::-1])
         return [float(p) for p in adjusted]
 
-    def _tail(self, difference: float, swapped: NDArray[np.floating[Any]]) -> _Tail:
-        gap, gaps = float(np.float32(abs(difference))), np.abs(swapped, dtype=np.float32)
-        squares = float(np.einsum("i,i", gaps, gaps, dtype=np.float64))
-        if not np.isfinite(squares):  # An undefined difference counts as more extreme than any other.
-            defined = np.isfinite(gaps)
-            squares = float(np.square(gaps[defined], dtype=np.float64).sum())
-            gaps[~defined] = np.finfo(np.float32).max
-        scale = ((squares + self._unseen * gap**2) / (self._draws + self._unseen)) ** 0.5 or 1.0
-        draws = np.flatnonzero(gaps >= gap * (1 - _TIE)).astype(np.int32)
-        draws = draws[np.argsort(gaps[draws])]
-        values = gaps[draws].astype(np.float64)
-        tied = values <= gap * (1 + _TIE)
-        values[tied] = gap
+    def _tails_of(self, observed: NDArray[np.float32], gaps: NDArray[np.float32]) -> Iterator[_Tail]:
+        undefined, own = ~np.isfinite(gaps), observed.astype(np.float64)
+        gaps[undefined] = 0
+        squares = np.einsum("ij,ij->i", gaps, gaps, dtype=np.float64) + self._unseen * own**2
+        scales = np.sqrt(np.where(squares > 0, squares, 1) / (self._draws + self._unseen))
+        gaps[undefined] = np.finfo(np.float32).max  # It counts as more extreme than any other difference.
+        cells = np.flatnonzero(gaps >= observed[:, None] * np.float32(1 - _TIE))
+        # Positive floats sort by their bits, so one sort of 8 + 31 + 24 bits orders by test, value and draw.
+        tests, draws = np.divmod(cells.astype(np.int32), self._draws)
+        keys = (tests.astype(np.int64) << 31 | gaps.ravel()[cells].view(np.int32)) << 24 | draws
+        keys.sort()
+        draws, keys = (keys & 0xFFFFFF).astype(np.int32), keys >> 24
+        values = (keys & 0x7FFFFFFF).astype(np.int32).view(np.float32).astype(np.float64)
+        ends = np.searchsorted(tests, np.arange(len(own)), side="right")
+        counts = np.diff(ends, prepend=0)
         # The statistic is minus the number of values that are as large, plus a fraction that breaks ties.
-        first = np.where(np.diff(values, prepend=-1.0) > 0, np.arange(len(values)), 0)
-        as_large = len(values) - np.maximum.accumulate(first) + self._unseen * tied
-        observed = gap / (gap + scale) / 2 - (len(values) + self._unseen)
-        return _Tail(observed, draws, values / (values + scale) / 2 - as_large)
+        statistics = own / (own + scales) / 2 - (counts + self._unseen)
+        first = np.maximum.accumulate(np.where(np.diff(keys, prepend=-1), np.arange(len(keys)), 0))
+        swapped = values / (values + scales.repeat(counts)) / 2 - (ends.repeat(counts) - first)
+        tied = np.flatnonzero(values <= (own * (1 + _TIE)).repeat(counts))
+        swapped[tied] = statistics[tests[tied]]
+        for statistic, end, count in zip(statistics.tolist(), ends.tolist(), counts.tolist(), strict=True):
+            yield _Tail(statistic, draws[end - count : end], swapped[end - count : end])
 
     def _successive_maxima(self, tails: Sequence[_Tail]) -> Iterator[tuple[int, NDArray[np.bool_], Floats]]:
         """From the least extreme test up: its place, the draws that it raises, and each draw's maximum."""

@@ -48,7 +48,7 @@ from goldline.scoring.results import (
 from goldline.scoring.statistics import StatisticsCollector, chosen_metrics
 from goldline.scoring.systems import record_in_ledger
 from goldline.scoring.verdict import Leaderboard, VerdictContext, make_verdict
-from goldline.stats.compare import MetricResults, compare, family_of, method_of
+from goldline.stats.compare import MetricResults, compare, family_of, method_of, without_swaps
 from goldline.stats.config import InferenceConfig
 from goldline.stats.folds import FoldEstimator
 from goldline.tasks import get_task
@@ -70,6 +70,7 @@ def crossval(
     groups: Partition | None = None,
     source: Data | None = None,
     previous_best: float | None = None,
+    correction: str = "holm",
     confidence: float = 0.95,
     seed: int = 0,
     threads: int | None = None,
@@ -106,6 +107,9 @@ def crossval(
         The inputs, if ``data`` holds only answers.
     previous_best
         The score to beat, on the first metric.
+    correction
+        The correction for testing many pairs: 'holm' or 'none'. These tests don't swap units, so
+        'step-down' gives Holm's.
     confidence
         The level of the intervals. Tests are made at one minus this.
     seed
@@ -155,7 +159,7 @@ def crossval(
     if (path := as_path(source)) is not None:
         source, column = split_column(path)
         reader = reader.using(text_column=column or reader.options.text_column)
-    definition, config = get_task(task), InferenceConfig(confidence, seed=seed)
+    definition, config = get_task(task), InferenceConfig(confidence, seed=seed, correction=correction)
     own_settings = definition.settings.from_keywords(settings, definition.name, "crossval")
     parsed = parse_systems({} if systems is None else systems)
     source = None if source is None else _reusable(source)
@@ -209,7 +213,7 @@ def measure(
     metric: Metric,
     entries: Sequence[SystemEntry],
     collector: StatisticsCollector,
-    alpha: float,
+    config: InferenceConfig,
     *,
     primary: bool,
 ) -> MetricResults:
@@ -229,7 +233,7 @@ def measure(
             **to_json(score_details(metric, pooled)),
             "pooled": finite(float(metric.score(pooled))),
         }
-    estimator = FoldEstimator(metric, values, len(folds.fold_of), alpha, expected)
+    estimator = FoldEstimator(metric, values, len(folds.fold_of), config.alpha, expected)
     leaderboard = Leaderboard.of(metric, entries, estimator.scores())
     if undefined := [name for name in values if name not in leaderboard.values]:
         folds.test.notices.add(
@@ -244,7 +248,8 @@ def measure(
         estimator,
         family_of(own),
         higher_is_better=metric.higher_is_better,
-        alpha=alpha,
+        alpha=config.alpha,
+        correction=without_swaps(config.correction),
         uncorrected=family_of(own, baseline) if baseline else (),
     )
     scores = {name: replace(score, details=details[name]) for name, score in results.scores.items()}
@@ -340,7 +345,7 @@ def _report(
     test, primary = folds.test, metrics[0]
     collector = StatisticsCollector(test, {}, ())
     found = {
-        metric.name: measure(folds, metric, entries, collector, config.alpha, primary=metric is primary)
+        metric.name: measure(folds, metric, entries, collector, config, primary=metric is primary)
         for metric in metrics
     }
     check_outputs(folds, metrics, entries, found)

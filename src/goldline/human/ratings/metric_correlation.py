@@ -144,7 +144,7 @@ class MetaEvaluation:
             gap = accuracies[a].value - accuracies[b].value
             p = p_of_difference(accuracies[a], accuracies[b], units)
             tests.append({"measure": "accuracy", "a": a, "b": b, "difference": 100 * gap, "p": p})
-        return results, self._holm_corrected(tests)
+        return results, self._corrected(tests)
 
     def _report_rows(self) -> Ints | None:
         """Each rated item's index in the score report, or -1. None if the items can't be matched at all."""
@@ -221,12 +221,13 @@ class MetaEvaluation:
             tests.append({"measure": "pearson", "a": names[a], "b": names[b], "difference": gap, "p": p})
         return scores, tests
 
-    def _holm_corrected(self, tests: list[CorrelationGap]) -> list[CorrectedCorrelationGap]:
+    def _corrected(self, tests: list[CorrelationGap]) -> list[CorrectedCorrelationGap]:
         if self.config.resamples == 0:
             return []
+        own = [test["p"] for test in tests]
         return [
             {**test, "p_adjusted": p, "significant": p is not None and p <= self.config.alpha}
-            for test, p in zip(tests, holm([test["p"] for test in tests]), strict=True)
+            for test, p in zip(tests, own if self.config.correction == "none" else holm(own), strict=True)
         ]
 
     def _estimate(self, score: Score | None, scale: float = 1) -> Estimate:

@@ -13,7 +13,7 @@ from goldline.frozen import frozen
 from goldline.report import Comparison, MetricInfo, Notices, Score
 from goldline.stats import ratings
 from goldline.stats.agreement import distinct, joint
-from goldline.stats.compare import MetricResults, compare, family_of
+from goldline.stats.compare import MetricResults, compare, family_of, without_swaps
 from goldline.stats.config import InferenceConfig
 from goldline.stats.ratings import FIXED_METHOD, METHOD, Crossed, RatingsEstimator
 
@@ -223,6 +223,7 @@ class Ranker:
             higher_is_better=higher_is_better,
             alpha=self.config.alpha,
             ranked=best_first,
+            correction=without_swaps(self.config.correction),
         )
         self._warn_of_missing(name, results)
         return Ranking(name, info, scores | results.scores, results.family)

@@ -52,6 +52,7 @@ def ratings(
     language_pair: str | None = None,
     input_format: str | None = None,
     encoding: str | None = None,
+    correction: str = "holm",
     resamples: int | None = None,
     confidence: float = 0.95,
     seed: int = 0,
@@ -81,6 +82,9 @@ def ratings(
         The table's format, such as ``"csv"``. By default it is detected.
     encoding
         The file's text encoding, if it is neither UTF-8 nor given by a byte order mark.
+    correction
+        The correction for testing many pairs: 'holm' or 'none'. These tests don't swap units, so
+        'step-down' gives Holm's.
     resamples
         The number of bootstrap draws for the intervals of the raters' agreement and of the metrics'
         pairwise accuracy. With 0, the report has no intervals or tests at all.
@@ -113,7 +117,7 @@ def ratings(
     >>> ratings(table).system("new").scores["mean"].value
     80.0
     """
-    config, notices = InferenceConfig(confidence, resamples, seed), Notices()
+    config, notices = InferenceConfig(confidence, resamples, seed, correction=correction), Notices()
     reader = Reader(ReadOptions(input_format=input_format, encoding=encoding), notices)
     table, dropped = _read_table(data, language_pair, reader)
     is_from_appraise = bool(dropped)

@@ -33,4 +33,9 @@ def blocks_of(report: Report) -> list[Block]:
         raise InputError(
             f"This goldline can't show a report of kind {quoted(report.kind)}.", "Upgrade goldline."
         )
-    return [*import_module(VIEWS[report.kind]).view(report), *inputs.view(report)]
+    blocks = [*import_module(VIEWS[report.kind]).view(report), *inputs.view(report)]
+    if report.comparisons:
+        from goldline.reporting.corrections import out_of_reach
+
+        blocks[1:1] = out_of_reach(report)  # Under the title.
+    return blocks

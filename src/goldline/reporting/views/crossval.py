@@ -6,6 +6,7 @@ from goldline.details import details_of
 from goldline.details.experiments import CrossvalDetails, FoldedScoreDetails
 from goldline.errors import listing, plural
 from goldline.report import Report, Role
+from goldline.reporting import corrections
 from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Paragraph, Table
 from goldline.reporting.numbers import digits_for
 from goldline.reporting.views import leaderboard
@@ -65,6 +66,6 @@ def _notes(report: Report) -> Iterator[tuple[str, str]]:
             "intervals",
             f"{method.confidence * 100:g}%. They and the two-sided tests use the corrected resampled t "
             f"(Nadeau and Bengio, 2003) with {freedom} of freedom, since folds share training data."
-            + (" Holm's correction covers each metric's pairs of systems." if report.comparisons else ""),
+            + corrections.coverage(report),
         )
     yield "duplicates", duplicates(details["duplicates"], details["noun"])

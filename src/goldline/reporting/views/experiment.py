@@ -9,8 +9,10 @@ from goldline.details.perplexity import PerplexityDetails
 from goldline.details.score import ScoreDetails
 from goldline.errors import listing, plural
 from goldline.report import Report
+from goldline.reporting import corrections
 from goldline.reporting.blocks import Block, Cell, Definitions, Detail, Heading, Paragraph, Table
 from goldline.reporting.numbers import cell_text
+from goldline.reporting.uncertainty import correction_name
 from goldline.reporting.views import blocks_of, leaderboard, score
 
 _AVERAGE = "macro average"
@@ -78,15 +80,20 @@ def _verdict(report: Report, sets: Mapping[str, Report], system: str) -> str:
 
 def _tests_by_set(report: Report, sets: Mapping[str, Report], metric: str) -> Iterator[Block]:
     rows: list[list[Cell]] = [
-        [name, *leaderboard.pair_row(pair)]
+        [name, *leaderboard.pair_row(part, pair)]
         for name, part in sets.items()
         for pair in leaderboard.best_first(part, metric)
     ]
     if not rows:
         return
     found = sum(row[-1] == "yes" for row in rows)
-    summary = f"Significant after Holm's correction across sets: {found:,} of {plural(len(rows), 'test')}."
-    table = Table(["Set", *leaderboard.PAIR_HEADERS], rows, keys=3)
+    name = report.method and correction_name(report.method)
+    after = f"after {name} across sets" if name else "without any correction"
+    pairs = (pair for part in sets.values() for pair in part.comparisons if pair.metric == metric)
+    summary = f"Significant {after}: {found:,} of {plural(len(rows), 'test')}."
+    table = Table(
+        ["Set", *leaderboard.pair_headers(report)], rows, corrections.key(report, pairs, len(rows)), keys=3
+    )
     yield Heading(f"Differences in {leaderboard.title(report, metric)}, set by set")
     yield table if len(rows) <= _MOST_TESTS else Detail("All pairs on all sets", [table])
     yield Paragraph(summary)
@@ -98,11 +105,13 @@ def _notes(report: Report, sets: Mapping[str, Report]) -> Iterator[tuple[str, st
         units = listing((f"{n} {plural(p.unit.count, p.unit.noun)}" for n, p in sets.items() if p.unit), 12)
         yield "intervals", f"{report.method.confidence * 100:g}%, resampled within each set ({units})."
         if report.comparisons:
-            yield (
-                "tests",
-                f"Two-sided, seed {report.method.seed}. Holm's correction covers each metric's pairs on all "
-                "sets together; the averages' pairs are a family of their own.",
-            )
+            covered = "No correction is made for the number of tests."
+            if report.method.correction == "holm":
+                covered = (
+                    "Holm's correction covers each metric's pairs on all sets together; the averages' pairs "
+                    "are a family of their own."
+                )
+            yield "tests", f"Two-sided, seed {report.method.seed}. {covered}"
         for names in details_of(report, SuiteDetails)["parallel"]:
             yield (
                 "parallel",

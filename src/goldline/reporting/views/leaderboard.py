@@ -10,6 +10,7 @@ from goldline.details.experiments import is_suite
 from goldline.details.score import Estimate, shared_details
 from goldline.errors import listing, plural
 from goldline.report import Comparison, Report, Role, Score, System
+from goldline.reporting import corrections
 from goldline.reporting.blocks import (
     Block,
     Cell,
@@ -28,10 +29,9 @@ from goldline.reporting.blocks import (
     Table,
     Verdicts,
 )
-from goldline.reporting.numbers import cell_text, digits_for, number, p_value, rank_range
-from goldline.reporting.uncertainty import described, family_size, in_a_sentence, tests_used, verdict_tests
+from goldline.reporting.numbers import cell_text, digits_for, rank_range
+from goldline.reporting.uncertainty import described, in_a_sentence, tests_used, verdict_tests
 
-PAIR_HEADERS = ("System", "Against", "Difference", "p (Holm)", "Significant")
 _SECTIONS: Sequence[Sequence[Role]] = (("oracle", "human"), ("system",), ("previous-best",), ("baseline",))
 _ROLES = [role for roles in _SECTIONS for role in roles]
 _TITLES = {
@@ -137,7 +137,6 @@ def differences(report: Report) -> Iterator[Block]:
     primary = next(iter(report.metrics))
     names = [system.name for system in ranked(report)]
     pairs = best_first(report, primary)
-    gap = report.metrics[primary].detectable
     if pairs:
         yield Heading(f"Differences in {title(report, primary)}")
         yield from significance(report, primary)
@@ -149,23 +148,20 @@ def differences(report: Report) -> Iterator[Block]:
                 f"Neighbours only. Of all {len(pairs):,} pairs, {sum(pair.significant for pair in pairs):,} "
                 "differ significantly; the JSON and HTML reports have each."
             )
-        yield _pair_table(shown, caption)
+        yield _pair_table(report, shown, len(pairs), caption)
         for metric in report.metrics:
             if (every := best_first(report, metric)) and (metric != primary or caption):
                 yield Detail(
                     f"All pairs by {title(report, metric)}",
-                    [*(significance(report, metric) if metric != primary else ()), _pair_table(every, "")],
+                    [
+                        *(significance(report, metric) if metric != primary else ()),
+                        _pair_table(report, every, len(every)),
+                    ],
                 )
     # Such a verdict gives the gap to the baseline, which for a lone system is the one that matters.
     told = any(row.verdict and row.verdict.code == "no-better-than-baseline" for row in report.systems)
-    if gap is not None and (pairs or not told):
-        digits = digits_for([Figure(gap, 0, gap)])
-        scope = "Between these systems" if pairs else "Against another system"
-        data = "these folds" if report.kind == "crossval" else "this test set"
-        yield Paragraph(
-            f"{scope}, the smallest difference that {data} can detect is about {number(gap, digits)} "
-            f"{title(report, primary)} (one test, 80% power)."
-        )
+    if pairs or not told:
+        yield from corrections.detectable(report, primary, pairs)
 
 
 def significance(report: Report, metric: str) -> Iterator[Block]:
@@ -175,17 +171,18 @@ def significance(report: Report, metric: str) -> Iterator[Block]:
     tested = {name for pair in pairs for name in (pair.a, pair.b)}
     rows = ranked(report, _ROLES, metric)
     names = [row.name for row in rows if row.name in tested]
-    digits = digits_for(Figure(pair.difference, pair.low, pair.high) for pair in pairs)
+    if not 2 < len(names) <= _MOST_IN_MATRIX:
+        return
+    digits = digits_for(map(corrections.difference, pairs))
     gaps = {
         (pair.a, pair.b): Difference(
-            Figure(pair.difference, pair.low, pair.high, digits, signed=True),
-            pair.p_adjusted,
+            corrections.difference(pair, digits),
+            corrections.adjusted_p(report, pair),
             "open" if not pair.significant else "better" if sign * (pair.difference or 0) > 0 else "worse",
         )
         for pair in (*pairs, *map(_reversed, pairs))
     }
-    if 2 < len(names) <= _MOST_IN_MATRIX:
-        yield Significance(title(report, metric), names, [[gaps.get((a, b)) for b in names] for a in names])
+    yield Significance(title(report, metric), names, [[gaps.get((a, b)) for b in names] for a in names])
 
 
 def method(report: Report, notes: Iterable[tuple[str, str]] = ()) -> Iterator[Block]:
@@ -200,8 +197,7 @@ def method(report: Report, notes: Iterable[tuple[str, str]] = ()) -> Iterator[Bl
         entries.append(("intervals", text))
         if tests := tests_used(report, [*report.comparisons, *verdict_tests(report)]):
             text = "".join(part for part in described(tests) if isinstance(part, str))
-            holm = " Holm's correction covers each metric's pairs of systems." * (family_size(report) > 1)
-            entries.append(("tests", f"A{text[1:]}.{holm}"))
+            entries.append(("tests", f"A{text[1:]}.{corrections.coverage(report)}"))
     entries += notes
     for metric, info in report.metrics.items():
         entries.append((title(report, metric), info.signature))
@@ -221,18 +217,34 @@ def best_first(report: Report, metric: str) -> list[Comparison]:
 
 
 def _reversed(pair: Comparison) -> Comparison:
-    difference, low, high = (None if end is None else -end for end in (pair.difference, pair.high, pair.low))
-    return replace(pair, a=pair.b, b=pair.a, difference=difference, low=low, high=high)
+    def minus(value: float | None) -> float | None:
+        return None if value is None else -value
+
+    return replace(
+        pair,
+        a=pair.b,
+        b=pair.a,
+        difference=minus(pair.difference),
+        low=minus(pair.high),
+        high=minus(pair.low),
+        simultaneous_low=minus(pair.simultaneous_high),
+        simultaneous_high=minus(pair.simultaneous_low),
+    )
 
 
-def pair_row(pair: Comparison) -> list[Cell]:
-    """A test's cells, under ``PAIR_HEADERS``."""
-    difference = Figure(pair.difference, pair.low, pair.high, signed=True)
-    return [pair.a, pair.b, difference, p_value(pair.p_adjusted), "yes" if pair.significant else "no"]
+def pair_headers(report: Report) -> list[str]:
+    return ["System", "Against", "Difference", corrections.p_header(report), "Significant"]
 
 
-def _pair_table(pairs: Sequence[Comparison], caption: str) -> Table:
-    return Table(PAIR_HEADERS, list(map(pair_row, pairs)), caption, keys=2)
+def pair_row(report: Report, pair: Comparison) -> list[Cell]:
+    """A test's cells, under ``pair_headers``."""
+    outcome = "yes" if pair.significant else "no"
+    return [pair.a, pair.b, corrections.difference(pair), corrections.adjusted_p(report, pair), outcome]
+
+
+def _pair_table(report: Report, pairs: Sequence[Comparison], family: int, caption: str = "") -> Table:
+    caption = f"{caption} {corrections.key(report, pairs, family)}".strip()
+    return Table(pair_headers(report), [pair_row(report, pair) for pair in pairs], caption, keys=2)
 
 
 # Blocks that the document formats add to any report with scores, whatever its kind.

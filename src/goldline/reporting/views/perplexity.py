@@ -16,6 +16,7 @@ from goldline.details.perplexity import (
 from goldline.errors import listing, plural
 from goldline.report import Report, System
 from goldline.reporting.blocks import Block, Cell, Figure, Heading, Paragraph, Table
+from goldline.reporting.corrections import allows_for_correction
 from goldline.reporting.numbers import digits_for, number
 from goldline.reporting.views import leaderboard
 from goldline.reporting.views.score import subset_figure
@@ -88,9 +89,9 @@ def _table(report: Report) -> Table:
 
 
 def _differences(report: Report) -> Iterator[Block]:
-    """The tests. The detectable difference grows with perplexity, so it is given for the two best models."""
+    """The tests. Older reports give the detectable difference of the two best models, uncorrected."""
     primary, info = next(iter(report.metrics.items()))
-    if info.detectable is None or len(leaderboard.ranked(report)) < 3:
+    if info.detectable is None or len(leaderboard.ranked(report)) < 3 or allows_for_correction(report):
         yield from leaderboard.differences(report)
         return
     yield from leaderboard.differences(

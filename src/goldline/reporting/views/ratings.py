@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from statistics import median
 from typing import Literal
 
 from goldline.details import details_of
@@ -13,10 +12,11 @@ from goldline.details.ratings import (
     RaterChecks,
     RatingsDetails,
 )
-from goldline.errors import listing, plural
+from goldline.errors import listing, p_relation, plural
 from goldline.report import Report, Score, System
+from goldline.reporting import corrections
 from goldline.reporting.blocks import Block, Cell, Detail, Figure, Heading, Paragraph, Point, Scale, Table
-from goldline.reporting.numbers import cell_text, p_value, rank_range
+from goldline.reporting.numbers import cell_text, rank_range
 from goldline.reporting.views.leaderboard import leading_systems
 
 #: What to call a row that was left out, for each reason.
@@ -109,13 +109,14 @@ def _tests(report: Report, metric: str, *, shown: bool) -> Iterator[Block]:
     rows: list[list[Cell]] = [
         [
             f"{pair.a} − {pair.b}",
-            Figure(pair.difference, pair.low, pair.high, signed=True),
-            p_value(pair.p_adjusted),
+            corrections.difference(pair),
+            corrections.adjusted_p(report, pair),
             "yes" if pair.significant else "no",
         ]
         for pair in pairs
     ]
-    table = Table(["pair", f"gap in {title}", "p (Holm)", "significant"], rows)
+    headers = ["pair", f"gap in {title}", corrections.p_header(report), "significant"]
+    table = Table(headers, rows, corrections.key(report, pairs, len(pairs)))
     if shown and len(pairs) <= 6:
         yield table
         return
@@ -133,7 +134,13 @@ def _power(report: Report, metric: str) -> Iterator[Block]:
     gaps = [pair.detectable for pair in pairs if pair.detectable]
     if not gaps or not report.unit or any(pair.significant for pair in pairs):
         return
-    holm = f", and the correction for {len(pairs):,} pairs asks for more" if len(pairs) > 1 else ""
+    gap = f"only a gap of about {float(f'{max(gaps):.2g}'):g} (80% power)"
+    if len(pairs) == 1 or (report.method and report.method.correction == "none"):
+        reach = f"one test would detect {gap}"
+    elif corrections.allows_for_correction(report):
+        reach = f"with the correction for {len(pairs):,} pairs, the tests would detect {gap}"
+    else:
+        reach = f"one test would detect {gap}, and the correction for {len(pairs):,} pairs asks for more"
     raters, advice = report.counts["raters"], []
     if report.unit.name == "group" and report.unit.count < min(_ENOUGH_DOCUMENTS, report.items):
         advice.append(
@@ -146,8 +153,7 @@ def _power(report: Report, metric: str) -> Iterator[Block]:
             "an item. --fixed-raters draws conclusions about these raters only."
         )
     yield Paragraph(
-        f"The systems may differ all the same: one test would detect only a gap of about "
-        f"{float(f'{median(gaps):.2g}'):g} (80% power){holm}. "
+        f"The systems may differ all the same: {reach}. "
         + " ".join(advice or ["More items and raters would detect smaller gaps."])
     )
 
@@ -197,18 +203,12 @@ def _metric_correlations(correlations: MetricCorrelations) -> Iterator[Block]:
         tests = [pair for pair in correlations["comparisons"] if pair["measure"] == measure]
         sentences = [
             f"{titles[pair['a']]} {'is' if pair['significant'] else 'is not'} significantly ahead of "
-            f"{titles[pair['b']]} ({pair['difference']:+.{digits}f}, p {_p_relation(pair['p_adjusted'])})"
+            f"{titles[pair['b']]} ({pair['difference']:+.{digits}f}, {p_relation(pair['p_adjusted'] or 0)})"
             for pair in tests
             if pair["a"] == tests[0]["a"]
         ]
         if sentences:
             yield Paragraph(f"On {name} by item, {listing(sentences, len(sentences))}.")
-
-
-def _p_relation(p: float | None) -> str:
-    """What follows the letter p: '= 0.03' or '< 0.001'."""
-    text = p_value(p)
-    return f"< {text[1:]}" if text.startswith("<") else f"= {text}"
 
 
 def _attention(checks: AttentionChecks) -> Iterator[Block]:
@@ -238,9 +238,11 @@ def _method(report: Report) -> Iterator[Block]:
         sampled = (
             f"the {units}, and hold for the {raters} only" if fixed else f"both the {units} and the {raters}"
         )
+        holm = report.method.correction == "holm"
+        corrected = "Holm's method corrects each score's tests" if holm else "The tests are not corrected"
         yield Paragraph(
             f"{report.method.confidence * 100:g}% intervals and two-sided t tests allow for the "
             f"choice of {sampled}. "
-            "Holm's method corrects each score's tests, and a rank's range is what they leave open.",
+            f"{corrected}, and a rank's range is what they leave open.",
             "note",
         )

@@ -227,9 +227,7 @@ class PerplexityEvaluation:
                 self.notices.add(notice.code, notice.message)
         for name in tables.keys() - resamplable.keys():
             found.scores[name] = Score(finite(float(metric.score(total(tables[name])))))
-        if len(self.comparability.sets) == 1 or (by_bytes and self.comparability.by_bytes):
-            found = replace(found, detectable=_detectable_between_best(found))
-        else:
+        if len(self.comparability.sets) != 1 and not (by_bytes and self.comparability.by_bytes):
             unranked = {name: replace(score, rank=None) for name, score in found.scores.items()}
             found = replace(found, scores=unranked, detectable=None)
         self._warn_of_undefined(metric, found, [name for name in self.models if name not in resamplable])
@@ -296,14 +294,6 @@ class PerplexityEvaluation:
             "saved": None,
             "unchecked": [],
         }
-
-
-def _detectable_between_best(found: MetricResults) -> float | None:
-    """The detectable difference between the two best models. Poorer ones differ on a far larger scale."""
-    places = {name: score.value or 0.0 for name, score in found.scores.items() if score.rank is not None}
-    pairs = [pair for pair in found.family if pair.a in places and pair.b in places]
-    top = min(pairs, key=lambda pair: places[pair.a] + places[pair.b], default=None)
-    return found.detectable if top is None else top.detectable
 
 
 def _can_be_resampled(table: Counts) -> bool:
