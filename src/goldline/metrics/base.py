@@ -33,9 +33,10 @@ class Corpus:
 
 @frozen
 class Proportion:
-    """A percentage of successes, which gets Wilson's interval.
+    """A share of successes, which gets Wilson's interval.
 
-    The columns listed in ``denominator`` add up to the number of trials.
+    The columns listed in ``denominator`` add up to the number of trials. The metric's upper bound is the
+    score when all of them succeed: 100 for a percentage.
     """
 
     denominator: tuple[int, ...] = (1,)
@@ -277,10 +278,14 @@ class UserMetric(Metric):
 
 @frozen
 class ImportedMean(Metric):
-    """The mean of per-item scores that another tool has computed. An output is those scores."""
+    """The mean of per-item scores that another tool has computed. An output is those scores.
+
+    If they are ``binary``, all zeros and ones, their mean is a proportion.
+    """
 
     key: str
     higher_is_better: bool = True
+    binary: bool = False
 
     statistics = statistics_of_one
 
@@ -291,6 +296,10 @@ class ImportedMean(Metric):
     @property
     def signature(self) -> str:
         return f"{self.key}|mean of imported item scores"
+
+    @property
+    def _traits(self) -> Traits:
+        return Traits(self.key, Proportion(), (0.0, 1.0)) if self.binary else super()._traits
 
     def _statistics_many(self, gold: Any, outputs: Sequence[Any]) -> Sequence[Counts]:
         return [np.column_stack([scores, np.ones(len(scores))]) for scores in outputs]

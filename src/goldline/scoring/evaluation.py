@@ -74,9 +74,10 @@ class Evaluation:
         self.request, self.task, self.config = request, request.task, request.config
         self.test = test = setup.test
         self.notices, self.units, self.slices = test.notices, setup.units, setup.slices
-        self.metrics, self.primary = setup.metrics, setup.metrics[0]
         self.given = given = given_systems(test, request)
         self.collector = StatisticsCollector(test, request.item_scores, given)
+        self.metrics = [self.collector.settled(metric) for metric in setup.metrics]
+        self.primary = self.metrics[0]
         self.entries = [*given, *built_systems(test, request, given, self.primary, self.collector)]
         test.reader.check_column()
         self.systems = [entry for entry in self.entries if entry.role == "system"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from goldline.errors import InputError
-from goldline.metrics.base import Metric, sacrebleu_signature, traits
+from goldline.metrics.base import ImportedMean, Metric, sacrebleu_signature, traits
 from goldline.report import Comparison, Method, MetricInfo, Notices, Role, Score
 from goldline.stats.compare import MetricResults, method_of
 from goldline.stats.config import InferenceConfig
@@ -73,6 +73,14 @@ def verdict_tests(
 def check_quoted(role: Role, value: float, primary: Metric, notices: Notices) -> None:
     """Refuse a quoted score outside the metric's bounds, and warn of a percentage that looks like a share."""
     title, (lowest, highest) = traits(primary).title, traits(primary).bounds
+    if isinstance(primary, ImportedMean):  # Its bounds are only those of the scores that were given.
+        if not lowest <= value <= highest:
+            notices.add(
+                "quoted-scale",
+                f"The {role} score is {value:g}, and every imported {title} score is 0 or 1. "
+                f"If it is a percentage, give {value / 100:g}.",
+            )
+        return
     if not lowest <= value <= highest:
         raise InputError(
             f"The {role} score {value:g} lies outside {title}'s range.",

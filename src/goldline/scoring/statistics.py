@@ -1,6 +1,7 @@
 """Chooses the metrics of a run, and collects each system's per-item statistics for them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,16 @@ class StatisticsCollector:
     def __init__(self, test: TestSet[Any], item_scores: ItemScores, given: Sequence[SystemEntry]) -> None:
         self.test = test
         self.imported = {name: _imported(test, name, source, given) for name, source in item_scores.items()}
+
+    def settled(self, metric: Metric) -> Metric:
+        """The metric as its scores show it to be: imported zeros and ones make a proportion.
+
+        All systems decide together, so that one metric has one interval method.
+        """
+        if not isinstance(metric, ImportedMean):
+            return metric
+        runs = [run for runs in self.imported[metric.name].values() for run in runs]
+        return replace(metric, binary=all(((run == 0) | (run == 1)).all() for run in runs))
 
     def of_outputs(self, metric: Metric, outputs: Sequence[Any]) -> Sequence[Counts]:
         if isinstance(metric, ImportedMean):

@@ -199,7 +199,8 @@ class ResamplingEstimator:
         elif isinstance(self.kind, BoundedMean):
             margins = self._bounded_mean_margins(value, variance, float(self.totals[span.start, 1]))
         elif trials:
-            margins = intervals.wilson(value, self._effective_trials(value, variance, span), self.alpha)
+            effective = self._effective_trials(value, variance, span)
+            margins = intervals.wilson(value, effective, self.alpha, self.bounds[1])
         elif self.label_draws is not None:
             margins = self._dirichlet_margins(value, variance, span, self.label_draws[span].mean(axis=0))
             margins = margins.cover(self._bias_corrected_margins(value, draws))
@@ -227,21 +228,22 @@ class ResamplingEstimator:
     def _t_margins(self, variance: float) -> Margins:
         return intervals.symmetric(t_critical(self.alpha, self.pool.size - 1) * math.sqrt(variance))
 
-    def _effective_trials(self, percent: float, variance: float, span: slice) -> float:
+    def _effective_trials(self, value: float, variance: float, span: slice) -> float:
         """Korn and Graubard's effective sample size: p (1 - p) / variance, times (z / t) squared.
 
         It is the number of independent trials that would give the variance that the units show.
         """
         by_row = self._trials(self.pool.tables[span].mean(axis=0))
         trials = float((by_row * self.pool.repeats).sum())
-        binomial = percent * (100 - percent)
+        noise = 1e-16 * self.bounds[1] ** 2  # A variance this small is rounding error.
+        binomial = value * (self.bounds[1] - value)
         if by_row.max() <= 1:  # For independent trials, the delta method gives back their exact number.
             slopes = (self._leave_out(span, -_STEP) - self._leave_out(span, _STEP)) / (2 * _STEP)
             variance = float(np.nansum(self.pool.repeats * slopes**2))
-            return min(trials, binomial / variance) if variance > 1e-12 and binomial > 0 else trials
+            return min(trials, binomial / variance) if variance > noise and binomial > 0 else trials
         # A score of 0 or 100 shows no variance. At worst, the trials of a unit are perfectly correlated.
         worst = trials**2 / float((by_row**2 * self.pool.repeats).sum())
-        if variance < 1e-12 or binomial <= 0:
+        if variance < noise or binomial <= 0:
             return min(trials, worst) if self.grouped or not self.pool.bucketed else trials
         active = int(self.pool.repeats[by_row > 0].sum())
         shrink = (NORMAL.inv_cdf(1 - self.alpha / 2) / t_critical(self.alpha, max(1, active - 1))) ** 2
@@ -349,7 +351,8 @@ class ResamplingEstimator:
             margins = margins.cover(intervals.newcombe(a.margins, b.margins, correlation))
         if a.trials and b.trials:  # Outputs that agree in all n trials could still differ by z² / (z² + n).
             square = NORMAL.inv_cdf(1 - self.alpha / 2) ** 2
-            margins = margins.cover(intervals.symmetric(100 * square / (square + max(a.trials, b.trials))))
+            share = square / (square + max(a.trials, b.trials))
+            margins = margins.cover(intervals.symmetric(self.bounds[1] * share))
         return margins
 
 

@@ -76,12 +76,12 @@ def bootstrap_and_jackknife(
     return symmetric(max(*expanded, t * math.sqrt(variance)))
 
 
-def wilson(percent: float, trials: float, alpha: float) -> Margins:
-    """The score interval of a percentage (Wilson 1927): every q with (p - q)² <= z² q (1 - q) / n."""
-    share, spread = percent / 100, NORMAL.inv_cdf(1 - alpha / 2) ** 2 / trials
+def wilson(value: float, trials: float, alpha: float, whole: float = 100) -> Margins:
+    """The score interval of a share of ``whole`` (Wilson 1927): every q with (p - q)² <= z² q (1 - q) / n."""
+    share, spread = value / whole, NORMAL.inv_cdf(1 - alpha / 2) ** 2 / trials
     centre = (share + spread / 2) / (1 + spread)
     half = math.sqrt(max(0.0, spread * share * (1 - share)) + spread**2 / 4) / (1 + spread)
-    return Margins(max(0.0, 100 * (share - centre + half)), max(0.0, 100 * (centre + half - share)))
+    return Margins(max(0.0, whole * (share - centre + half)), max(0.0, whole * (centre + half - share)))
 
 
 def bounded_mean(
