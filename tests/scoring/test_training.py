@@ -125,6 +125,7 @@ def test_series_in_another_order_are_refused_and_both_cures_work():
     turned = gold[::-1]
     calls = [
         lambda: Accuracy()(gold, turned),
+        lambda: goldline.crossval("classification", gold, source=turned, folds=2),
         lambda: WER()(goldline.References(gold, turned), gold),
         lambda: goldline.score("classification", gold, turned.to_frame("m")),
         lambda: goldline.score("classification", gold.to_frame("label"), {"m": goldline.Runs(gold, turned)}),

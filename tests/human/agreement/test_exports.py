@@ -121,6 +121,7 @@ def test_forms_have_a_row_for_each_annotator(table):
     assert read(table(*form(top, lambda r: [r + 1, STAMPS[r], STAMPS[r], "anonymous", ""]))) == (alpha(), "")
     top, *rows = form(["Respondent ID", "Start Date"], lambda r: [114 + r, STAMPS[r]])
     assert read(table(top, ["", "", *["Response"] * 10], *rows)) == (alpha(), "")
+    assert read(table([*top[:2], "How is it?", *[""] * 9], ["", "", *TEXTS], *rows)) == (alpha(), "")
 
 
 def test_other_questions_of_a_form_are_left_out_and_named(table):
@@ -215,6 +216,8 @@ def test_the_order_of_a_set_does_not_matter(table, tmp_path):
     assert read({"x": ["a;b", "a", "b"], "y": ["b; a", "a", "b"]})[0] == 1
     value, said = read({"x": ["a,b", "a,b", "b,a"], "y": ["b,a", "a,b", "b,a"]})
     assert value == alpha([[0, 0, 1], [1, 0, 1]]) and "rankings" in said
+    for one, other in (("[1, 2, 3]", "[3, 1, 2]"), ("[0, 1]", "[1, 0]")):
+        assert read({"x": [one, one, other], "y": [other, one, other]})[0] == alpha([[0, 0, 1], [1, 0, 1]])
     goldline.agree(paths, majority=tmp_path / "gold.csv")
     assert '0,"a,b"' in (tmp_path / "gold.csv").read_text()
 

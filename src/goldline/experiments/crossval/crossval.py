@@ -10,7 +10,7 @@ import numpy as np
 
 from goldline import progress
 from goldline.counts import sum_by
-from goldline.data import Data, as_path, names_of, split_column
+from goldline.data import Data, as_path, check_indexes, names_of, split_column
 from goldline.datasets.splits.stratify import checked_folds
 from goldline.details import details_of
 from goldline.details.experiments import CrossvalDetails, FoldedScoreDetails
@@ -162,6 +162,7 @@ def crossval(
     definition, config = get_task(task), InferenceConfig(confidence, seed=seed, correction=correction)
     own_settings = definition.settings.from_keywords(settings, definition.name, "crossval")
     parsed = parse_systems({} if systems is None else systems)
+    check_indexes([("data", data), ("source", source), ("groups", groups)])
     source = None if source is None else _reusable(source)
     with limited_to(threads):
         parts = Folds(

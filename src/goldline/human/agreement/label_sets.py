@@ -1,7 +1,7 @@
 """Annotations that are sets of labels. Two sets agree if they have the same members, in any order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -25,7 +25,9 @@ def with_sets_unordered(annotations: Annotations, notices: Notices) -> Annotatio
         for name in written
         if name.startswith(("[", "{", "c(")) and (found := _listed(name)) is not None
     }
-    names |= _separated([name for name in written if name not in names], notices)
+    if _are_ordered(names) and not any(name and name not in names and name[0] != "[" for name in written):
+        names = {}
+    names |= _separated([name for name in written if name not in names and name[:1] != "["], notices)
     if not names:
         return annotations
     columns = [
@@ -38,6 +40,11 @@ def with_sets_unordered(annotations: Annotations, notices: Notices) -> Annotatio
 def shown(name: str) -> str:
     """A label, or a set of labels as ``score --multi-label`` reads it."""
     return ",".join(members(name))
+
+
+def _are_ordered(sets: Mapping[str, str]) -> bool:
+    """Whether the lists all have the same members, as rankings and one-hot pairs do."""
+    return len(distinct := set(sets.values())) == 1 and len(members(distinct.pop())) > 1
 
 
 def _listed(cell: str) -> str | None:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from goldline.formats.columns import (
     BACKGROUND_WORDS,
     FORM_NAMES,
     RESPONDENT_NAMES,
+    count_named,
     folded,
     is_named,
 )
@@ -66,24 +68,33 @@ def is_survey(table: Table) -> bool:
         return False
     if table.find((ANNOTATED_TEXT_NAMES | ANNOTATED_ITEM_NAMES) - RESPONDENT_NAMES):
         return False
-    return name_items([table.headers[at] for at in range(table.width) if not _is_about_response(table, at)])
+    return name_items(
+        [name for at, name in enumerate(table.headers) if name and not _is_about_response(table, at)]
+    )
 
 
 def _is_qualtrics(table: Table) -> bool:
     names = set(map(folded, table.headers or ()))
-    return {"startdate", "responseid"} <= names or any(map(_IMPORT_ID.match, table.columns[0][:2]))
+    return {"startdate", "responseid"} <= names or has_import_ids(table)
+
+
+def has_import_ids(table: Table) -> bool:
+    """Whether one of the first rows is Qualtrics' third header row."""
+    return any(_IMPORT_ID.match(cell) for cells in table.columns for cell in cells[:3])
 
 
 def read_responses(table: Table, layout: Layout, notices: Notices) -> Annotations:
     """The annotations of a table in which each row is an annotator."""
-    titles, excluded = list(table.column_names), set[int]()
+    titles: list[str] = list(table.column_names)
+    excluded: set[int] = set()
     if _is_qualtrics(table):
         table, titles, excluded = _from_qualtrics(table, notices)
-    elif any(
-        cells[0] in ("Response", "Open-Ended Response") and not table.columns[0][0] for cells in table.columns
-    ):
-        titles = [f"{header} - {cells[0]}" for header, cells in zip(titles, table.columns, strict=True)]
-        table = rows_of(table, range(1, len(table)))  # SurveyMonkey's second header row.
+    elif not table.columns[0][0] and any(not c[0] and holds_time_stamps(c) for c in table.columns):
+        # SurveyMonkey has a second header row, and names a question only above its first column.
+        questions: Iterable[str] = accumulate(titles, lambda last, title: title or last)
+        pairs = zip(questions, (cells[0] for cells in table.columns), strict=True)
+        titles = [f"{title} - {part}" if part not in ("", "Response") else title for title, part in pairs]
+        table = replace(rows_of(table, range(1, len(table))), headers=titles)
     rater = _rater_column(table, layout)
     candidates = [at for at, cells in enumerate(table.columns) if at != rater and any(cells)]
     if (asked := layout.reading.column) is not None:
@@ -121,16 +132,15 @@ def read_responses(table: Table, layout: Layout, notices: Notices) -> Annotation
 
 def _from_qualtrics(table: Table, notices: Notices) -> tuple[Table, list[str], set[int]]:
     """The real responses, each column's question in words, and the columns that hold no answer."""
-    key = next(iter(table.find({"responseid"})), 0)
     titles, excluded, start = list(table.column_names), set[int](), 0
     for row in range(min(2, len(table))):
         cells = [column[row] for column in table.columns]
-        if _IMPORT_ID.match(cells[0]):
+        if any(map(_IMPORT_ID.match, cells)):
             ids = [found[1] if (found := _IMPORT_ID.match(cell)) else "" for cell in cells]
             excluded = {
                 at for at, i in enumerate(ids) if not _QUESTION_ID.match(i) or _NO_ANSWER_ID.search(i)
             }
-        elif folded(cells[key]) in ("response_id", "responseid", "start_date"):
+        elif row == 0 and (has_import_ids(table) or _repeats_headers(cells)):
             titles = cells
         else:
             break
@@ -153,6 +163,10 @@ def _from_qualtrics(table: Table, notices: Notices) -> tuple[Table, list[str], s
         blanked = [["" if cell in unanswered else cell for cell in cells] for cells in table.columns]
         table = replace(table, columns=blanked)
     return table, titles, excluded
+
+
+def _repeats_headers(cells: Sequence[str]) -> bool:
+    return count_named(cells, FORM_NAMES | RESPONDENT_NAMES) > 1
 
 
 def _is_about_response(table: Table, column: int) -> bool:

@@ -44,7 +44,7 @@ from goldline.human.agreement.annotations import (
 )
 from goldline.human.agreement.exports import as_long, is_export
 from goldline.human.agreement.metadata import check_long, check_wide, holds_time_stamps
-from goldline.human.agreement.surveys import is_survey, read_responses
+from goldline.human.agreement.surveys import has_import_ids, is_survey, read_responses
 from goldline.human.agreement.votes import read_counts
 from goldline.report import Notices
 from goldline.text.labels import Coded, canonical_label
@@ -99,11 +99,14 @@ def _with_header(file: TextFile, layout: Layout, notices: Notices) -> Table:
         return table
     first = [canonical_label(column[0]) for column in table.columns if column[0]]
     below = {canonical_label(cell) for column in table.columns for cell in set(column[1:])} - {""}
-    stamped = any(holds_time_stamps(c[1:]) and c[0] and not holds_time_stamps(c[:1]) for c in table.columns)
+    stamped = any(
+        holds_time_stamps(c[3:] or c[1:]) and c[0] and not holds_time_stamps(c[:1]) for c in table.columns
+    )
     # Labels and items may be numbered, above a corner that is blank.
     cornered = layout.shape is not None and not table.columns[0][0] and all(table.columns[0][1:])
     unlike = below and below.isdisjoint(first) and not all(map(is_number, [*first, *below]))
-    if unlike or stamped or cornered or count_named(first, FORM_NAMES | MTURK_NAMES) > 1:
+    exported = stamped or has_import_ids(table) or count_named(first, FORM_NAMES | MTURK_NAMES) > 1
+    if unlike or cornered or exported:
         return read_table(file, input_format=layout.reading.input_format, header=True)
     notices.add("no-header", f"{file.name} seems to have no header row, so its first row counts as an item.")
     return table
