@@ -48,8 +48,8 @@ def list_entries(cell: str, *, several: bool) -> list[Any] | None:
         return [_unquoted(entry) for entry in re.findall(_QUOTED, inner)]
     if not several or re.search(r"""[\[\](){}'":]""", inner):
         return None
-    # Without quotes, only commas or numbers show a list: '[no answer]' is one label.
-    if "," in inner or not inner.strip():
+    # Without quotes, only commas or numbers show a list of several: '[no answer]' is one label.
+    if "," in inner or not inner.strip() or (cell[0] == "[" and " " not in inner):
         return [entry for entry in map(str.strip, inner.split(",")) if entry]
     numbers = all(re.fullmatch(r"-?\d+\.?\d*", entry) for entry in inner.split())
     return [entry.removesuffix(".") for entry in inner.split()] if numbers else None

@@ -220,7 +220,10 @@ class LabelParser:
         if self.keep_lists and entries is not None:
             return json.dumps(entries, ensure_ascii=False)
         if self.separator is not None and (entries is not None or not cell.startswith('{"')):
-            return set_name(cell.split(self.separator) if entries is None else entries)
+            if entries is None:  # '[a]' is the same label alone and beside others.
+                parts = map(str.strip, cell.split(self.separator))
+                entries = [entry for part in parts for entry in list_entries(part, several=True) or [part]]
+            return set_name(entries)
         if (entries is not None and len(entries) > 1) or (entries is None and cell.startswith('{"')):
             raise InputError(
                 f"{quoted(cell)} isn't a single label.",

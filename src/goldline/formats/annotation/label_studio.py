@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +65,9 @@ class LabelStudio(Format):
 
     def detect(self, request: Request) -> Match:
         try:
-            if looks_like_records(request.file) and _is_full(next(scan_records(request.file))[2]):
+            records = scan_records(request.file) if looks_like_records(request.file) else iter(())
+            # The first tasks may have no answer yet.
+            if any(map(_has_result, takewhile(_is_full, (record for _, _, record in records)))):
                 return "yes"
             # Without spans, the flat exports are ordinary tables.
             flat = request.wanted in ("sentences", "annotations") and "annotation_id" in request.file.head
@@ -136,6 +139,11 @@ def _is_full(record: Any) -> bool:
     if not isinstance(record, dict) or not isinstance(record.get("data"), dict):
         return False
     return any(isinstance(record.get(key), list) for key in (_PEOPLE, "completions", _MODELS))
+
+
+def _has_result(record: dict[str, Any]) -> bool:
+    lists = (value for value in record.values() if isinstance(value, list))
+    return any(isinstance(entry, dict) and "result" in entry for entry in chain.from_iterable(lists))
 
 
 def _refusal(file: TextFile, task: Task, cause: str, cure: str) -> InputError:
@@ -282,7 +290,7 @@ def _default_source(request: Request, sources: Sequence[str]) -> str:
 def _warn_left_out(file: TextFile, tasks: Sequence[Task], source: str, notices: Notices) -> None:
     if tasks:
         notices.add(
-            "ids-differ" if source == _MODELS else "unlabelled-gold",
+            "unlabelled-gold" if source == _PEOPLE else "ids-differ",
             f"{file.name} has {plural(len(tasks), 'task')} with nothing under {quoted(source)}, or only a "
             f"skip, left out: {listing((quoted(task.id) for task in tasks), 3)}.",
         )

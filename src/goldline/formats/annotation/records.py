@@ -20,7 +20,9 @@ def is_doc(record: dict[str, Any]) -> bool:
     """Whether a record is from spaCy's ``Doc.to_json``, whose tokens have offsets and no text."""
     tokens = record.get("tokens")
     first = tokens[0] if isinstance(tokens, list) and tokens else None
-    return isinstance(record.get("text"), str) and isinstance(first, dict) and "text" not in first
+    if not isinstance(record.get("text"), str) or not _has_offsets(first) or "text" in (first or ()):
+        return False
+    return {key for key, value in record.items() if isinstance(value, list)} <= {"tokens", "ents", "sents"}
 
 
 def plain_docs(docs: Sequence[dict[str, Any]], asked: str | None) -> None:
@@ -30,7 +32,7 @@ def plain_docs(docs: Sequence[dict[str, Any]], asked: str | None) -> None:
     """
     groups = dict.fromkeys(key for doc in docs if isinstance(doc.get("spans"), dict) for key in doc["spans"])
     has_entities = any("ents" in doc for doc in docs)
-    first = docs[0]["tokens"][0]
+    first = next(filter(is_doc, docs))["tokens"][0]
     attributes = [name for name in _TOKEN_ATTRIBUTES if name in first]
     if asked is None and not has_entities and not groups:
         asked = next(iter(attributes), None)

@@ -188,7 +188,7 @@ def read_token_records(request: Request) -> Sentences:
     file, options = request.file, request.options
     gold = request.gold if isinstance(request.gold, Sentences) else None
     records = Records.of(file)
-    if is_doc(records.fields[0]):
+    if any(map(is_doc, records.fields[:20])):
         plain_docs(records.fields, options.column)
     elif "answer" in records.fields[0] or "_input_hash" in records.fields[0]:
         plain_tasks(records.fields, [first for first, _ in records.extents], request)

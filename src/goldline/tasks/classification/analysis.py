@@ -89,7 +89,7 @@ def warn_joined(file: str, labels: Sequence[str], separator: str | None, notices
     """Warn of a label that looks like several. ``separator`` is what the labels were cut at, if anything."""
     names = set(labels)
     for name in labels:
-        listed = separator is None and name[:1] in "[({c" and len(list_entries(name, several=True) or ()) > 1
+        listed = separator is None and name[:1] in "[({ac" and len(list_entries(name, several=True) or ()) > 1
         parts = re.split(" *([,;|]) *", name)
         # Spaces and the like stand inside labels too, so every part must then be a label of its own.
         joined = len(parts) > 1 and (names.issuperset if separator else names.intersection)(parts[::2])
