@@ -225,6 +225,15 @@ def test_offsets_are_found_however_they_were_counted(before, encoding):
     assert (span.start, span.end) == (len(prefix), len(prefix) + 4)
 
 
+def test_brat_without_its_text(cli, score, write):
+    write("gold.ann", brat(GOLD))
+    write("found.ann", brat(FOUND) + "T9\tLOC 59 66\tNothing\n")
+    value, codes = score("gold.ann", "found.ann")
+    assert value == 33.3  # The span after the last gold entity counts as a third prediction.
+    assert "no-words" in codes
+    assert ".txt" in cli("leaks", "--test", "gold.ann", "found.ann").err
+
+
 def test_a_folder_of_brat(cli, score, refusal, write):
     for name, spans in (("a", GOLD), ("b", GOLD)):
         write(f"gold/{name}.ann", brat(spans))
@@ -259,7 +268,10 @@ def test_brat_joins_the_fragments_at_a_line_break_and_checks_the_text(score, ref
     assert "covers 'to ', not 'Vel'" in refusal("gold.ann", "found.ann")
 
 
-LAYERS = "#FORMAT=WebAnno TSV 3.2\n#T_SP=x.POS|PosValue\n#T_SP=x.NamedEntity|value\n#T_RL=x.Link|kind|BT_x.POS\n\n\n"
+LAYERS = (
+    "#FORMAT=WebAnno TSV 3.2\n#T_SP=x.POS|PosValue\n#T_SP=x.NamedEntity|value\n"
+    "#T_RL=x.Link|kind|BT_x.POS\n\n\n"
+)
 
 
 def layers(*rows):

@@ -21,6 +21,8 @@ from goldline.text.sequences import Sequences
 #: The greatest offset in a document whose text is missing, for which blanks stand in.
 MAX_OFFSET = 1_000_000
 
+#: Stands for a character of a missing text. No text holds it, and unlike a space it is never trimmed.
+_UNKNOWN = "\0"
 _SPAN = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9} \d{1,9}(?:; ?\d{1,9} \d{1,9})*)(?:\s+(.*))?")
 #: Relations, events, attributes, normalizations, equivalences and notes mark no span of their own.
 _OTHER_KIND = re.compile(r"[REAMN][\w.-]*\t|[*#]")
@@ -93,12 +95,13 @@ def _read(request: Request, files: Mapping[str, TextFile]) -> Sentences:
     documents, texts, tags, names, ids, lines = {}, [], [], [], [], []
     for name, file in files.items():
         own, known = entities[name], gold.get(name)
-        text = _text_beside(file, request) or (known.text if known else _stand_in(file, own, request))
+        text = None if known and isinstance(known.text, _StandIn) else _text_beside(file, request)
+        text = text or (known.text if known else _stand_in(file, own, request))
         spans = _spans(file, own, text, request)
         same = known is not None and len(known.text.rstrip()) == len(text.rstrip())
         documents[name] = document = known if known and same else _cut(text, [span for span, _ in spans])
         for at, placed in enumerate(_by_item(file, document, spans)):
-            texts.append(text[document.starts[at] : document.ends[at]])
+            texts.append(text[document.starts[at] : document.ends[at]].replace(_UNKNOWN, " "))
             tags.append(span_tags([span for span, _ in placed], len(texts[-1]), file.error))
             lines.append(placed[0][1] if placed else 1)
             names.append(name)
@@ -106,14 +109,16 @@ def _read(request: Request, files: Mapping[str, TextFile]) -> Sentences:
     if not texts:
         raise request.file.error("The text is blank.", "Check the .txt file.")
     several = len(files) > 1
+    values = Sequences.of(tags)
     return Standoff(
         request.file.name,
-        Sequences.of(tags),
+        values,
         lines,
         ids if several else None,
         columns={"document": names} if several else {},
         groups=names if several else None,
         column=request.options.column,
+        layers={request.options.column or "spans": values},
         words=Sequences.of(texts),
         from_spans=True,
         by_character=True,
@@ -193,7 +198,7 @@ def _stand_in(file: TextFile, entities: Sequence[Entity], request: Request) -> s
             "Put the .txt file beside this one.",
             last.line,
         )
-    signs = ["_"] * (2 * (last.span.end if last else 0) + 1000)
+    signs = [_UNKNOWN] * (2 * (last.span.end if last else 0) + 1000)
     for span, _, _ in entities:
         if len(span.text) == span.end - span.start:
             signs[span.start : span.end] = span.text

@@ -97,9 +97,11 @@ class LabelStudio(Format):
             own = parse_spans(regions, refusal)
             spans.append(fitted(own, text, [refusal] * len(own)))
         spans = list(trimmed(spans, texts, file.name, request.notices))
+        tags = Sequences.of(list(map(span_tags, spans, map(len, texts), refusals)))
         return Sentences(
             file.name,
-            Sequences.of(list(map(span_tags, spans, map(len, texts), refusals))),
+            tags,
+            layers={column: tags},
             words=Sequences.of(texts),
             extents=np.array([task.extent for task in tasks], dtype=np.int64),
             from_spans=True,
@@ -173,7 +175,10 @@ def _tasks(request: Request) -> list[Task]:
     for at, (first, last, record) in enumerate(_records(file)):
         if not isinstance(record, dict):
             raise file.error("The record is no task of Label Studio's.", "Export the project again.", first)
-        key, full = field_text(record.get("id")) or f"#{at + 1}", isinstance(record.get("data"), dict)
+        key, full = (
+            field_text(record.get("id")).removesuffix(".0") or f"#{at + 1}",
+            isinstance(record.get("data"), dict),
+        )
         data = record["data"] if full else {k: v for k, v in record.items() if k not in _BOOKKEEPING}
         task = tasks.setdefault(key, Task(key, data, (first, last)))
         task.records.append(at)

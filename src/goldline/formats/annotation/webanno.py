@@ -95,6 +95,7 @@ class WebAnno(Format):
             ids if all(ids) and len(set(ids)) == len(ids) else None,
             column=column.name,
             words=words,
+            layers={column.name: values},
             token_lines=None if by_character else np.array(token_lines, dtype=np.int64),
             extents=np.array([(block.first, block.rows[-1].line) for block in blocks], dtype=np.int64),
             from_spans=not plain,
