@@ -224,6 +224,8 @@ ONE_WORD_NAMES = _names("word token form")
 TOKEN_LIST_NAMES = _names("tokens words")
 #: Fields that show annotators' records to be tagged sentences.
 TAGGED_RECORD_NAMES = _names("tokens ner_tags pos_tags spans entities")
+#: The lists in a document that spaCy wrote as JSON.
+SPACY_LIST_NAMES = _names("tokens ents sents")
 #: Fields of a span that hold its type, in order of preference.
 SPAN_TYPE_NAMES = ("label", "type", "entity_group", "entity", "tag")
 

@@ -221,7 +221,9 @@ class LabelParser:
             return json.dumps(entries, ensure_ascii=False)
         if self.separator is not None and (entries is not None or not cell.startswith('{"')):
             if entries is None:  # '[a]' is the same label alone and beside others.
-                parts = map(str.strip, cell.split(self.separator))
+                parts = list(map(str.strip, cell.split(self.separator)))
+                if len(digits := parts if len(parts) > 1 else cell.split()) > 2 and is_indicator_row(digits):
+                    raise InputError(f"{quoted(cell)} isn't a list of labels.", "Give the labels' names.")
                 entries = [entry for part in parts for entry in list_entries(part, several=True) or [part]]
             return set_name(entries)
         if (entries is not None and len(entries) > 1) or (entries is None and cell.startswith('{"')):

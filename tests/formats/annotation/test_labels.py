@@ -139,6 +139,19 @@ def test_lists_of_labels(cli, score, write, form):
     assert "--multi-label" in single.out + single.err
 
 
+def test_spaces_between_labels_are_pointed_out(score, write):
+    write("gold.txt", "a b\nc d\nb c\n")
+    write("found.txt", "b a\nd c\nc b\n")
+    assert "--label-separator ' '" in score("gold.txt", "found.txt", "--multi-label")[1]
+    assert score("gold.txt", "found.txt", "--multi-label", "--label-separator", " ")[0] == 100
+
+
+@pytest.mark.parametrize("mark", ", ")
+def test_rows_of_indicators_are_refused(cli, write, mark):
+    write("gold.txt", lines(map(mark.join, ["010", "110", "001"])))
+    assert cli("score", "classification", "--gold", "gold.txt", "x=gold.txt", "--multi-label").status == 2
+
+
 def test_a_mark_inside_labels_can_be_kept(score, write):
     write("gold.txt", "a|b\na\nb\n")
     write("found.txt", "b|a\na\nb\n")

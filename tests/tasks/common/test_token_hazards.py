@@ -28,6 +28,14 @@ UNKNOWN = {
         "entities",
         "# global.columns = ID FORM UPOS PARSEME:MWE\n1\tgive\tVERB\t1:VPC\n2\tup\tADP\t1\n3\tnow\tADV\t*\n",
     ),
+    "chunks-last": ("entities", "Vell B-LOC B-NP\nwoke O B-VP\n\nPort B-LOC B-NP\nElwin I-LOC I-NP\n"),
+    "stacked": ("entities", "Vell B-LOC#B-ORG\nwoke O\n\nPort B-LOC\n"),
+    "numbered": ("entities", "Vell B-ORG[1]\nUnion I-ORG[1]\n\nwoke O\n"),
+    "lemma-last": ("tagging", "Dogs/NNS/dog ran/VBD/run\nRain/NN/rain fell/VBD/fall\n"),
+    "apertium": ("tagging", "^Dogs/dog<n><pl>$ ^bark/bark<v>$\n^Rain/rain<n>$ ^fell/fall<v>$\n"),
+    "cohorts": ("tagging", '"<Dogs>"\n\t"dog" N Pl\n"<bark>"\n\t"bark" V Prs\n'),
+    "tag-first": ("tagging", "NNS Dogs\nVBP bark\n\nNN Rain\nVBD fell\n"),
+    "head-last": ("tagging", "old adj 2\ndogs noun 3\nbark verb 0\n\nrain noun 2\nfell verb 0\n"),
     "joined": ("tagging", "Dogs_NNS bark_VBP\nRain_NN fell_VBD today_NN\n"),
 }
 
@@ -39,6 +47,13 @@ def test_an_unknown_layout_is_never_scored_silently(cli, write, name):
     write("found.txt", text + "\n")
     result = cli("score", task, "--gold", "gold.txt", "found.txt", "--resamples", 20, "--format", "json")
     assert result.status == 2 or any(warning["code"] in SIGNS for warning in result.json["warnings"])
+
+
+def test_the_columns_of_conll_2003_raise_no_doubt(cli, write):
+    write("gold.txt", "Vell NNP B-NP B-LOC\nwoke VBD B-VP O\n\nRain NN B-NP O\nfell VBD B-VP O\n")
+    write("found.txt", "Vell O\nwoke O\n\nRain B-LOC\nfell O\n")
+    report = cli("score", "entities", "--gold", "gold.txt", "found.txt", "--format", "json").json
+    assert not any(warning["code"] in SIGNS for warning in report["warnings"])
 
 
 def test_naming_the_column_settles_it(cli, write):

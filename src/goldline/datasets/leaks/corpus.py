@@ -27,7 +27,7 @@ from goldline.formats.foreign import foreign_file, is_tar
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records, opens_json_lines
 from goldline.formats.reader import Reader
-from goldline.formats.registry import FORMATS, binary_format, detect, format_named
+from goldline.formats.registry import FORMATS, binary_format, detect, evident_format, format_named
 from goldline.formats.streams import BLOCK, Transcoder, lines_between, read_pieces, whole_lines
 from goldline.formats.tables.records import field_text
 from goldline.formats.text_file import (
@@ -513,6 +513,8 @@ def read_held_out(data: Data, options: ReadOptions, notices: Notices) -> HeldOut
             Documents(Items("test", texts_in_memory(data, "test", allow_missing=True)), None), "memory"
         )
     file = Reader(options).open(path)
+    if file.suffix == ".ann" and evident_format(Request(file, "any", options)) is format_named("brat"):
+        raise file.error("brat's annotations don't hold the text.", "Give the .txt file as the test set.")
     format = corpus_format(file, options)
     if format == "lines" and options.input_format is None:
         # A corpus line is searched whole, but a test item's texts must each be looked for.

@@ -5,6 +5,7 @@ from typing import Any
 
 from goldline.errors import plural, quoted
 from goldline.formats.base import Request
+from goldline.formats.columns import SPACY_LIST_NAMES
 from goldline.report import Notices
 
 #: What ``Doc.to_json`` may say of each token, in order of preference.
@@ -22,7 +23,7 @@ def is_doc(record: dict[str, Any]) -> bool:
     first = tokens[0] if isinstance(tokens, list) and tokens else None
     if not isinstance(record.get("text"), str) or not _has_offsets(first) or "text" in (first or ()):
         return False
-    return {key for key, value in record.items() if isinstance(value, list)} <= {"tokens", "ents", "sents"}
+    return {key for key, value in record.items() if isinstance(value, list)} <= SPACY_LIST_NAMES
 
 
 def plain_docs(docs: Sequence[dict[str, Any]], asked: str | None) -> None:

@@ -19,6 +19,7 @@ from goldline.text.spans import OUTSIDE, entity_types
 
 #: How many columns are searched for other tags, and the most different tags that such a column has.
 _WIDEST, _MOST_TAGS = 20, 500
+_CHUNK_TYPES = frozenset(["NP", "VP", "PP", "NC", "VC"])
 
 
 @frozen
@@ -77,12 +78,17 @@ class TokenColumns(ColumnChooser):
         return columns
 
     def passed_over(self, choice: Choice) -> int | None:
-        """Another column that looks like parts of speech, if the chosen tags don't mark entities."""
-        if entity_types(choice.tags.names) is not None or OUTSIDE in choice.tags.names:
-            return None
+        """Another column that could be meant: entities beside entities, or else parts of speech."""
+        entities = entity_types(choice.tags.names) is not None or OUTSIDE in choice.tags.names
         for at in range(1, min(self.width, _WIDEST)):
             names = [] if at in choice.columns or self.cells(at) is choice.words else self.cells(at).names
-            if 1 < len(names) <= _MOST_TAGS and 2 * sum(map(str.isupper, names)) > len(names):
+            if not 1 < len(names) <= _MOST_TAGS:
+                continue
+            if entities:  # CoNLL-2003 has its chunks before the entities, and nobody means those.
+                found = bool(types := entity_types(names)) and _CHUNK_TYPES.isdisjoint(types or ())
+            else:
+                found = 2 * sum(map(str.isupper, names)) > len(names)
+            if found:
                 return at
         return None
 

@@ -19,7 +19,7 @@ from goldline.metrics.labels import tallies
 from goldline.metrics.per_label import label_table
 from goldline.report import Notices
 from goldline.tasks.analysis import MOST_CHARACTERS, SHIFTS, ErrorAnalyzer, Matches, shortened
-from goldline.text.labels import Coded, LabelSets, look_alikes, members
+from goldline.text.labels import Coded, LabelSets, label_names, look_alikes, members
 from goldline.text.scripts import is_unspaced
 from goldline.text.units import ErrorUnits
 
@@ -85,8 +85,9 @@ def warn_alike(file: str, noun: str, labels: Iterable[str], notices: Notices) ->
         )
 
 
-def warn_joined(file: str, labels: Sequence[str], separator: str | None, notices: Notices) -> None:
+def warn_joined(file: str, gold: Coded, separator: str | None, notices: Notices) -> None:
     """Warn of a label that looks like several. ``separator`` is what the labels were cut at, if anything."""
+    labels = gold.names if separator is None else label_names(gold)
     names = set(labels)
     for name in labels:
         listed = separator is None and name[:1] in "[({ac" and len(list_entries(name, several=True) or ()) > 1
@@ -104,12 +105,29 @@ def warn_joined(file: str, labels: Sequence[str], separator: str | None, notices
                 f"pass --multi-label{option}.",
             )
             return
+    if separator is not None:
+        _warn_uncut(file, gold, notices)
+
+
+def _warn_uncut(file: str, gold: Coded, notices: Notices) -> None:
+    """Warn if items may have several labels and none has, but a label holds a mark that could part them."""
+    if any(len(members(name)) > 1 for name in gold.names):
+        return
+    for mark in "|;,\t +":
+        if name := next((name for name in gold.names if mark in name), None):
+            notices.add(
+                "ambiguous-format",
+                f"No item of {file} has several labels, and {quoted(name)} was read as one. If it is "
+                f"several, pass --label-separator '{mark}'.",
+            )
+            return
 
 
 def warn_misread(file: str, gold: Coded, notices: Notices) -> None:
     """Warn if what was read as single labels looks like lists of labels, ids or texts."""
-    warn_joined(file, gold.names, None, notices)
-    if len(gold.names) == len(gold) >= _SUSPECT_ITEMS:
+    warn_joined(file, gold, None, notices)
+    sentences = len(gold) > 2 and any(name.count(" ") > 2 for name in gold.names[:_SUSPECT_ITEMS])
+    if len(gold.names) == len(gold) and (sentences or len(gold) >= _SUSPECT_ITEMS):
         notices.add(
             "ambiguous-format",
             f"No two items of {file} have the same label (the first is {quoted(gold[0])}). "

@@ -344,7 +344,7 @@ class Classification(Task[LabelTestSet]):
         systems = [(run.name, analysis.figures_by_label(test.gold, run.output)) for run in scored]
         analysis.warn_alike(test.items.name, "labels", test.labels, test.notices)
         if test.settings.multi_label:
-            analysis.warn_joined(test.items.name, test.labels, test.label_separator, test.notices)
+            analysis.warn_joined(test.items.name, test.gold, test.label_separator, test.notices)
         else:
             analysis.warn_misread(test.items.name, test.gold, test.notices)
         analysis.warn_imbalance(test.gold, systems, test.notices)

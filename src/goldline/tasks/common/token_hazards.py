@@ -8,11 +8,12 @@ from goldline.errors import plural, quoted
 from goldline.formats.label_cells import is_scores
 from goldline.formats.tokens.tagged import Sentences
 from goldline.report import Notices
-from goldline.text.sequences import Sequences
+from goldline.text.sequences import Sequences, ranges
 from goldline.text.spans import entity_types
 
 _SPECIAL = frozenset(["[CLS]", "[SEP]", "[PAD]", "<pad>", "<PAD>", "<s>", "</s>"])
-_MARKUP = re.compile(r"</[^\W\d][\w:-]*>|^<[^\W\d][\w:-]*(?:$|>.)|=[\"'].*[\"']>")
+_MARKUP = re.compile(r"</[^\W\d][\w:-]*>|^<[^\W\d][\w:-]*(?:$|>.)|=[\"'].*[\"']>|>[$\"]$")
+_STACKED = re.compile(r".[#/&:][BIELSU]-|\[\d+\]$")
 #: Tags of which a greater share are the word itself are lemmas.
 LEMMA_SHARE = 0.3
 #: With fewer tokens, tags may all differ by chance.
@@ -37,6 +38,16 @@ def copy_share(words: Sequences, tags: Sequences) -> float:
     letters = np.array([any(map(str.isalpha, name)) for name in tags.names], dtype=bool)[tags.codes]
     same = words.codes_in(tags.names) == tags.codes
     return int((same & letters).sum()) / max(1, int(letters.sum()))
+
+
+def are_heads(tags: Sequences) -> bool:
+    """Whether the tags number each word's head: every sentence has a root, and no head lies outside it."""
+    if not all(name.isdecimal() and len(name) < 10 for name in tags.names) or len(tags.names) < 3:
+        return False
+    heads = np.array(list(map(int, tags.names)))[tags.codes]
+    inside = heads <= np.repeat(tags.lengths, tags.lengths)
+    own = heads == ranges(np.ones_like(tags.lengths), tags.lengths)
+    return bool(inside.all() and not own.any() and tags.per_sentence(heads == 0).all())
 
 
 def _count(column: Sequences, marked: list[bool]) -> int:
@@ -71,6 +82,8 @@ def _misreading(gold: Sentences, named: bool) -> tuple[int, str] | None:
     """The first token that shows the tags to be something else, and what they seem to be."""
     tags, size = gold.values, len(gold.values.codes)
     if (types := entity_types(tags.names)) is not None:
+        if (at := tags.first(_STACKED.search) if any(map(_STACKED.search, types)) else None) is not None:
+            return at, "its tags hold several entities, or their numbers"
         prefixed = gold.from_spans and types and all(name[:2] in ("B-", "I-") for name in types)
         return (tags.first("O".__ne__) or 0, "its spans are single tags, not entities") if prefixed else None
     for test, share, cause in (
@@ -84,10 +97,22 @@ def _misreading(gold: Sentences, named: bool) -> tuple[int, str] | None:
         return None
     if gold.words is not None and copy_share(gold.words, tags) > LEMMA_SHARE:
         return 0, "its tags look like lemmas"
+    if are_heads(tags):
+        return 0, "its tags look like the numbers of heads"
+    words = gold.words
+    slashed = words is not None and gold.format == "word-tag"
+    if words is not None and slashed and 5 * _count(words, list(map(_has_tag, words.names))) > size:
+        return 0, "its words hold tags of their own, and the last field was taken for the tag"
     wordlike = [name.isalpha() and not name.isupper() for name in tags.names]
-    if size >= _FEWEST_TOKENS and 2 * sum(wordlike) > size:
+    swapped = words is not None and 2 * _count(words, list(map(str.isupper, words.names))) > size
+    if (size >= _FEWEST_TOKENS or swapped) and 2 * sum(wordlike) > size:
         return tags.first(lambda name: name.isalpha() and not name.isupper()) or 0, "its tags look like words"
     return None
+
+
+def _has_tag(word: str) -> bool:
+    """Whether a word has a tag of its own, as in word/TAG/lemma."""
+    return word.partition("/")[2].isupper()
 
 
 def _is_bracket(tag: str) -> bool:

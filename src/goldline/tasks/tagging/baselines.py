@@ -84,16 +84,6 @@ def neighbour_baselines(heads: Sequences) -> Iterator[SystemEntry]:
         )
 
 
-def are_heads(tags: Sequences) -> bool:
-    """Whether the tags number each word's head: every sentence has a root, and no head lies outside it."""
-    if not all(name.isdecimal() and len(name) < 10 for name in tags.names) or len(tags.names) < 3:
-        return False
-    heads = np.array(list(map(int, tags.names)))[tags.codes]
-    inside = heads <= np.repeat(tags.lengths, tags.lengths)
-    own = heads == ranges(np.ones_like(tags.lengths), tags.lengths)
-    return bool(inside.all() and not own.any() and tags.per_sentence(heads == 0).all())
-
-
 def oracles(test: Tagged, sources: Sequence[Tagged], origin: str, *, exact: bool) -> Iterator[SystemEntry]:
     """The two oracles that choose among the tags that a word has in any of the ``sources``."""
     names = [*all_names([test.tags, *(source.tags for source in sources)]), NO_TAG]

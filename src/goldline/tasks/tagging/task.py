@@ -15,12 +15,11 @@ from goldline.formats.tokens.tagged import Sentences
 from goldline.metrics.base import Metric
 from goldline.metrics.tags import SentenceAccuracy, TagAccuracy, TagMacroF1
 from goldline.tasks.base import LogitDecoder, SystemEntry, Task, TaskData
-from goldline.tasks.common.token_hazards import LEMMA_SHARE, copy_share
+from goldline.tasks.common.token_hazards import LEMMA_SHARE, are_heads, copy_share
 from goldline.tasks.common.tokens import UNFILLED, TokenTestSet
 from goldline.tasks.tagging import Settings, analysis
 from goldline.tasks.tagging.baselines import (
     Tagged,
-    are_heads,
     copy,
     guessing_baselines,
     lemma_lookup,
