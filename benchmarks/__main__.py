@@ -13,6 +13,7 @@ NAMES = (
     "perplexity",
     "comet",
     "scaling",
+    "suites",
 )
 
 for name in sys.argv[1:] or NAMES:

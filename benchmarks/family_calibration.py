@@ -8,6 +8,7 @@ that were found, and the share of the intervals of differences that covered the 
 import itertools
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -18,10 +19,13 @@ from goldline.counts import Floats, Ints
 from goldline.metrics import BLEU, WER, FScore
 from goldline.metrics.base import Metric, traits
 from goldline.report import Comparison, Notices
+from goldline.stats.compare import family_of
 from goldline.stats.config import InferenceConfig
 from goldline.stats.contrasts import contrasts
 from goldline.stats.inference import infer
-from goldline.stats.units import Units
+from goldline.stats.joint import JointSets
+from goldline.stats.shared_items import ItemKeys, sharing
+from goldline.stats.units import Units, units_of
 from goldline.threads import limited_to
 
 METRICS = (BLEU(), WER(), FScore())
@@ -32,7 +36,7 @@ SYSTEMS = ("GPT-4", "ONLINE-B", "Llama3-70B")
 DOCUMENTS = 171
 
 Family = Sequence[tuple[Comparison, float]]
-Trial = Callable[[Metric, str, int, int], tuple[Family, Family]]
+Trial = Callable[[Metric, str, int, int], Sequence[Family]]
 
 
 @cache
@@ -96,6 +100,38 @@ def slice_trial(metric: Metric, design: str, size: int, trial: int) -> tuple[Fam
     return family(3, "0" if trial % 2 else None), family(4, "0")
 
 
+def suite_trial(metric: Metric, design: str, size: int, trial: int) -> list[Family]:
+    """Three sets, with three equal systems, and for the partial null a worse one beside them.
+
+    The families are those of the tests on the sets, and then those of the averages. A system has the same
+    counts on a document in each set that holds it, but for a fifth of the documents, drawn anew.
+    """
+    generator, config = np.random.default_rng([size, trial]), _config(trial)
+    shared = {"parallel": size, "partly overlapping": size // 2}.get(design, 0)
+    common = generator.integers(0, DOCUMENTS, shared)
+    kept = {name: outputs(metric, common, generator, worse=name == "d") for name in "abcd"}
+    units, sets, keys = units_of(None, size, "document"), [], []
+    pairs = [*family_of("abc"), ("d", "a")]
+    for at in range(3):
+        documents = np.append(common, generator.integers(0, DOCUMENTS, size - shared))
+        counts = {name: [outputs(metric, documents, generator, worse=name == "d")] for name in kept}
+        for name, (table,) in counts.items():
+            same = np.flatnonzero(generator.random(shared) < 0.8)
+            table[same] = kept[name][same]
+        uncorrected = replace(config, correction="none")
+        sets.append((counts, infer(metric, counts, units, uncorrected, Notices(), family=pairs)))
+        keys.append(ItemKeys.of(units, texts=[[f"{at * (row >= shared)}:{row}" for row in range(size)]]))
+    joint = sharing(keys, parallel=None if shared else False)
+    gap, by_set, averages = truth(metric, 1) - truth(metric, 0), [], []
+    for tests in (3, 4):
+        suite = JointSets(joint, [size] * 3, tests, config)
+        for at, (counts, results) in enumerate(sets):
+            suite.add(at, metric, counts, replace(results, family=results.family[:tests]))
+        by_set.append([test for results in suite.by_set().values() for test in results.family])
+        averages.append(suite.average().family)
+    return [[(test, gap * (test.a == "d")) for test in family] for family in (*by_set, *averages)]
+
+
 def _units(groups: Ints) -> Units:
     names, index = np.unique(groups, return_inverse=True)
     return Units(index, len(names), "document", grouped=True)
@@ -118,14 +154,17 @@ def _percent(events: Sequence[bool]) -> str:
     return f"{100 * np.mean(events):.1f}"
 
 
-def _study(trial: Trial, designs: Sequence[str], trials: int, *, crossed: bool) -> None:
+def _study(
+    trial: Trial, designs: Sequence[str], families: Sequence[str], trials: int, *, crossed: bool
+) -> None:
     """Each design at each size. Unless they are ``crossed``, the metrics take turns (a Latin square)."""
     rows = []
     for (row, design), (column, size) in itertools.product(enumerate(designs), enumerate(SIZES)):
         for metric in METRICS if crossed else [METRICS[(row + column) % len(METRICS)]]:
-            complete, partial = zip(*(trial(metric, design, size, at) for at in range(trials)), strict=True)
-            rows.append([design, size, traits(metric).title, *rates(complete, partial)])
-            print(*rows[-1], file=sys.stderr)
+            found = list(zip(*(trial(metric, design, size, at) for at in range(trials)), strict=True))
+            for family, complete, partial in zip(families, found[::2], found[1::2], strict=True):
+                rows.append([design + family, size, traits(metric).title, *rates(complete, partial)])
+                print(*rows[-1], file=sys.stderr)
     headers = [
         "Design",
         "Units",
@@ -140,13 +179,14 @@ def _study(trial: Trial, designs: Sequence[str], trials: int, *, crossed: bool) 
 
 def main(trials: int = 2000, *parts: str) -> None:
     studies = {
-        "slices": (slice_trial, ("paired", "partly paired", "unpaired", "unbalanced")),
+        "slices": (slice_trial, ("paired", "partly paired", "unpaired", "unbalanced"), [""]),
+        "suites": (suite_trial, ("parallel", "partly overlapping", "unrelated"), [", sets", ", averages"]),
     }
     with limited_to(1):
-        for name, (trial, designs) in studies.items():
+        for name, study in studies.items():
             if name in parts or not studies.keys() & parts:
                 print(f"{name.capitalize()}\n")
-                _study(trial, designs, trials, crossed="crossed" in parts)
+                _study(*study, trials, crossed="crossed" in parts)
 
 
 if __name__ == "__main__":

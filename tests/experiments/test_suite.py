@@ -60,8 +60,12 @@ def test_sets_that_may_be_parallel_narrow_nothing(run):
     assert average(unrelated)["low"] == pytest.approx(90 - arm / math.sqrt(3), abs=1e-3)
 
 
+def pairs_by_set(report):
+    return [entry["report"]["comparisons"][0] for entry in report["details"]["sets"]]
+
+
 def test_holm_runs_across_sets(run):
-    pairs = [entry["report"]["comparisons"][0] for entry in run().json["details"]["sets"]]
+    pairs = pairs_by_set(run(SUITE.replace("[score]", "[score]\ncorrection = 'holm'")).json)
     expected = multipletests([pair["p"] for pair in pairs], method="holm")[1]
     assert [pair["p_adjusted"] for pair in pairs] == pytest.approx(expected)
     assert pairs[0]["p_adjusted"] > pairs[0]["p"]
@@ -139,7 +143,10 @@ def test_a_lucky_run_does_not_average_out_over_sets(cli, write):
 
 
 def test_too_few_resamples_for_all_sets_are_warned_of(run):
-    assert "3 tests across the sets" in run(SUITE.replace("[score]", "[score]\nresamples = 50")).err
+    assert (
+        "3 tests across the sets"
+        in run(SUITE.replace("[score]", "[score]\nresamples = 50\ncorrection = 'holm'")).err
+    )
 
 
 def test_a_forgotten_placeholder_is_noticed(run):
@@ -163,3 +170,46 @@ def test_the_signature_keeps_what_the_sets_share(cli, write):
 
 def test_a_page_has_each_set_s_error_analysis(run):
     assert run(format="html").out.count(">Where systems differ most<") == len(SETS)
+
+
+def test_copies_of_one_set_cost_no_correction(run):
+    """Seven items favour one system, so the exact p is 2 / 2**7 on each set, and on their average."""
+    same = dict.fromkeys(SETS, (12, 1, 8))
+    report = run(sets=same).json
+    assert report["method"]["correction"] == "step-down"
+    assert [pair["p_adjusted"] for pair in pairs_by_set(report)] == [2 / 2**7] * 3
+    assert report["comparisons"][0]["p"] == 2 / 2**7
+    unrelated = run("parallel = false" + SUITE, same).json
+    assert unrelated["comparisons"][0]["p"] < 0.001
+
+
+def test_ranks_follow_the_corrected_tests_with_against(run):
+    """Six items favour one system: p is 0.03 on each set, and 0.09 after the correction."""
+    text = "parallel = false" + SUITE.replace("[score]", "[score]\nagainst = 'weak'\ncorrection = 'holm'")
+    for entry in run(text, dict.fromkeys(SETS, (12, 1, 7))).json["details"]["sets"]:
+        assert [system["scores"]["accuracy"]["rank"] for system in entry["report"]["systems"][:2]] == [
+            [1, 2]
+        ] * 2
+
+
+def test_ranks_follow_the_corrected_tests_beside_an_undefined_score(run, write):
+    for name in SETS:
+        write(f"{name}/silent.txt", "q\n" * 24)
+    text = "parallel = false" + SUITE.replace(
+        '"accuracy"', '"precision"\npositive = "p"\ncorrection = "holm"'
+    )
+    report = run(text + 'silent = "{set}/silent.txt"', dict.fromkeys(SETS, (24, 1, 7))).json
+    for pair, entry in zip(pairs_by_set(report), report["details"]["sets"], strict=True):
+        assert pair["p"] < 0.05 < pair["p_adjusted"]
+        ranks = [system["scores"]["precision"].get("rank") for system in entry["report"]["systems"][:3]]
+        assert ranks == [[1, 2], [1, 2], None]
+
+
+def test_americasnlp_s_languages_are_matched_by_their_source(shared):
+    report = goldline.run(shared / "translation/americasnlp-2024-dev/suite.toml")
+    (pair,) = report.comparisons
+    assert (pair.low, pair.high) == pytest.approx((-0.82, -0.40), abs=0.02)  # From a joint bootstrap.
+    assert pair.significant
+    assert report.details["parallel"] == [
+        ["aym", "bzd", "cni", "gn", "hch", "nah", "oto", "quy", "shp", "tar"]
+    ]

@@ -83,7 +83,8 @@ class SuiteDetails(ReportDetails):
     noun: str
     against: str | None
     sets: list[SuiteSet]
-    parallel: list[list[str]]  # Each group of sets that are taken to hold the same items.
+    parallel: list[list[str]]  # Each group of sets that are taken to hold the same items, or some of them.
+    joint_units: NotRequired[int]  # The units of all sets, shared ones once. Absent if they can't be matched.
     worst: dict[str, str | None]  # Each system's worst set on the primary metric.
     title: str
 

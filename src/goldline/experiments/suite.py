@@ -2,30 +2,31 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from goldline import progress
+from goldline.data import Runs
 from goldline.details import details_of
 from goldline.details.experiments import SuiteDetails
 from goldline.details.score import ScoreDetails
 from goldline.errors import InputError, listing, plural
 from goldline.experiments.config import Arguments, Section, require, task_of, validate_table
-from goldline.report import Comparison, MetricInfo, Notice, Report, System
-from goldline.scoring.results import scores_of
-from goldline.scoring.score import score
-from goldline.stats.compare import (
-    MetricResults,
-    Pair,
-    compare,
-    correct,
-    detectable_in,
-    with_ranks,
-    without_swaps,
-)
+from goldline.formats.reader import Reader
+from goldline.metrics.base import Metric
+from goldline.report import MetricInfo, Notice, Report, System
+from goldline.scoring.groups import item_keys
+from goldline.scoring.results import corrected_tests, scores_of
+from goldline.scoring.score import evaluate, request_of, score
+from goldline.stats.compare import MetricResults, without_swaps
 from goldline.stats.config import InferenceConfig
-from goldline.stats.macro import MacroEstimator
+from goldline.stats.inference import FEW_UNITS
+from goldline.stats.joint import JointSets
+from goldline.stats.shared_items import Sharing, sharing
 from goldline.tasks.settings import task_options
 
 KEYS = ("score", "systems", "sets", "parallel")
@@ -53,27 +54,53 @@ def run_suite(top: Section, overrides: Mapping[str, Any], *, errors: bool) -> Re
     for key in filter(first.__contains__, ("confidence", "resamples", "seed", "test", "correction")):
         with shared.errors_at(key):
             config = replace(config, **{key: first[key]})
-    family = len(jobs) * max(len(first["systems"]), math.comb(len(first["systems"]), 2))
-    # Only a large family needs more draws than a single set would get.
-    more: dict[str, Any] = (
-        {"resamples": config.draws(family)} if config.draws(family) > config.draws() else {}
-    )
-    more["correction"] = "none"  # The sets are corrected together afterwards.
+    keys = []
+    with progress.step("Matching test sets", len(jobs)) as advance:
+        for name, job in jobs.items():
+            with _blamed(task, job, sections[name], shared):
+                request = request_of(task, **job)
+                test = request.task.load(request.data, request.settings, Reader(request.reading))
+                keys.append(item_keys(test, request.groups))
+            advance(1)
+    units, joint = [own.units.count for own in keys], sharing(keys, parallel=parallel)
+    del keys
+    pairs = len(first["systems"]) if first.get("against") else math.comb(len(first["systems"]), 2)
+    by_metric: dict[str, JointSets] = defaultdict(lambda: JointSets(joint, units, pairs, config))
+    draws = _more_draws(jobs, config, joint, len(jobs) * pairs)
     reports, errors = {}, errors and len(jobs) <= _MOST_ANALYSED
     with progress.step("Scoring test sets", len(jobs)) as advance:
-        for name, job in jobs.items():
-            reports[name] = _scored(task, {"errors": errors} | job | more, sections[name], shared)
+        for at, (name, job) in enumerate(jobs.items()):
+            with _blamed(task, job, sections[name], shared):
+                arguments: dict[str, Any] = {"errors": errors, **job, **draws}
+                request = replace(request_of(task, **arguments), corrected_later=True)
+                reports[name] = evaluate(request, job.get("threads"), partial(_observe, by_metric, at))
             advance(1)
     if len(primaries := {next(iter(report.metrics)) for report in reports.values()}) > 1:
         cause = f"The sets lead with different metrics: {listing(sorted(primaries))}."
         raise shared.error("metrics", cause, "Name the metrics to use for all.")
-    report = combined(reports, config, parallel=parallel)
+    report = _Suite(_corrected_together(reports, by_metric), by_metric, joint, config).report()
     return replace(report, warnings=(*warnings, *report.warnings))
 
 
-def _scored(task: str, job: Mapping[str, Any], own: Section, shared: Section) -> Report:
+def _observe(by_metric: Mapping[str, JointSets], at: int, metric: Metric, *found: Any) -> None:
+    by_metric[metric.name].add(at, metric, *found)
+
+
+def _more_draws(
+    jobs: Mapping[str, Mapping[str, Any]], config: InferenceConfig, joint: Sharing, tests: int
+) -> dict[str, Any]:
+    """The resamples for each set, if Holm's correction for so many tests needs more than a set would get."""
+    runs = any(isinstance(output, Runs) for job in jobs.values() for output in job["systems"].values())
+    swapping = config.test == "randomization" and not runs and not joint.unmatched
+    holm = (config.correction if swapping else without_swaps(config.correction)) == "holm"
+    return {"resamples": config.draws(tests)} if holm and config.draws(tests) > config.draws() else {}
+
+
+@contextmanager
+def _blamed(task: str, job: Mapping[str, Any], own: Section, shared: Section) -> Iterator[None]:
+    """Make an error in one set name the key of the file that caused it."""
     try:
-        return score(task, **job)
+        yield
     except InputError as error:
         validate_table(task, job, [own, shared])
         raise own.error(None, str(error), "") from None
@@ -130,76 +157,41 @@ def _check_shared_files(top: Section, jobs: Mapping[str, Mapping[str, Any]]) -> 
         )
 
 
-def combined(reports: Mapping[str, Report], config: InferenceConfig, *, parallel: bool | None) -> Report:
-    """The reports on many test sets as one: averages, the worst set, and tests corrected across the sets.
-
-    ``parallel`` says whether the sets hold the same items. If None, sets of equal length are assumed to.
-    """
-    return _Suite(_corrected_together(reports, config), config, parallel=parallel).report()
-
-
-def _corrected_together(reports: Mapping[str, Report], config: InferenceConfig) -> dict[str, Report]:
-    """Correct each metric's tests on all sets as one family, and rank the systems again."""
-    pairs: dict[str, list[Comparison]] = {name: [] for name in reports}
-    correction = without_swaps(config.correction)
-    for metric in dict.fromkeys(key for report in reports.values() for key in report.metrics):
-        family = [(n, pair) for n, r in reports.items() for pair in r.comparisons if pair.metric == metric]
-        degrees = [max(1, unit.count - 1) if (unit := reports[name].unit) else math.inf for name, _ in family]
-        corrected = correct([pair for _, pair in family], config.alpha, correction, degrees=degrees)
-        for (name, _), pair in zip(family, corrected, strict=True):
-            pairs[name].append(pair)
-    return {name: _ranked(_with_tests(report, pairs[name], correction)) for name, report in reports.items()}
-
-
-def _with_tests(report: Report, tests: Sequence[Comparison], correction: str) -> Report:
-    """One set's report with its corrected tests, and what they can detect."""
-    metrics = {
-        key: replace(info, detectable=detectable_in(own))
-        if (own := [t for t in tests if t.metric == key])
-        else info
-        for key, info in report.metrics.items()
+def _corrected_together(
+    reports: Mapping[str, Report], by_metric: Mapping[str, JointSets]
+) -> dict[str, Report]:
+    """The sets' reports, with each metric's tests on all sets corrected as one family."""
+    found = {metric: sets.by_set() for metric, sets in by_metric.items()}
+    return {
+        name: _with_results(report, {metric: found[metric][at] for metric in report.metrics})
+        for at, (name, report) in enumerate(reports.items())
     }
-    method = report.method and replace(report.method, correction=report.method.test and correction)
-    return replace(report, comparisons=tuple(tests), metrics=metrics, method=method)
 
 
-def _ranked(report: Report) -> Report:
-    """One set's report, with the rank ranges that follow from its tests."""
-    names, scores = _systems_to_rank(report), {}
-    for metric, info in report.metrics.items():
-        scores[metric] = with_ranks(
-            {name: report.system(name).scores[metric] for name in names},
-            names,
-            [pair for pair in report.comparisons if pair.metric == metric],
-            higher_is_better=info.higher_is_better,
-        )
-    systems = (
-        replace(
-            system, scores={key: scores[key].get(system.name, score) for key, score in system.scores.items()}
-        )
-        for system in report.systems
+def _with_results(report: Report, results: Mapping[str, MetricResults]) -> Report:
+    """One set's report with other tests, and the ranks that follow from them."""
+    metrics = {key: replace(info, detectable=results[key].detectable) for key, info in report.metrics.items()}
+    systems = tuple(replace(system, scores=scores_of(system.name, results)) for system in report.systems)
+    used = next(iter(results.values())).correction
+    method = report.method and replace(report.method, correction=report.method.test and used)
+    return replace(
+        report, metrics=metrics, systems=systems, comparisons=corrected_tests(results), method=method
     )
-    return replace(report, systems=tuple(systems))
-
-
-def _systems_to_rank(report: Report) -> list[str]:
-    names = [system.name for system in report.systems if system.role == "system"]
-    return names if len(names) > 1 else []
 
 
 class _Suite:
     """Builds a suite's report from the corrected reports on its sets."""
 
     def __init__(
-        self, reports: Mapping[str, Report], config: InferenceConfig, *, parallel: bool | None
+        self,
+        reports: Mapping[str, Report],
+        by_metric: Mapping[str, JointSets],
+        joint: Sharing,
+        config: InferenceConfig,
     ) -> None:
         self.names, self.reports, self.config = list(reports), list(reports.values()), config
-        self.first = self.reports[0]
+        self.first, self.by_metric, self.joint = self.reports[0], by_metric, joint
         self.metrics = [key for key in self.first.metrics if all(key in r.metrics for r in self.reports)]
-        dependent: dict[int, list[int]] = {}
-        for at, report in enumerate(self.reports):
-            dependent.setdefault({None: report.items, True: 0, False: at}[parallel], []).append(at)
-        self.dependent = list(dependent.values())
         by_name: dict[str, list[System]] = {}
         for report in self.reports:
             for system in report.systems:
@@ -210,7 +202,7 @@ class _Suite:
         }
 
     def report(self) -> Report:
-        results = {metric: self._averaged(metric) for metric in self.metrics}
+        results = {metric: self.by_metric[metric].average() for metric in self.metrics}
         systems = tuple(self._system(entries, results) for entries in self.entries.values())
         first = details_of(self.first, ScoreDetails)
         details: SuiteDetails = {
@@ -221,10 +213,12 @@ class _Suite:
                 {"name": name, "report": report.to_dict()}
                 for name, report in zip(self.names, self.reports, strict=True)
             ],
-            "parallel": [[self.names[at] for at in group] for group in self.dependent if len(group) > 1],
+            "parallel": [[self.names[at] for at in group] for group in self.joint.groups if len(group) > 1],
             "worst": {system.name: self._worst(system.name) for system in systems if system.role == "system"},
             "title": "",  # The caller takes it from the experiment file.
         }
+        if not self.joint.unmatched:
+            details["joint_units"] = self.joint.count
         return Report(
             kind="experiment",
             task=self.first.task,
@@ -236,34 +230,6 @@ class _Suite:
             inputs=tuple(dict.fromkeys(entry for report in self.reports for entry in report.inputs)),
             warnings=tuple(self._warnings(systems)),
             details=dict(details),
-        )
-
-    def _averaged(self, metric: str) -> MetricResults:
-        """The mean over sets, for the systems and the pairs that have this metric in every set."""
-        tests: dict[Pair, list[Comparison]] = {}
-        for report in self.reports:
-            for pair in report.comparisons:
-                if pair.metric == metric:
-                    tests.setdefault((pair.a, pair.b), []).append(pair)
-        scores = {
-            name: [system.scores[metric] for system in entries]
-            for name, entries in self.entries.items()
-            if all(metric in system.scores for system in entries)
-        }
-        estimator = MacroEstimator(
-            scores,
-            tests,
-            self.dependent,
-            units=min(report.unit.count for report in self.reports if report.unit is not None),
-            alpha=self.config.alpha,
-        )
-        return compare(
-            estimator,
-            [pair for pair, by_set in tests.items() if len(by_set) == len(self.reports)],
-            higher_is_better=self.first.metrics[metric].higher_is_better,
-            alpha=self.config.alpha,
-            ranked=_systems_to_rank(self.first),
-            correction=without_swaps(self.config.correction),
         )
 
     def _system(self, entries: Sequence[System], results: Mapping[str, MetricResults]) -> System:
@@ -304,11 +270,20 @@ class _Suite:
         for notice, names in sets.items():
             yield Notice(notice.code, f"{listing(names)}: {notice.message}")
         tests = sum(pair.metric == self.metrics[0] for report in self.reports for pair in report.comparisons)
-        if (draws := self.config.resamples) and tests / (draws + 1) > self.config.alpha:
+        holm = self.by_metric[self.metrics[0]].correction == "holm"
+        if holm and (draws := self.config.resamples) and tests / (draws + 1) > self.config.alpha:
             yield Notice(
                 "few-resamples",
                 f"With {plural(draws, 'resample')}, no p can survive the correction for {tests:,} tests "
                 f"across the sets. Leave out resamples, or give {math.ceil(2 * tests / self.config.alpha)}.",
+            )
+        fewest = min(report.unit.count for report in self.reports if report.unit is not None)
+        if self.config.resamples != 0 and self.joint.count < min(fewest, FEW_UNITS):
+            yield Notice(
+                "few-units",
+                "The sets put their shared items into different groups, which chains them into only "
+                f"{plural(self.joint.count, 'joint unit')}, so tests find little. "
+                "Give all sets the same groups.",
             )
         if undefined := [
             system.name for system in systems if any(s.value is None for s in system.scores.values())

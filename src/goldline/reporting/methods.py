@@ -135,7 +135,7 @@ def _folds(report: Report) -> Iterator[Part]:
 
 def _suite(report: Report) -> Iterator[Part]:
     sets = suite_sets(report)
-    parts, method = list(sets.values()), report.method
+    parts, method, details = list(sets.values()), report.method, details_of(report, SuiteDetails)
     for metric, info in report.metrics.items():
         if len(signatures := _sets_by_fact(sets, [part.metrics[metric].signature for part in parts])) > 1:
             yield f"The signature of {in_a_sentence(metric, info.title)} is "
@@ -147,14 +147,20 @@ def _suite(report: Report) -> Iterator[Part]:
         sizes = [f"{size} on {names}" for size, names in _sets_by_fact(sets, map(units, parts)).items()]
         yield from (f"Each set's {level(method)} confidence intervals sample {', '.join(sizes)}", *used)
         yield ". Those of the averages combine them by the method of variance estimates recovery"
-        parallel = "; ".join(
-            listing(names, len(names)) for names in details_of(report, SuiteDetails)["parallel"]
-        )
-        yield f", taking sets of equal length ({parallel}) as wholly dependent. " if parallel else ". "
+        parallel = "; ".join(listing(names, len(names)) for names in details["parallel"])
+        if not parallel:
+            yield ", taking the sets as independent. "
+        elif "joint_units" in details:
+            yield f", with the jackknife correlations of sets that share items ({parallel}). "
+        else:
+            yield f", taking parallel sets ({parallel}) as wholly dependent. "
     tests = dict.fromkeys(test for part in parts for test in tests_used(part, part.comparisons))
     if method is not None and tests:
         yield f"Differences were tested at the {1 - method.confidence:.4g} level: those on a set using "
-        yield from (*described(tests), ", and those between averages using Student's t. ")
+        swapped = "joint_units" in details and all("randomization" in test.name for test in tests)
+        averages = "a linearized randomization test that swaps shared items together"
+        yield from (*described(tests), ", and those between averages using ")
+        yield f"{averages}. " if swapped else "Student's t. "
         if named := CORRECTION_METHODS.get(str(method.correction)):
             yield from (*named, " corrects each metric's p-values over all sets together, ")
             yield "and those of the averages as a second family. "

@@ -1,7 +1,7 @@
 """One scoring run: from a request to its report."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 #: Each system's per-item counts on one metric, a table for each run.
 CountsByName: TypeAlias = Mapping[str, Sequence[Counts]]
+#: Is shown each metric's counts and results before the counts are dropped, and the systems that are partial.
+Observer: TypeAlias = Callable[[Metric, CountsByName, MetricResults, Sequence[str]], None]
 
 
 @frozen
@@ -87,13 +89,16 @@ class Evaluation:
         leaked = self.leak_check.leaked if self.leak_check is not None else None
         self.by_leak = by_leak(leaked) if leaked is not None and leaked.any() else None
 
-    def measure(self) -> Measurements:
+    def measure(self, observe: Observer | None = None) -> Measurements:
         """Score on each metric in turn, so that only one metric's counts are in memory at a time."""
         found = Measurements({}, {entry.name: {} for entry in self.systems})
         for metric in self.metrics:
             counts = self.collector.of_systems(metric, self.entries)
             own = {entry.name: counts[entry.name] for entry in self.systems}
             found.by_metric[metric.name] = self._infer(metric, counts, own)
+            if observe is not None:
+                partial = [entry.name for entry in self.entries if entry.partial]
+                observe(metric, counts, found.by_metric[metric.name], partial)
             for breakdown in filter(None, [*self.slices, self.by_leak]):
                 for notice in breakdown.add(metric, own, self.units, self.config):
                     self.notices.add(notice.code, notice.message)
@@ -155,7 +160,7 @@ class Evaluation:
             metric,
             counts,
             self.units,
-            self.config,
+            replace(self.config, correction="none") if self.request.corrected_later else self.config,
             self.notices,
             family=self.family,
             uncorrected=self._uncorrected_pairs(metric, counts),

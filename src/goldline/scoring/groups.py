@@ -14,6 +14,7 @@ from goldline.tasks.base import TestSet
 
 if TYPE_CHECKING:
     from goldline.datasets.leaks.training import TrainingCheck
+    from goldline.stats.shared_items import ItemKeys
 
 
 def resampling_units(test: TestSet[Any], groups: Partition | None) -> Units:
@@ -32,6 +33,15 @@ def resampling_units(test: TestSet[Any], groups: Partition | None) -> Units:
     documents = units_of(test.items.groups, items, test.task.noun, "document")
     # A lone mark at the top of a file says nothing about which items belong together.
     return documents if documents.count > 1 else units_of(None, items, test.task.noun)
+
+
+def item_keys(test: TestSet[Any], groups: Partition | None) -> "ItemKeys":
+    """What tells which items this test set shares with others."""
+    from goldline.stats.shared_items import ItemKeys
+
+    answers = list(map(str, test.items.values))
+    texts = test.input_texts, answers if test.task.kind == "texts" else None
+    return ItemKeys.of(resampling_units(test, groups), test.items.ids, texts, answers)
 
 
 def slice_breakdowns(

@@ -70,6 +70,8 @@ class Request:
     leaks: Path | Report | None
     require: Sequence[str]
     errors: bool
+    #: Whether the caller corrects the tests between systems, as a suite does over all its sets.
+    corrected_later: bool = False
 
     @classmethod
     def from_arguments(cls, given: Mapping[str, Any]) -> Self:

@@ -8,7 +8,7 @@ from goldline.data import Data, References
 from goldline.formats.side_files.partitions import Partition
 from goldline.metrics.base import Metric
 from goldline.report import Report
-from goldline.scoring.evaluation import Evaluation, Setup
+from goldline.scoring.evaluation import Evaluation, Observer, Setup
 from goldline.scoring.request import ItemScores, Outputs, ReferenceScore, Request
 from goldline.scoring.systems import check_against, record_in_ledger
 from goldline.tasks.settings import takes_task_options
@@ -151,18 +151,18 @@ def score(
     >>> report.system("mine").scores["accuracy"].value
     75.0
     """
-    request = Request.from_arguments(locals())
+    return evaluate(Request.from_arguments(locals()), threads)
+
+
+def evaluate(request: Request, threads: int | None, observe: Observer | None = None) -> Report:
     with limited_to(threads):
         evaluation = Evaluation(Setup.of(request), request)
-        results = evaluation.measure()
+        results = evaluation.measure(observe)
         return evaluation.report(results, record_in_ledger(evaluation.test, evaluation.given))
 
 
-def validate(task: str, gold: Data | References, **keywords: Any) -> None:
-    """Refuse what ``score`` would refuse before it reads an output: bad settings, gold data or groups.
-
-    Of ``systems`` only the names are used.
-    """
+def request_of(task: str, gold: Data | References, **keywords: Any) -> Request:
+    """The request that ``score`` makes of these arguments."""
     named = {name: keywords.pop(name, default) for name, default in (score.__kwdefaults__ or {}).items()}
     given = {
         "task": task,
@@ -171,6 +171,14 @@ def validate(task: str, gold: Data | References, **keywords: Any) -> None:
         **named,
         "settings": keywords,
     }
-    request = Request.from_arguments(given)
+    return Request.from_arguments(given)
+
+
+def validate(task: str, gold: Data | References, **keywords: Any) -> None:
+    """Refuse what ``score`` would refuse before it reads an output: bad settings, gold data or groups.
+
+    Of ``systems`` only the names are used.
+    """
+    request = request_of(task, gold, **keywords)
     setup = Setup.of(request)
     check_against(setup.test, request, setup.metrics[0])

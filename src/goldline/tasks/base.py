@@ -183,6 +183,11 @@ class TestSet(ABC, Generic[Output]):
         """Annotators' answers, each a cell of a table, in the form that the task's metrics take."""
         return answers
 
+    @property
+    def input_texts(self) -> Sequence[str] | None:
+        """Each item's input text, if it is known. Test sets with equal texts share those items."""
+        return self.items.texts
+
     def leak_sides(self) -> Sequence[LeakSide]:
         """The texts to check for leaks; none where there is no training text."""
         return ()

@@ -106,18 +106,13 @@ def _notes(report: Report, sets: Mapping[str, Report]) -> Iterator[tuple[str, st
         yield "intervals", f"{report.method.confidence * 100:g}%, resampled within each set ({units})."
         if report.comparisons:
             covered = "No correction is made for the number of tests."
-            if report.method.correction == "holm":
+            if name := correction_name(report.method):
                 covered = (
-                    "Holm's correction covers each metric's pairs on all sets together; the averages' pairs "
-                    "are a family of their own."
+                    f"{name[0].upper()}{name[1:]} covers each metric's pairs on all sets together; the "
+                    "averages' pairs are a family of their own."
                 )
             yield "tests", f"Two-sided, seed {report.method.seed}. {covered}"
-        for names in details_of(report, SuiteDetails)["parallel"]:
-            yield (
-                "parallel",
-                f"{listing(names)} are taken to hold the same items, as equally long sets are by default, so "
-                "averaging them doesn't narrow the interval. If they are unrelated, set parallel = false.",
-            )
+        yield from (("parallel", text) for text in _shared_items(details_of(report, SuiteDetails)))
         rows = (row for part in sets.values() for row in part.systems)
         if several := dict.fromkeys(row.name for row in rows if any(s.runs for s in row.scores.values())):
             yield (
@@ -134,6 +129,20 @@ def _notes(report: Report, sets: Mapping[str, Report]) -> Iterator[tuple[str, st
         if len(signatures) > 1:
             title = leaderboard.title(report, metric)
             yield from ((title, f"On {listing(on, len(on))}: {text}") for text, on in signatures.items())
+
+
+def _shared_items(details: SuiteDetails) -> Iterator[str]:
+    for names in details["parallel"]:
+        if "joint_units" in details:
+            yield f"{listing(names, 12)} share items, which are resampled and swapped together."
+        else:
+            yield (
+                f"{listing(names)} are taken to hold the same items, which weren't matched, so averaging "
+                "them doesn't narrow the interval. Ids or source texts would match them; if they are "
+                "unrelated, set parallel = false."
+            )
+    if not details["parallel"]:
+        yield "The sets are taken to be independent. If they hold the same items, set parallel = true."
 
 
 # A pipeline's variants: each component's own score beside the score of the whole.

@@ -282,6 +282,10 @@ class LabelTestSet(TestSet[Coded]):
     def texts(self) -> Items[str] | None:
         return self._texts_for(self.items, self.data.source, "source")
 
+    @property
+    def input_texts(self) -> Sequence[str] | None:
+        return None if self.texts is None else self.texts.values
+
     @cached_property
     def train_texts(self) -> Items[str] | None:
         return self._texts_for(self.train, self.data.train_source, "train-source")

@@ -147,6 +147,10 @@ class TextTestSet(TestSet[list[str]]):
         lines = None if file.lines is None else [file.lines[at] for at in order]
         return Items(file.name, [file.values[at] for at in order], lines, self.items.ids, sha256=file.sha256)
 
+    @property
+    def input_texts(self) -> Sequence[str] | None:
+        return None if self.source is None else self.source.values
+
     @cached_property
     def train(self) -> Items[str] | None:
         """The training data's target texts, as written."""
