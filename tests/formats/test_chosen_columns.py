@@ -91,9 +91,9 @@ def test_each_file_of_tags_has_its_own_column():
 
 
 def test_an_experiment_file_takes_columns():
-    sets = "".join(f'[sets.{name}]\ngold = "gold.csv:label"\nsystems.x = "out.csv:b"\n' for name in "pq")
+    sets = "".join(f'[sets.{name}]\ngold = "gold.csv:label"\nsystems.x = "out.csv:{name}"\n' for name in "ab")
     report = run(write("e.toml", f'[score]\ntask = "classification"\nmetrics = "accuracy"\n{sets}'))
-    assert values(report) == {"x": 75}
+    assert values(report) == {"x": (50 + 75) / 2}
 
 
 def test_cross_validation_hides_a_nested_answer():

@@ -127,7 +127,6 @@ def test_a_shared_id_column_gives_the_order(gold, other):
         pytest.param({"index": list("201")}, {"index": list("012")}, id="the output counts its rows"),
         pytest.param({"index": list("012")}, {"file": list("201")}, id="numbers under other headers"),
         pytest.param({"gold_id": list("abc")}, {"pred_id": list("cab")}, id="unknown headers that differ"),
-        pytest.param({"name": list("abc")}, {"name": list("cab")}, id="no id header"),
         pytest.param({"key": Coded.of(list("abc"))}, {"key": Coded.of(list("cab"))}, id="the labels"),
         pytest.param(
             {"guid": list("abc"), "key": list("xyz")},

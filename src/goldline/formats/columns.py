@@ -79,7 +79,7 @@ _GROUPS = "group doc doc_id document speaker domain dialect genre"
 _PEOPLE = "rater annotator worker coder judge labeler labeller reviewer user"
 _RATED_THINGS = "question task unit example instance hit subject segment doc document"
 
-# Ids. Each of PAIRING_NAMES pairs the rows of two files in every task (see ``items.with_shared_ids``).
+# Ids. Any column that two files share pairs their rows (see ``keys``); these need not have one name.
 # The other roles say which column also names the items in reports, ledgers and splits.
 
 PAIRING_NAMES = Role("ids", f"id {_ITEM_IDS} {_OTHER_IDS} utt {_FILES}", option="--id-column")
@@ -216,6 +216,25 @@ NO_RIVAL_NAMES = (
 )
 #: What pandas calls the row numbers that it writes.
 ROW_NUMBER_NAMES = frozenset({"", "unnamed: 0"})
+
+#: Headers of numbers that may only count the rows of their own file.
+COUNTER_NAMES = ROW_NUMBER_NAMES | _names("index idx row row_id line no # n")
+#: Headers of the input text, in any task.
+INPUT_NAMES = TEXT_NAMES | SOURCE_NAMES | _names("question premise sentence1 sentence2")
+#: How the words of a header begin if it may hold a system's answers.
+ANSWER_STEMS = (
+    "pred",
+    "hyp",
+    "output",
+    "resp",
+    "generat",
+    "complet",
+    "guess",
+    "decod",
+    "sys",
+    "model",
+    "yhat",
+)
 
 GOLD_TAG_NAMES = _names(_GOLD_TAGS)
 OUTPUT_TAG_NAMES = _names(_PREDICTED_TAGS)

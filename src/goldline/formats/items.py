@@ -1,12 +1,10 @@
 """What every reader returns, and how one file's items are paired with the gold data's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
-from itertools import product
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
 from goldline.errors import InputError, listing, place, plural, quoted
-from goldline.formats.columns import ID_ENDING, PAIRING_NAMES, folded
 from goldline.frozen import frozen
 from goldline.report import Input, Notices, ReadAs
 
@@ -170,55 +168,33 @@ def pair(
     return order
 
 
+def check_pairs(
+    gold: Items[Any],
+    other: Items[Any],
+    order: Sequence[int],
+    notices: Notices,
+    inputs: Sequence[str] | None = None,
+) -> None:
+    """Refuse or warn if the columns show that ``pair`` paired different items. ``inputs`` are the gold's."""
+    if other.columns or other.ids is not None:
+        from goldline.formats.keys import check_rows
+
+        check_rows(gold, other, order, notices, gold.texts if inputs is None else inputs)
+
+
 def with_shared_ids(gold: Gold, other: Other) -> tuple[Gold, Other]:
-    """Both files with ids, if one lacks them but an id column of each shows that their rows differ.
+    """Both files with ids, if they have none in common but share a key that shows that their rows differ.
 
     Which header gives ``Items.ids`` depends on the kind of item, and reports, ledgers and splits record
-    those ids. This function lets every other id header pair rows too, without changing what they record.
-    The files come back as they are where the rows correspond already, where a column has blank or
-    repeated values or others than its partner, and where two columns disagree about the order.
+    those ids. This function lets any other column pair rows too, without changing what they record.
     """
-    if gold.ids is not None and other.ids is not None:
+    if not (gold.columns or other.columns):
         return gold, other
-    pairs = list(product(_id_columns(gold).items(), _id_columns(other).items()))
-    if all(ours == theirs for (_, ours), (_, theirs) in pairs):
+    if gold.ids and other.ids and not set(gold.ids[:100]).isdisjoint(other.ids):
         return gold, other
-    by_order: dict[tuple[int, ...], tuple[list[str], list[str]]] = {}
-    for (header, ours), (other_header, theirs) in pairs:
-        if _are_partners(header, ours, other_header, theirs):
-            rows = {key: row for row, key in enumerate(theirs)}
-            by_order.setdefault(tuple(rows.get(key, -1) for key in ours), (ours, theirs))
-    if len(by_order) != 1:
-        return gold, other
-    ours, theirs = by_order.popitem()[1]
-    return (gold, other) if ours == theirs else (replace(gold, ids=ours), replace(other, ids=theirs))
+    from goldline.formats.keys import with_shared_key
 
-
-def _id_columns(items: Items[Any]) -> dict[str, list[str]]:
-    """The columns under an id header. The items' own ids, which may have no header, come under ''."""
-    found = {} if items.ids is None else {"": list(items.ids)}
-    for header, cells in items.columns.items():
-        # The column of labels is coded and no list. It never pairs rows, whatever its header is.
-        if isinstance(cells, list) and (
-            (name := folded(header)) in PAIRING_NAMES or name.endswith(ID_ENDING)
-        ):
-            found[name] = cells
-    return found
-
-
-def _are_partners(header: str, ours: list[str], other_header: str, theirs: list[str]) -> bool:
-    """Whether a column of the gold data and one of another file name the same items."""
-    if header != other_header and not {header, other_header} <= PAIRING_NAMES | {""}:
-        return False
-    fewer, more = sorted((set(ours), set(theirs)), key=len)
-    if len(fewer) + len(more) < len(ours) + len(theirs) or "" in more or not fewer <= more:
-        return False
-    if not all(map(str.isdecimal, more)):
-        return True
-    # Numbers may only count the rows, as when a system numbers its answers to a shuffled test set.
-    first = 0 if "0" in more else 1
-    counts_rows = all(key == str(at) for at, key in enumerate(theirs, first))
-    return header == other_header and (ours == theirs or not counts_rows)
+    return with_shared_key(gold, other)
 
 
 def check_same_length(gold: Items[Any], other: Items[Any]) -> None:

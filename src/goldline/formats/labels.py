@@ -1,6 +1,7 @@
 """Class labels: one on each line, a column of any table, an n-best list, or values in memory."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
@@ -114,6 +115,12 @@ class LabelParser:
                 table = read_table(file, input_format="csv")
             elif start := self._first_item(Coded.of(table.columns[0])):
                 return table.below(start - 1)
+        if table.headers is None and format is None and _may_be_whole_lines(file, table):
+            self.notices.add(
+                "ambiguous-format",
+                f"The lines of {file.name} were cut at their commas into columns. If each whole line is one "
+                "label, pass --input-format lines; if not, pass --input-format csv.",
+            )
         if table.headers is None:
             return table.below(0) if _has_unknown_header(table) else table
         named = [at for at, header in enumerate(table.headers) if is_named(header, known)]
@@ -254,6 +261,14 @@ def _is_nested(entry: object) -> bool:
     return isinstance(entry, list | dict)
 
 
+def _may_be_whole_lines(file: TextFile, table: Table) -> bool:
+    """Whether the rows read like labels with a comma in them, such as 'Lima, Peru'."""
+    if table.format != "csv" or file.suffix == ".csv" or table.width < 2:
+        return False
+    head = file.text[:10_000]
+    return 0 < head.count(",") == head.count(", ") and not re.search(r"\d", "".join(table.columns[0][:100]))
+
+
 def _has_unknown_header(table: Table) -> bool:
     """Whether the first row is a header of unknown names: words above a column of numbers."""
     first = [column[0] for column in table.columns]
@@ -271,6 +286,8 @@ def read_label_lists(data: Data, reader: Reader, gold: Labels, separator: str | 
 
     With a ``separator``, items have sets of labels, and a candidate is a whole set.
     """
+    from goldline.formats.keys import repeated_key
+
     if as_path(data) is None and not hasattr(data, "columns"):
         entries = enumerate(as_list(data, "candidates"))
         return Items(
@@ -284,12 +301,17 @@ def read_label_lists(data: Data, reader: Reader, gold: Labels, separator: str | 
     file = reader.in_terms_of(gold, file)
     options = [members(name) or [""] if single else [name] for name in file.values.names]
     lists = [options[code] for code in file.values.codes.tolist()]
-    if file.ids is None:
-        return Items(file.name, lists, file.lines, **file.origin)
+    key = None if file.ids is not None else repeated_key(gold, file)
+    if (ids := file.ids or (key and key.cells)) is None:
+        return Items(file.name, lists, file.lines, columns=file.columns, **file.origin)
     grouped: dict[str, list[str]] = {}
-    for item_id, labels in zip(file.ids, lists, strict=True):
+    for item_id, labels in zip(ids, lists, strict=True):
         grouped.setdefault(item_id, []).extend(labels)
-    return Items(file.name, list(grouped.values()), None, list(grouped), **file.origin)
+    header = file.id_column if key is None else key.header
+    columns = {} if header is None else {header: list(grouped)}
+    return Items(
+        file.name, list(grouped.values()), None, file.ids and list(grouped), columns=columns, **file.origin
+    )
 
 
 def _candidates(entry: object, name: str, reader: Reader, gold: Labels, separator: str | None) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from goldline.data import Data, as_path, split_column
 from goldline.errors import InputError, UnknownChoiceError, quoted, unknown_choice
 from goldline.formats.base import Format, Found, Request
-from goldline.formats.items import ItemKind, Items, Segments, Side
+from goldline.formats.items import ItemKind, Items, Segments, Side, check_pairs, pair, with_shared_ids
 from goldline.formats.registry import detect
 from goldline.formats.text_file import ReadOptions, TextFile, open_file
 from goldline.formats.texts.prose import check_prose
@@ -61,6 +61,22 @@ class Reader:
 
         return in_terms_of(gold, found, self.notices)
 
+    def paired(
+        self,
+        role: str,
+        gold: Items[Any],
+        other: Items[Any],
+        *,
+        inputs: Sequence[str] | None = None,
+        **options: Any,
+    ) -> Sequence[int]:
+        """Record a file, pair it with the gold items as ``items.pair`` does, and check the pairs."""
+        gold, other = with_shared_ids(gold, other)
+        self.record(role, other)
+        order = pair(gold, other, self.notices, **options)
+        check_pairs(gold, other, order, self.notices, inputs)
+        return order
+
     def open(self, path: Path) -> TextFile:
         """A whole file, or standard input for '-'."""
         file = open_file(path, self.options.encoding)
@@ -89,42 +105,27 @@ class Reader:
 
     def _read(self, request: Request, read: Callable[[Format, Request], Found]) -> Found:
         """Read a file with its own column, or else with the column in the options if it has that."""
-        file, option = request.file, "text_column" if request.side == "source" else "column"
-
-        def attempt(column: str | None) -> Found:
-            own = replace(request, options=replace(request.options, **{option: column}))
-            if request.wanted == "labels":
-                from goldline.formats.label_columns import known_names
-
-                own.known = known_names(own.options)
-            format = detect(own)
-            items = format.stamped(read(format, own), file)
-            if items.column_named is not None:
-                return items
-            return replace(items, column_named=None not in (column, items.column))
-
+        file, column = request.file, request.options.column
         if file.column is not None:
-            items = attempt(file.column)
-            if not items.column_named and items.columns:
-                raise unknown_choice("column", file.column, list(items.columns), file=file.name)
-            if not items.column_named:
-                raise file.error(
-                    f"There is no column {quoted(file.column)}: the file was read as '{items.file_format}'.",
-                    "Leave out the colon and what follows it, or name the format with --input-format.",
-                )
-            return items
-        column = getattr(request.options, option)
+            return _with_own_column(request, read, file.column)
+        if request.side == "source":
+            return _with_column(request, read, request.options.text_column)
         try:
-            items = attempt(column)
+            items = _with_column(request, read, column)
         except UnknownChoiceError as absent:
-            if not self.lenient or option != "column" or absent.found != column:
+            if not self.lenient or absent.found != column:
                 raise
             self._asked.append(absent)
             try:
-                return attempt(None)
+                return _with_column(request, read, None)
             except InputError:
                 raise absent from None
-        if items.column_named and option == "column":
+        except InputError as error:
+            if not self.lenient or "one with --column" not in error.cure:
+                raise
+            cure = f"{error.cure} {file.name}:COLUMN names a column of this file alone."
+            raise InputError(error.cause, cure, file=error.file, line=error.line) from None
+        if items.column_named:
             self._asked.append(None)
         return items
 
@@ -239,3 +240,31 @@ class Reader:
         from goldline.formats.datafile import read_data_files
 
         return read_data_files(self, paths, kind, separator)
+
+
+def _with_column(request: Request, read: Callable[[Format, Request], Found], column: str | None) -> Found:
+    """Detect and read a file as if the options named this column. A source's is its column of texts."""
+    option = "text_column" if request.side == "source" else "column"
+    own = replace(request, options=replace(request.options, **{option: column}))
+    if request.wanted == "labels":
+        from goldline.formats.label_columns import known_names
+
+        own.known = known_names(own.options)
+    format = detect(own)
+    items = format.stamped(read(format, own), request.file)
+    if items.column_named is not None:
+        return items
+    return replace(items, column_named=None not in (column, items.column))
+
+
+def _with_own_column(request: Request, read: Callable[[Format, Request], Found], column: str) -> Found:
+    """Read the column in ``PATH:COLUMN``, which the file must have."""
+    file, items = request.file, _with_column(request, read, column)
+    if items.column_named:
+        return items
+    if items.columns:
+        raise unknown_choice("column", column, list(items.columns), file=file.name)
+    raise file.error(
+        f"There is no column {quoted(column)}: the file was read as '{items.file_format}'.",
+        "Leave out the colon and what follows it, or name the format with --input-format.",
+    )

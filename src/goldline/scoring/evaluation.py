@@ -55,6 +55,7 @@ class Setup:
     @classmethod
     def of(cls, request: Request) -> Self:
         test = request.task.load(request.data, request.settings, Reader(request.reading, lenient=True))
+        test.scores_alone = request.config.resamples == 0
         metrics = chosen_metrics(test, request.metrics, request.item_scores, request.lower_is_better)
         units = resampling_units(test, request.groups)
         return cls(test, metrics, units, slice_breakdowns(test, request.slices, units, request.slice_against))

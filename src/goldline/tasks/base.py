@@ -130,6 +130,8 @@ class TestSet(ABC, Generic[Output]):
     preparation: str = ""
     #: What stands between an item's labels in a file, if an item may have several.
     label_separator: str | None = None
+    #: Whether the run gives scores without intervals, so that a check may look at a sample of the items.
+    scores_alone: bool = False
 
     def __init__(self, task: "Task[Any]", data: TaskData, settings: TaskSettings, reader: Reader) -> None:
         self.task, self.data, self.settings, self.reader = task, data, settings, reader

@@ -107,8 +107,7 @@ def test_columns_that_describe_an_item_are_no_rivals(run):
 def test_rows_in_another_order_under_an_unknown_id_header(run):
     gold = laid_out(GOLD, "c{n},{text}", "klipu,text\n")
     output = "klipu,text\n" + "\n".join(laid_out(OUTPUT, "c{n},{text}").splitlines()[::-1])
-    with pytest.raises(goldline.InputError, match=r"line 2: The column 'klipu'.*--id-column"):
-        run(gold, output, ".csv")
+    assert run(gold, output, ".csv") == (25, "")
     assert run(gold, output, ".csv", id_column="klipu") == (25, "")
 
 

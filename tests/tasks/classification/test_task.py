@@ -83,7 +83,7 @@ def test_labels_named_like_headers_are_labels(run):
         ("id,label\n1,a\n2,\n", SYSTEM, [], "gold.csv, line 3: This item has no label"),
         ("id,label\n1,a\n1,b\n", "id,label\n1,a\n1,b\n", [], "appears again"),
         (GOLD, "id,label\n1,spam\n", [], "--missing empty"),
-        ("nr,label\n1,a\n2,b\n", "nr,label\n2,b\n1,a\n", [], "--id-column"),
+        ("text,label\nx,a\ny,b\nx,a\n", "text,label\ny,b\nx,a\nx,a\n", [], "another order"),
         ("id,label\n1,\"['a', 'b']\"\n", SYSTEM, [], "--multi-label"),
         (GOLD, SYSTEM, ["--positive", "Spam"], "Did you mean 'spam'"),
         ("id\n1\n2\n", SYSTEM, [], "No column holds the labels"),

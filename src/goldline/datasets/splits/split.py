@@ -293,8 +293,11 @@ def _as_recorded(record: Manifest, paths: Sequence[Path]) -> list[DataFile]:
 
 def _gives_parts(record: Manifest, files: Sequence[DataFile], parts: Ints | None) -> bool:
     """Whether these files, divided as the manifest says, give the parts whose hashes it holds."""
-    made = () if parts is None else contents(files, parts, folds=bool(record.folds))
-    hashes = [[hashed("", text).sha256 for text in texts] for texts in made]
+    try:
+        made = () if parts is None else contents(files, parts, folds=bool(record.folds))
+        hashes = [[hashed("", text).sha256 for text in texts] for texts in made]
+    except InputError:  # A key that the files share only in part can't pair them.
+        return False
     return hashes == [[file.sha256 for file in part.files] for part in record.parts]
 
 

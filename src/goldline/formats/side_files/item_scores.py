@@ -9,20 +9,19 @@ from typing import Any
 import numpy as np
 
 from goldline.counts import Floats
-from goldline.data import Data, as_list, as_path, is_missing
+from goldline.data import Data, as_list, as_path, is_missing, split_column
 from goldline.errors import InputError, listing, quoted
 from goldline.files import spreadsheet_safe
 from goldline.formats.columns import (
     METRIC_NAMES,
-    PAIRING_NAMES,
     RUN_NAMES,
     SCORE_NAMES,
     SCORED_ITEM_NAMES,
     SYSTEM_NAMES,
     folded,
-    is_named,
 )
-from goldline.formats.items import Items, pair
+from goldline.formats.items import Items, check_pairs, pair, with_shared_ids
+from goldline.formats.keys import repeated_key
 from goldline.formats.numerals import MAX_SCORE, is_number, parse_numbers
 from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format
@@ -40,7 +39,12 @@ def read_one_system(data: Data, metric: str, reader: Reader) -> Column:
     if (path := as_path(data)) is None:
         cells = ["" if is_missing(value) else str(value) for value in as_list(data, metric)]
         return _numbers(Items(metric, cells))
+    path, column = split_column(path)
     source = reader.open(path)
+    if column is not None:
+        table = read_table(source, known=_KNOWN | {folded(column)}).with_nested(column)
+        key = table.choose(SCORED_ITEM_NAMES)
+        return _column(table, table.index(column), None if key is None else table.ids(key), range(len(table)))
     if printed := _of_comet(source):
         if len(printed) > 1:
             raise source.error(
@@ -98,10 +102,17 @@ def in_gold_order(column: Column, test: Items[Any], notices: Notices) -> Floats:
 
     If the test items have no ids, ids that count up from 0 or 1 are taken as their positions.
     """
-    if test.ids is None and column.ids is not None and all(map(str.isdecimal, column.ids)):
+    test, column = with_shared_ids(test, column)
+    if (
+        test.ids is None
+        and column.ids is not None
+        and repeated_key(test, column) is None
+        and all(map(str.isdecimal, column.ids))
+    ):
         first = 0 if "0" in column.ids else 1
         test = replace(test, ids=[str(first + at) for at in range(len(test))])
     order = pair(test, column, notices)
+    check_pairs(test, column, order, notices)
     for at in order:
         if column.values[at] is None:
             raise column.error(at, "This item has no score.", "Give every item one.")
@@ -177,12 +188,12 @@ def _column(table: Table, at: int, keys: Sequence[str] | None, rows: Sequence[in
     ids = None if keys is None else [keys[row] for row in rows]
     cells = [table.columns[at][row] for row in rows]
     lines = [table.lines[row] for row in rows]
-    id_columns = {
+    others = {
         header: [column[row] for row in rows]
         for header, column in zip(table.column_names, table.columns, strict=True)
-        if keys is None and is_named(header, PAIRING_NAMES)
+        if column is not table.columns[at] and (keys is None or len(table) == len(rows))
     }
-    return _numbers(Items(table.name, cells, lines, ids, columns=id_columns, **table.origin(at)))
+    return _numbers(Items(table.name, cells, lines, ids, columns=others, **table.origin(at)))
 
 
 def _numbers(cells: Items[str]) -> Column:

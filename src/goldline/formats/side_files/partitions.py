@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from goldline.data import Data, as_list, as_path, is_missing
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.columns import GROUP_NAMES, ID_NAMES, folded
-from goldline.formats.items import Items, check_same_length, pair
+from goldline.formats.items import Items, check_pairs, check_same_length, pair, with_shared_ids
 from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format
 from goldline.formats.tables.table import Table, is_table, read_table
@@ -42,7 +43,9 @@ def read_partition(
         found = Items(option, _names(given.values()), ids=_names(given))
     else:
         found = Items(option, _names(as_list(given, option)))
+    test, found = with_shared_ids(test, found)
     order = pair(test, found, Notices(), cure=f"Give every {whose} id an entry for {option}.", whose=whose)
+    check_pairs(test, found, order, reader.notices)
     tidy = {name: unicodedata.normalize("NFC", name.strip()) for name in set(found.values)}
     values = [tidy[found.values[at]] for at in order]
     if "" in values:
@@ -69,9 +72,11 @@ def _own_column(name: str, option: str, test: Items[Any], whose: str) -> Items[s
 def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
     """The names in a file that has one for each item, with or without ids."""
     if binary_format(source) or source.suffix in (".json", ".jsonl") or _has_header(source, test):
-        table = read_table(source, known=_USUAL_HEADERS)
+        table = read_table(source, known=_known(test))
         key = _id_column(table, test)
         rest = [at for at in range(len(table.columns)) if at != key and at not in table.find(ID_NAMES)]
+        if len(rest) > 1:  # A column that the gold data has too is a key.
+            rest = [at for at in rest if table.column_names[at] not in test.columns]
         if len(rest) != 1:
             raise source.error(
                 f"The table has {plural(len(table.columns), 'column')}.",
@@ -81,6 +86,14 @@ def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
     lines = source.lines()
     if test.ids is not None and (pairs := _pairs(source, lines, test.ids)) is not None:
         return pairs
+    for header, cells in test.columns.items():
+        is_key = isinstance(cells, list) and len(set(cells)) == len(cells) and not set(cells) & set(lines)
+        if (
+            is_key
+            and (pairs := _pairs(source, lines, cells)) is not None
+            and set(cells) <= set(pairs.ids or ())
+        ):
+            return replace(pairs, ids=None, columns={header: pairs.ids or ()})
     while len(lines) > len(test) and not lines[-1].strip():
         lines.pop()
     found = Items(source.name, lines, range(1, len(lines) + 1), sha256=source.sha256, file_format="lines")
@@ -88,13 +101,17 @@ def _whole_file(source: TextFile, option: str, test: Items[Any]) -> Items[str]:
     return found
 
 
+def _known(test: Items[Any]) -> frozenset[str]:
+    return _USUAL_HEADERS | {folded(header) for header in test.columns if header and not header.isdecimal()}
+
+
 def _has_header(source: TextFile, test: Items[Any]) -> bool:
     """Whether the file has a header row. With only as many lines as items, it can't have one."""
     rows = sum(1 for line in source.lines() if line.strip())
     return (
         rows > len(test)
-        and is_table(source, known=_USUAL_HEADERS)
-        and read_table(source, known=_USUAL_HEADERS).headers is not None
+        and is_table(source, known=_known(test))
+        and read_table(source, known=_known(test)).headers is not None
     )
 
 
@@ -145,4 +162,5 @@ def _id_column(table: Table, test: Items[Any]) -> int | None:
 def _column(table: Table, at: int, key: int | None) -> Items[str]:
     ids = None if key is None else table.ids(key)
     columns = dict(zip(table.column_names, table.columns, strict=True))
+    del columns[table.column_names[at]]
     return Items(table.name, table.columns[at], table.lines, ids, columns=columns, **table.origin(at, key))

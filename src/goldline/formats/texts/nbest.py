@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from goldline.data import Data, as_list
+from goldline.data import Data, as_list, pick
 from goldline.errors import InputError
 from goldline.formats.base import Request
 from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, CANDIDATE_NAMES
 from goldline.formats.items import Items
 from goldline.formats.json_records import looks_like_records, read_records
+from goldline.formats.keys import repeated_key
 from goldline.formats.reader import Reader
 from goldline.formats.registry import binary_format, detect
 from goldline.formats.text_file import ReadOptions, TextFile
@@ -27,10 +28,11 @@ def read_nbest(data: Data, reader: Reader, gold: Items[str]) -> Items[list[str]]
         entries = enumerate(as_list(data, "candidates"))
         lists = [[x] if isinstance(x, str) else texts_in_memory(x, f"candidates[{at}]") for at, x in entries]
         return Items("candidates", lists)
+    options = replace(options, column=file.column or options.column)
     if binary_format(file) is None and options.input_format != "lines":
         rows = [(number, line) for number, line in enumerate(file.lines(), 1) if line.strip()]
         if 2 * sum(" ||| " in line for _, line in rows) > len(rows):
-            return _numbered(_grouped(_moses(file, rows)), gold)
+            return _numbered(_grouped(_moses(file, rows), gold), gold)
         request = Request(file, "texts", options, reader.notices, "output", gold)
         if (format := detect(request)).name == "fairseq":
             from goldline.formats.texts.fairseq import read_ranked
@@ -43,7 +45,7 @@ def read_nbest(data: Data, reader: Reader, gold: Items[str]) -> Items[list[str]]
                 records = [(records[0][0], [value for _, value in records])]
             if _json_entry(records[0][1], options) is not None:
                 return _json_lists(file, records, options, gold)
-    return _numbered(_grouped(reader.texts(file, side="output", gold=gold)), gold)
+    return _numbered(_grouped(reader.texts(file, side="output", gold=gold), gold), gold)
 
 
 def _moses(file: TextFile, rows: Sequence[tuple[int, str]]) -> Items[str]:
@@ -59,15 +61,21 @@ def _moses(file: TextFile, rows: Sequence[tuple[int, str]]) -> Items[str]:
     )
 
 
-def _grouped(items: Items[str]) -> Items[list[str]]:
-    if items.ids is None or items.lines is None:
-        return Items(items.name, [[text] for text in items.values], items.lines, **items.origin)
+def _grouped(items: Items[str], gold: Items[str]) -> Items[list[str]]:
+    """The rows as lists, by their ids or by a key that the gold data has too."""
+    key = None if items.ids is not None else repeated_key(gold, items)
+    if (ids := items.ids or (key and key.cells)) is None or items.lines is None:
+        values = [[text] for text in items.values]
+        return Items(items.name, values, items.lines, columns=items.columns, **items.origin)
     lists: dict[str, list[str]] = {}
-    lines: dict[str, int] = {}
-    for item_id, text, line in zip(items.ids, items.values, items.lines, strict=True):
+    firsts: dict[str, int] = {}
+    for row, (item_id, text) in enumerate(zip(ids, items.values, strict=True)):
         lists.setdefault(item_id, []).append(text)
-        lines.setdefault(item_id, line)
-    return Items(items.name, list(lists.values()), list(lines.values()), list(lists), **items.origin)
+        firsts.setdefault(item_id, row)
+    lines = pick(items.lines, firsts.values())
+    columns = {header: pick(cells, firsts.values()) for header, cells in items.columns.items()}
+    own = items.ids and list(lists)
+    return Items(items.name, list(lists.values()), lines, own, columns=columns, **items.origin)
 
 
 def _numbered(lists: Items[list[str]], gold: Items[str]) -> Items[list[str]]:
@@ -75,14 +83,18 @@ def _numbered(lists: Items[list[str]], gold: Items[str]) -> Items[list[str]]:
     ids, lines = lists.ids, lists.lines
     if ids is None or lines is None or not all(item_id.isdecimal() and len(item_id) < 19 for item_id in ids):
         return lists
-    if gold.ids is not None and any(map(str.isdecimal, gold.ids)):
+    if (gold.ids is not None and any(map(str.isdecimal, gold.ids))) or repeated_key(gold, lists):
         return lists
     order = sorted(range(len(ids)), key=lambda at: int(ids[at]))
     for expected, at in enumerate(order, min(1, int(ids[order[0]]))):
         if int(ids[at]) != expected:
             raise lists.error(at, f"No candidate has the number {expected}.", "Give every item at least one.")
     return replace(
-        lists, values=[lists.values[at] for at in order], lines=[lines[at] for at in order], ids=None
+        lists,
+        values=[lists.values[at] for at in order],
+        lines=[lines[at] for at in order],
+        ids=None,
+        columns={},
     )
 
 
@@ -102,8 +114,20 @@ def _json_lists(
         ids.append(entry[0])
         lists.append(entry[1])
     keys = None if ids[0] is None else [str(item_id) for item_id in ids]
+    fields = [record if isinstance(record, dict) else {} for _, record in rows]
+    names = [name for name, value in fields[0].items() if isinstance(value, str | int)]
+    columns = {name: [str(record.get(name, "")).strip() for record in fields] for name in names}
     return _numbered(
-        Items(file.name, lists, [n for n, _ in rows], keys, sha256=file.sha256, file_format="jsonl"), gold
+        Items(
+            file.name,
+            lists,
+            [n for n, _ in rows],
+            keys,
+            columns=columns,
+            sha256=file.sha256,
+            file_format="jsonl",
+        ),
+        gold,
     )
 
 

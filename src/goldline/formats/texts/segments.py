@@ -71,9 +71,6 @@ def _check_unread_ids(gold: Segments, other: Segments, notices: Notices) -> None
 
 def _check_rows(gold: Segments, other: Segments, notices: Notices) -> None:
     """Look for signs that tables which pair by position are out of step."""
-    from goldline.formats.texts.tables import refuse_other_order
-
-    refuse_other_order(gold, other)
     single = all(file.format == "table" and not file.columns for file in (gold, other))
     if single and (odd := set(gold.gaps).symmetric_difference(other.gaps)):
         notices.add(

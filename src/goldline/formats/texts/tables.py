@@ -20,7 +20,7 @@ from goldline.formats.columns import (
     Role,
     folded,
 )
-from goldline.formats.items import Items, Segments, Side
+from goldline.formats.items import Segments, Side
 from goldline.formats.registry import binary_format
 from goldline.formats.tables.records import is_list_of_strings
 from goldline.formats.tables.table import Table, read_table
@@ -232,7 +232,10 @@ def rival_columns(table: Table, text_at: int, taken: Collection[int], role: Role
     def is_alike(cells: Sequence[str]) -> bool:
         worded = [cell for cell in cells if " " in cell or not cell.isascii() or cell.isalpha()]
         length = sum(map(len, worded))
-        alike = size < 3 * length < 9 * size and (not spaced or any(not cell.isalnum() for cell in worded))
+        # A summary is far shorter than the text that it sums up.
+        sentences = role is REFERENCE_NAMES and 2 * sum(cell.count(" ") > 2 for cell in worded) > len(cells)
+        sized = (sentences or size < 3 * length) and length < 3 * size
+        alike = sized and (not spaced or any(not cell.isalnum() for cell in worded))
         return alike and 2 * len(set(worded)) > len(cells)
 
     others = (at for at in range(len(table.columns)) if at != text_at and at not in taken)
@@ -264,23 +267,3 @@ def empty_rows(table: Table) -> list[int]:
         return []
     ends = [table.header_span.stop, *(table.span(row).stop for row in range(len(table) - 1))]
     return [row for row, end in enumerate(ends) if table.lines[row] > end]
-
-
-def refuse_other_order(gold: Items[str], other: Items[str]) -> None:
-    """Refuse rows that pair by position if a column shows that they were sorted differently."""
-    ours = {frozenset(cells): list(cells) for cells in _keys(gold).values()}
-    for header, cells in _keys(other).items():
-        if (order := ours.get(frozenset(cells), list(cells))) != list(cells):
-            at = next(at for at, cell in enumerate(cells) if cell != order[at])
-            column = f"The column {quoted(header)}" if header else "The unnamed column"
-            raise other.error(
-                at,
-                f"{column} has the same values as one in {gold.name}, in another order: "
-                f"{quoted(cells[at])} here, {quoted(order[at])} there.",
-                "Name it with --id-column to pair the rows by it, or give it the header 'id' in both files.",
-            )
-
-
-def _keys(items: Items[str]) -> dict[str, Sequence[str]]:
-    columns = {"id": items.ids or (), **items.columns}
-    return {header: cells for header, cells in columns.items() if len(set(cells)) == len(items)}

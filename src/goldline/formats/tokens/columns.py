@@ -30,6 +30,7 @@ class Choice:
     tags: Sequences
     columns: Sequence[int]
     layers: dict[str, Sequences]
+    unread: Sequence[str]
 
 
 @frozen
@@ -62,6 +63,7 @@ class TokenColumns(ColumnChooser):
             self.cells(columns[-1] if asked is None else asked),
             columns,
             dict(zip(names, map(self.cells, columns), strict=True)),
+            [self.heading(at) or "" for at in others if at not in columns],
         )
 
     def tag_columns(self, others: Sequence[int], asked: int | None) -> list[int]:

@@ -180,6 +180,7 @@ def _read(lines: ByteLines, request: Request) -> Sentences:
         top,
         words=choice.words,
         layers=choice.layers,
+        unread=choice.unread,
     )
 
 

@@ -114,6 +114,7 @@ def _read(lines: ByteLines, options: ReadOptions) -> Sentences:
         comments,
         words=columns.cells(words),
         layers={columns.headers[scored]: tags},
+        unread=[name for name in ("UPOS", "XPOS") if name in names and name != columns.headers[scored]],
     )
 
 

@@ -11,6 +11,7 @@ from goldline.errors import InputError, plural, quoted
 from goldline.formats.items import pair, with_shared_ids
 from goldline.formats.tokens.tagged import Sentences
 from goldline.report import Notices
+from goldline.text.misalignment import Misalignment
 from goldline.text.sequences import Sequences
 
 nfc = partial(unicodedata.normalize, "NFC")
@@ -18,8 +19,10 @@ nfc = partial(unicodedata.normalize, "NFC")
 
 def paired(gold: Sentences, output: Sentences, notices: Notices) -> Sentences:
     """The output in gold order. Sentences of another length, or with mostly other words, are refused."""
-    if _pairs_by_id(*with_shared_ids(gold, output)):
-        output = _reordered(output, np.array(pair(gold, output, notices), dtype=np.int64))
+    ours, theirs = with_shared_ids(gold, output)
+    if _pairs_by_id(ours, theirs):
+        order = np.array(pair(ours, theirs, notices), dtype=np.int64)
+        output = _reordered(replace(output, id_column=theirs.id_column), order)
     if gold.by_character != output.by_character or (gold.by_character and gold.format != output.format):
         from goldline.formats.tokens.units import in_gold_units
 
@@ -45,7 +48,18 @@ def paired(gold: Sentences, output: Sentences, notices: Notices) -> Sentences:
         f"{output.name}: {len(differing):,} of {words:,} tokens differ from the gold data's, and their tags "
         f"were paired by position. The first is {found} for {wanted} ({output.token_place(at)}).",
     )
+    _warn_of_moved_sentences(gold, output, differing, notices)
     return output
+
+
+def _warn_of_moved_sentences(gold: Sentences, output: Sentences, differing: Ints, notices: Notices) -> None:
+    """Warn of sentences that have the words of other gold sentences, which happen to be as long."""
+    assert gold.words is not None and output.words is not None
+    rows = sorted(set((np.searchsorted(gold.words.offsets, differing, "right") - 1).tolist()))
+    homes = {tuple(gold.words[row]): row for row in rows}
+    if moved := [(row, homes[words]) for row in rows if (words := tuple(output.words[row])) in homes]:
+        found = Misalignment(*moved[0], len(moved), shifted=False)
+        notices.add("misaligned", found.message(output.name, output.place, len(gold), "sentence"))
 
 
 def _pairs_by_id(gold: Sentences, output: Sentences) -> bool:

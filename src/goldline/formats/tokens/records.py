@@ -220,6 +220,11 @@ def read_token_records(request: Request) -> Sentences:
         columns=columns,
         words=words,
         layers=layers,
+        unread=[
+            key
+            for key, value in records.fields[0].items()
+            if type(value) is list and key not in (word_key, *layers)
+        ],
         extents=np.array(records.extents, dtype=np.int64),
         format="jsonl",
         column=keys[0] if keys[0].casefold() in CANDIDATE_NAMES else None,

@@ -152,6 +152,7 @@ def read_token_table(file: TextFile, options: ReadOptions) -> Sentences:
         },
         words=choice.words,
         layers=choice.layers,
+        unread=choice.unread,
         token_lines=firsts,
         extents=np.stack([firsts[starts], lasts[offsets[1:] - 1]], axis=1),
         format="table",

@@ -30,6 +30,8 @@ class Sentences(Items[list[str]]):
     values: Sequences
     words: Sequences | None = None
     layers: Mapping[str, Sequences] = field(default_factory=dict)
+    #: The file's other columns or fields with a value for each token or with spans, apart from the words.
+    unread: Sequence[str] = ()
     #: The line of every token, where sentences span several.
     token_lines: Indices | None = None
     extents: Ints | None = None

@@ -13,6 +13,7 @@ from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.formats.base import Request
 from goldline.formats.columns import is_named
 from goldline.formats.items import ItemKind, Items, check_same_length
+from goldline.formats.keys import with_common_key
 from goldline.formats.labels import LabelParser
 from goldline.formats.reader import Reader
 from goldline.formats.registry import detect
@@ -72,6 +73,8 @@ def _read(data: Any, layout: Layout, notices: Notices) -> Annotations:
         return _read_texts(given, reader)
     loaded = {name: reader.file(entry, folder=True) or entry for name, entry in given.items()}
     files = [entry for entry in loaded.values() if isinstance(entry, TextFile)]
+    if len(loaded) == len(files) == 1 and files[0].column is not None:
+        layout = replace(layout, reading=replace(layout.reading, column=files[0].column))
     if layout.kind is None and files and detect(Request(files[0], "annotations", layout.reading)).has_times:
         return _read_texts(loaded, reader)
     tagged = layout.shape is None and _holds_tags(next(iter(loaded.values())), layout)
@@ -315,6 +318,8 @@ def _read_texts(given: Mapping[str, Any], reader: Reader) -> Annotations:
 def _join_annotators(files: Mapping[str, Items[str]], reader: Reader) -> Annotations:
     """Join one file for each annotator. Items pair by id if every file has ids, and else by position."""
     notices = reader.notices
+    if any(file.ids is None for file in files.values()):
+        files = with_common_key(files)
     for file in files.values():
         reader.record("annotations", file)
     first, *others = files.values()

@@ -16,7 +16,7 @@ from goldline import overwrites
 from goldline.data import Data, Runs
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
 from goldline.files import all_or_none
-from goldline.formats.items import Segments, Side, pair, positions
+from goldline.formats.items import Segments, Side, positions
 from goldline.formats.reader import Reader
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.formats.text_file import ReadOptions
@@ -36,6 +36,7 @@ from goldline.human.campaigns.status import status
 from goldline.human.campaigns.wording import ENGLISH, language_tag, read_wording
 from goldline.progress import step
 from goldline.report import Input, Notices, Report, to_json
+from goldline.text.misalignment import misaligned_texts
 
 MAX_JUDGES = 10_000
 
@@ -155,9 +156,13 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
         check_formats(source, segments, notices)
         check_columns(segments, notices)
         check_leftovers(segments, notices)
-        reader.record(role, segments)
-        order = pair(
-            source, segments, notices, cure="Give it a line for every id of the source.", whose="source"
+        order = reader.paired(
+            role,
+            source,
+            segments,
+            inputs=source.values,
+            cure="Give it a line for every id of the source.",
+            whose="source",
         )
         return [segments.values[at].strip() for at in order]
 
@@ -168,6 +173,10 @@ def read_items(texts: Texts, options: ReadOptions, notices: Notices) -> tuple[li
         None if texts.reference is None else aligned(texts.reference, "reference", "reference", "gold")
     )
     reader.check_column()
+    if references is not None:
+        for name, found in zip(outputs, misaligned_texts(references, list(outputs.values())), strict=True):
+            if found is not None:
+                notices.add("misaligned", found.message(name, source.place, len(source), "reference"))
     docs = source.groups
     if texts.groups is not None:
         partition = read_partition(texts.groups, "--groups", source, reader, whose="source")

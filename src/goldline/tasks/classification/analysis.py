@@ -14,6 +14,7 @@ from goldline.counts import Indices, Ints, total
 from goldline.details import Label
 from goldline.details.score import ConfusionMatrix, LabelExample, LabelScores
 from goldline.errors import listing, plural, quoted
+from goldline.formats.items import Items
 from goldline.formats.label_cells import list_entries
 from goldline.metrics.labels import tallies
 from goldline.metrics.per_label import label_table
@@ -31,6 +32,8 @@ MAX_CELLS = 2_550
 #: Accuracy misleads once one label has this share of the items, or it is this far above mean recall.
 _MAJORITY, _GAP = 0.8, 15.0
 _SUSPECT_ITEMS = 8
+#: What data sets write for the label of an item that has none.
+_NO_LABEL = ("-1", "-100", "-")
 
 
 def figures_by_label(gold: Coded, output: Coded, beta: float = 1.0) -> list[LabelScores]:
@@ -177,6 +180,30 @@ def warn_imbalance(
             f"{quoted(worst['label'])} ({worst['correct']:,} of {worst['gold']:,})."
         )
     notices.add("imbalanced", f"{message} Judge by macro-f1, balanced-accuracy or --positive LABEL.")
+
+
+def warn_unlabelled(items: Items[str], outputs: Sequence[Coded], notices: Notices) -> None:
+    """Warn of a gold label such as -1 or '-', by which data sets mark the items that have no answer."""
+    gold = items.values
+    assert isinstance(gold, Coded)
+    labels = set(label_names(gold))
+    for mark in sorted(labels.intersection(_NO_LABEL)):
+        others = labels - {mark}
+        # Signs and scales around zero are real labels. Beside 0 and 1, only the outputs can tell.
+        if mark == "-1" and others == {"0", "1"}:
+            is_label = not outputs or any(set(label_names(output)) != others for output in outputs)
+        elif mark == "-":
+            is_label = any("+" in label for label in others)
+        else:
+            is_label = others in ({"1"}, {"+1"}, {"0"}) or any(label[:1] in ("-", "+") for label in others)
+        if not is_label and mark in gold.names:
+            rows = np.flatnonzero(gold.codes == gold.names.index(mark))
+            notices.add(
+                "unlabelled-gold",
+                f"The gold label is {quoted(mark)} for {len(rows):,} of {plural(len(gold), 'item')} "
+                f"(first at {items.place(int(rows[0]))}), which usually marks an item without an answer. It "
+                "was scored as a class. If it is none, remove those items from the gold data and outputs.",
+            )
 
 
 def likely_cause(gold: Coded, output: Coded) -> str | None:

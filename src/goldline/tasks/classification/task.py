@@ -11,11 +11,12 @@ from goldline.counts import Indices, Ints
 from goldline.data import Data, pick
 from goldline.details.score import SystemDetails
 from goldline.errors import InputError, listing, plural, quoted, unknown_choice
-from goldline.formats.items import Items, Side, pair, with_shared_ids
+from goldline.formats.columns import INPUT_NAMES, is_named
+from goldline.formats.items import Items, Side, check_pairs, pair, with_shared_ids
 from goldline.formats.labels import Labels
 from goldline.formats.reader import Reader
 from goldline.metrics.base import Metric
-from goldline.report import Input, Notices
+from goldline.report import Input
 from goldline.tasks.base import LeakSide, LogitDecoder, Scored, SystemEntry, Task, TaskData, TestSet
 from goldline.tasks.classification import Settings, analysis
 from goldline.tasks.classification import baselines as label_baselines
@@ -33,6 +34,7 @@ from goldline.text.labels import (
     paired_multi_hot,
     set_name,
 )
+from goldline.text.misalignment import shifted_codes
 
 if TYPE_CHECKING:
     from goldline.tasks.analysis import ErrorAnalyzer
@@ -40,39 +42,13 @@ if TYPE_CHECKING:
 _MISSING_CURE = "Give every gold id a line, or pass --missing empty to count those as wrong."
 
 
-def pair_labels(gold: Labels, output: Labels, notices: Notices, *, allow_missing: bool) -> Ints:
-    """For each gold item, the index of its partner in ``output``, or -1."""
+def pair_labels(gold: Labels, output: Labels, reader: Reader, **options: Any) -> Sequence[int]:
+    """Record an output, and give for each gold item the index of its partner there, or -1."""
     if gold.ids is not None and gold.ids == output.ids and _all_differ(gold.ids):
-        return np.arange(len(gold))
-    gold, output = with_shared_ids(gold, output)
-    order = pair(gold, output, notices, allow_missing=allow_missing, cure=_MISSING_CURE)
-    if gold.ids is None or output.ids is None:
-        _refuse_other_order(gold, output)
-        ids = output.ids or ()
-        numbers = [int(text) for text in ids[:1000] if text.isdecimal() and len(text) < 100]
-        if numbers != sorted(numbers):
-            notices.add(
-                "ids-differ",
-                f"{output.name} has ids that aren't in order, but {gold.name} has none, so their rows were "
-                "paired by position.",
-            )
-    return np.arange(len(gold)) if isinstance(order, range) else np.array(order, dtype=np.int64)
-
-
-def _refuse_other_order(gold: Labels, output: Labels) -> None:
-    """Refuse an output if a column that both files have, such as the text, shows another order of rows."""
-    theirs = {header.casefold(): cells for header, cells in output.columns.items()}
-    for header, cells in gold.columns.items():
-        others = theirs.get(header.casefold())
-        if others is None or isinstance(cells, Coded) or isinstance(others, Coded) or cells == others:
-            continue
-        if 2 * len(set(cells)) > len(cells) and sorted(cells) == sorted(others):
-            at = next(at for at, cell in enumerate(cells) if cell != others[at])
-            raise output.error(
-                at,
-                f"The column {quoted(header)} shows the items of {gold.name} in another order.",
-                "Pair the rows by that column with --id-column, or put them in the same order.",
-            )
+        reader.record("system", output)
+        check_pairs(gold, output, range(len(gold)), reader.notices, options["inputs"])
+        return range(len(gold))
+    return reader.paired("system", gold, output, cure=_MISSING_CURE, **options)
 
 
 def _all_differ(ids: Sequence[str]) -> bool:
@@ -122,11 +98,18 @@ class LabelTestSet(TestSet[Coded]):
             data, name, side="output", size=len(self.gold), separator=self.label_separator
         )
         file = self.reader.in_terms_of(self.items, file)
-        self.record("system", file)
         refuse_scores(file, self.labels)
         file = self._with_other_mark(file, self.labels)
         file = self._named(file, data)
-        order = pair_labels(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
+        texts = self.texts if any(is_named(header, INPUT_NAMES) for header in file.columns) else None
+        rows = pair_labels(
+            self.items,
+            file,
+            self.reader,
+            inputs=None if texts is None else texts.values,
+            allow_missing=self.settings.missing == "empty",
+        )
+        order = np.arange(len(rows)) if isinstance(rows, range) else np.array(rows, dtype=np.int64)
         codes = np.append(file.values.codes, len(file.values.names))[order]
         written = type(self.gold).merging([*file.values.names, ""], codes)
         blank = np.flatnonzero(written.codes == written.names.index(""))
@@ -142,14 +125,33 @@ class LabelTestSet(TestSet[Coded]):
         answers = self._answers(written)
         if file.sha256 is None:
             check_comparable(self.labels, label_names(answers), self.data.gold[0], data, name)
+        self._check_output(name, file, order, answers)
         return answers
+
+    def _check_output(self, name: str, file: Labels, order: Ints, answers: Coded) -> None:
+        """Warn of an output that is out of step, or that was read from the wrong column."""
+        names: dict[str, int] = {}
+        gold, given = self.gold.codes_in(names), answers.codes_in(names)
+        if (shift := shifted_codes(gold, given)) is not None and order[shift.first] >= 0:
+            message = shift.message(name, lambda at: file.place(int(order[at])), len(gold), "gold label")
+            self.notices.add("misaligned", message)
+        if file.column is None and not self.items.columns:
+            return
+        from goldline.tasks.common import answer_columns
+
+        if ((gold != given) & (order >= 0)).any():
+            answer_columns.check_label_columns(self.items, file, set(self.gold.names), self.notices)
+        elif not answer_columns.is_settled(self.items, file, self.reader):
+            rivals = answer_columns.rivals_of_copy(self.items, file, order.tolist(), labels=True)
+            answer_columns.warn_same_as_gold(file, rivals, self.notices)
 
     def read_candidates(self, data: Data) -> Sequence[Coded]:
         from goldline.formats.labels import read_label_lists
 
         file = read_label_lists(data, self.reader, self.items, self.label_separator)
-        self.record("candidates", file)
-        order = pair(self.items, file, self.notices, allow_missing=self.settings.missing == "empty")
+        order = self.reader.paired(
+            "candidates", self.items, file, allow_missing=self.settings.missing == "empty"
+        )
         lists = [file.values[at] if at >= 0 else [""] for at in order]
         ranks = (
             type(self.gold).of([names[min(rank, len(names) - 1)] for names in lists])
@@ -298,10 +300,11 @@ class LabelTestSet(TestSet[Coded]):
             return Items(labels.name, labels.texts, labels.lines, labels.ids, sha256=labels.sha256)
         reader = self.reader.for_parallel_file().using(column=None)
         file = reader.texts(data, role.replace("-", "_"), side="source", gold=labels)
-        self.record(role, file)
         if labels is None:
+            self.record(role, file)
             return file
         order = pair(labels, file, self.notices, cure="Give every labelled item its text.")
+        self.record(role, with_shared_ids(labels, file)[1])
         lines = None if file.lines is None else [file.lines[at] for at in order]
         return Items(file.name, [file.values[at] for at in order], lines, labels.ids, sha256=file.sha256)
 
@@ -351,6 +354,7 @@ class Classification(Task[LabelTestSet]):
             analysis.warn_joined(test.items.name, test.gold, test.label_separator, test.notices)
         else:
             analysis.warn_misread(test.items.name, test.gold, test.notices)
+        analysis.warn_unlabelled(test.items, [run.output for run in scored], test.notices)
         analysis.warn_imbalance(test.gold, systems, test.notices)
         trained = () if test.train is None else label_names(test.train.values)
         for name, figures in systems:

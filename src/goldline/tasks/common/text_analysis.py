@@ -13,9 +13,10 @@ from goldline.details import Excerpt
 from goldline.details.score import Edits, TextExample
 from goldline.errors import plural
 from goldline.metrics.error_rates import ErrorRate
-from goldline.tasks.analysis import MOST_CHARACTERS, SHIFTS, ErrorAnalyzer, Matches, shortened
+from goldline.tasks.analysis import MOST_CHARACTERS, ErrorAnalyzer, Matches, shortened
 from goldline.tasks.common.texts import TextTestSet
 from goldline.text.alignment import Alignment, Words, align_texts, batches
+from goldline.text.misalignment import dice, misaligned_texts, trigrams
 from goldline.text.scripts import is_unspaced, main_script
 from goldline.text.sequences import Mask
 from goldline.text.units import ErrorUnits
@@ -164,37 +165,22 @@ def _add_edits(
 
 
 def _misalignment(references: Sequence[str], output: Sequence[str]) -> str | None:
-    """A shift of a few lines, or another order, under which the output matches far better."""
-    picked = range(0, len(output), max(1, len(output) // _COMPARED_ITEMS))
-    ours = {at: _trigrams(output[at]) for at in picked}
-
-    def match(shift: int) -> float:
-        pairs = [
-            (ours[at], _trigrams(references[at - shift])) for at in picked if 0 <= at - shift < len(output)
-        ]
-        return sum(_dice(*pair) for pair in pairs) / len(picked)
-
-    needed = max(0.2, 1.5 * match(0))
-    best = max(SHIFTS, key=match)
-    if match(best) > needed:
+    """A shift, another order or another case, under which the output matches far better."""
+    (found,) = misaligned_texts(references, [output])
+    if found is not None and found.shifted:
+        offset = found.fits - found.first
         return (
-            f"It seems shifted: its lines match the reference {plural(abs(best), 'line')} "
-            f"{'above' if best > 0 else 'below'} far better than their own."
+            f"It seems shifted: its lines match the reference {plural(abs(offset), 'line')} "
+            f"{'below' if offset > 0 else 'above'} far better than their own."
         )
-    folded = sum(_dice(_trigrams(output[at].lower()), _trigrams(references[at].lower())) for at in picked)
-    if folded / len(picked) > needed:
-        return "It differs from the reference in case: try --normalize lower."
-    known = set(references)
-    if 3 * sum(text in known and text != own for text, own in zip(output, references, strict=True)) > len(
-        output
-    ):
+    if found is not None:
         return "Its lines seem to be in another order than the reference's."
+    picked = range(0, len(output), max(1, len(output) // _COMPARED_ITEMS))
+
+    def match(change: Callable[[str], str]) -> float:
+        pairs = ((trigrams(change(output[at])), trigrams(change(references[at]))) for at in picked)
+        return sum(dice(*pair) for pair in pairs) / len(picked)
+
+    if match(str.lower) > max(0.2, 1.5 * match(str)):
+        return "It differs from the reference in case: try --normalize lower."
     return None
-
-
-def _trigrams(text: str) -> set[str]:
-    return {text[at : at + 3] for at in range(min(len(text), 300) - 2)}
-
-
-def _dice(ours: set[str], theirs: set[str]) -> float:
-    return 2 * len(ours & theirs) / max(1, len(ours) + len(theirs))

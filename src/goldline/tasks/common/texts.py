@@ -1,13 +1,21 @@
 """What translation and transcription share: texts against one or more references."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
 
 from goldline.data import Data, References
 from goldline.errors import plural
-from goldline.formats.items import Items, Segments, Side, check_same_length, pair, with_shared_ids
+from goldline.formats.items import (
+    Items,
+    Segments,
+    Side,
+    check_pairs,
+    check_same_length,
+    pair,
+    with_shared_ids,
+)
 from goldline.formats.reader import Reader
 from goldline.formats.texts.segments import (
     check_columns,
@@ -32,6 +40,12 @@ class NormalizedOutput(list[str]):
     def __init__(self, texts: Sequence[str], written: Sequence[str]) -> None:
         super().__init__(texts)
         self.written = written
+        #: Where the answer to a gold item stands in the system's file, if that is known.
+        self.place: Callable[[int], str] | None = None
+
+
+def _place(file: Items[str], gold: Items[str], order: Sequence[int], item: int) -> str:
+    return file.place(order[item]) if order[item] >= 0 else gold.place(item)
 
 
 class TextTestSet(TestSet[list[str]]):
@@ -75,12 +89,11 @@ class TextTestSet(TestSet[list[str]]):
         file = self.reader.fitted(
             self.items, file, self.prepare, allow_missing=self.settings.missing == "empty"
         )
-        self.record("system", file)
         self._check_reading(file, self.items)
-        order = pair(
-            self.items, file, self.notices, allow_missing=self.settings.missing == "empty", cure=_MISSING_CURE
-        )
+        order = self._paired("system", file)
         written = [file.values[at] if at >= 0 else "" for at in order]
+        if file.columns or self.items.columns:
+            self._check_answer_columns(file, order, written)
         empty = [at for at, text in enumerate(written) if not text or text.isspace()]
         if blank := [at for at in empty if self.first_references[at]]:
             first = file.place(order[blank[0]]) if order[blank[0]] >= 0 else self.items.place(blank[0])
@@ -89,16 +102,39 @@ class TextTestSet(TestSet[list[str]]):
                 f"{name} is blank for {len(blank):,} of {plural(len(written), self.task.noun)} where the "
                 f"reference isn't (first at {first}).",
             )
-        return self.output_of(written)
+        output = self.output_of(written)
+        output.place = partial(_place, replace(file, values=(), columns={}), self.items, order)
+        return output
+
+    def _paired(self, role: str, file: Items[Any]) -> Sequence[int]:
+        source = self.source if file.columns else None
+        return self.reader.paired(
+            role,
+            self.items,
+            file,
+            inputs=None if source is None else source.values,
+            allow_missing=self.settings.missing == "empty",
+            cure=_MISSING_CURE,
+        )
+
+    def _check_answer_columns(self, file: Segments, order: Sequence[int], written: Sequence[str]) -> None:
+        from goldline.tasks.common import answer_columns
+
+        def is_copy(references: Sequence[str]) -> bool:
+            rows = zip(order, written, references, strict=True)
+            return all(at < 0 or text.split() == reference.split() for at, text, reference in rows)
+
+        if not any(map(is_copy, self.references)):
+            answer_columns.check_reference_column(self.items, file, written, self.notices)
+        elif not answer_columns.is_settled(self.items, file, self.reader):
+            rivals = answer_columns.rivals_of_copy(self.items, file, order, labels=False)
+            answer_columns.warn_same_as_gold(file, rivals, self.notices)
 
     def read_candidates(self, data: Data) -> Sequence[list[str]]:
         from goldline.formats.texts.nbest import read_nbest
 
         file = read_nbest(data, self.reader, self.items)
-        self.record("candidates", file)
-        order = pair(
-            self.items, file, self.notices, allow_missing=self.settings.missing == "empty", cure=_MISSING_CURE
-        )
+        order = self._paired("candidates", file)
         lists = [file.values[at] if at >= 0 else [""] for at in order]
         return [
             self.output_of([texts[min(rank, len(texts) - 1)] for texts in lists])
@@ -144,6 +180,7 @@ class TextTestSet(TestSet[list[str]]):
             return replace(self.items, values=self.items.texts or ()) if usable else None
         file = self._read_side_file(self.data.source, "source", "source", self.items)
         order = pair(self.items, file, self.notices)
+        check_pairs(*with_shared_ids(self.items, file), order, self.notices)
         lines = None if file.lines is None else [file.lines[at] for at in order]
         return Items(file.name, [file.values[at] for at in order], lines, self.items.ids, sha256=file.sha256)
 
@@ -222,6 +259,7 @@ class TextTask(Task[Test]):
 
         if not test.expects_blanks:
             _check_blank_references(test, [run.output for run in scored])
+        _check_alignment(test, scored)
         check_hazards(test, metrics, scored, self.character_metric)
 
     def likely_cause(self, test: Test, output: list[str]) -> str | None:
@@ -229,6 +267,17 @@ class TextTask(Task[Test]):
 
         sources = None if test.source is None else test.prepare(test.source.values)
         return likely_cause(test.prepare(test.first_references), output, sources)
+
+
+def _check_alignment(test: TextTestSet, scored: Sequence[Scored[list[str]]]) -> None:
+    from goldline.text.misalignment import misaligned_texts
+
+    outputs = [test.as_written(run.output) for run in scored]
+    found = misaligned_texts(test.first_references, outputs, quick=test.scores_alone)
+    for run, lines in zip(scored, found, strict=True):
+        if lines is not None:
+            place = getattr(run.output, "place", None) or test.items.place
+            test.notices.add("misaligned", lines.message(run.name, place, len(test), "reference"))
 
 
 def _check_blank_references(test: TextTestSet, outputs: Sequence[Sequence[str]]) -> None:

@@ -11,6 +11,7 @@ from goldline.data import STDIN, Data, as_list, as_path, file_of
 from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.items import Items
 from goldline.formats.reader import Reader
+from goldline.formats.text_file import TextFile
 from goldline.formats.tokens.pairing import nfc, paired
 from goldline.formats.tokens.sentences import check_tagged, read_words
 from goldline.formats.tokens.tagged import Sentences
@@ -20,6 +21,7 @@ from goldline.tasks.classification.analysis import warn_alike
 from goldline.tasks.common.token_hazards import check_gold
 from goldline.tasks.settings import LabelIdSettings, NormalizeSettings
 from goldline.text.label_ids import check_comparable, namer
+from goldline.text.misalignment import shifted_codes
 from goldline.text.normalizers import normalizer
 from goldline.text.sequences import PADDING, Sequences
 
@@ -75,13 +77,15 @@ class TokenTestSet(TestSet[Output]):
         return list(self.items.layers.values())[-1] if file_of(data) == STDIN else file_of(data)
 
     def read_output(self, name: str, data: Data) -> Output:
-        sentences = self._read_paired(data, name)
+        file = self.reader.file(data)
+        sentences = self._read_paired(data, name, file)
         own_column = as_path(data) != file_of(data)
         if sentences.sha256 == self.items.sha256 and len(sentences.layers) == 2 and not own_column:
             sentences = self._predictions_beside_gold(sentences)
         elif not sentences.column_named:
             self._check_columns(sentences)
         self.record("system", sentences)
+        self._check_output(name, sentences, file)
         return self._output(sentences)
 
     def read_candidates(self, data: Data) -> Sequence[Output]:
@@ -103,8 +107,8 @@ class TokenTestSet(TestSet[Output]):
         train = Items(self.train.name, self.train.texts, self.train.lines, sha256=self.train.sha256)
         return (LeakSide("text", test, train),)
 
-    def _read_paired(self, data: Data, name: str) -> Sentences:
-        sentences = self.reader.sentences(data, name, gold=self.items)
+    def _read_paired(self, data: Data, name: str, file: TextFile | None = None) -> Sentences:
+        sentences = self.reader.sentences(file or data, name, gold=self.items)
         sentences = self.reader.in_terms_of(self.items, self._named(sentences, data))
         if sentences.sha256 is None:
             check_comparable(self.items.values.names, sentences.values.names, self.data.gold[0], data, name)
@@ -120,6 +124,38 @@ class TokenTestSet(TestSet[Output]):
         }
         layers = {name: named[id(tags)] for name, tags in sentences.layers.items()}
         return replace(sentences, values=named[id(sentences.values)], layers=layers)
+
+    def _check_output(self, name: str, output: Sentences, file: TextFile | None) -> None:
+        """Warn of tags that are out of step with the words, or that seem to be a copy of the gold ones."""
+        gold = self.items.values
+        given = output.values.codes_in(gold.names)
+        if not output.from_spans and (shift := shifted_codes(gold.codes, given)) is not None:
+            self.notices.add("misaligned", shift.message(name, output.token_place, len(given), "gold tag"))
+        if file is None or not np.array_equal(gold.codes, given):
+            return
+        from goldline.tasks.common.answer_columns import is_settled, names_answers, warn_same_as_gold
+
+        if not is_settled(self.items, output, self.reader):
+            same_file = output.sha256 == self.items.sha256
+            rivals = [layer for layer, tags in output.layers.items() if not right_tags(gold, tags).all()]
+            if same_file:
+                rivals = list(filter(names_answers, [*rivals, *output.unread]))
+            else:
+                rivals += [column for column in output.unread if self._is_own_column(column, file)]
+            warn_same_as_gold(output, rivals, self.notices)
+
+    def _is_own_column(self, column: str, file: TextFile) -> bool:
+        """Whether a column of an output holds other tags than any in the gold file."""
+        reader, gold_path = Reader(replace(self.reader.options, column=column)), file_of(self.data.gold[0])
+        try:
+            tags = reader.sentences(replace(file, column=column), gold=self.items).values
+            if tags.used() == [UNFILLED] or list(tags) == list(self.items.values):
+                return False
+            if column not in self.items.unread or gold_path is None:
+                return True
+            return gold_path != STDIN and sorted(reader.sentences(gold_path).values) != sorted(tags)
+        except InputError:
+            return False
 
     def _read_answers(self, data: Data, role: str, words: Data | None, words_role: str) -> Sentences:
         """Gold or training data. Of two tag columns the first is the gold one, as in conlleval."""
