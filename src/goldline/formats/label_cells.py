@@ -7,10 +7,8 @@ from typing import Any
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 #: What stands around the entries of a list, a tuple, a set, an array or a vector of R.
-_WRAPPED = re.compile(
-    r"(?:array|tensor)\(\[(.*)\](?:,[^\]]*)?\)|\[(.*)\]|c?\((.*)\)|\{(.*)\}|set\(()\)", re.S
-)
-_FRACTION = re.compile(r"[-+]?(?:\d*+\.\d++(?:[eE][-+]?\d++)?|\d[eE]-\d++|0,\d\d++)")
+_WRAPPED = r"(?s)(?:array|tensor)\(\[(.*)\](?:,[^\]]*)?\)|\[(.*)\]|c?\((.*)\)|\{(.*)\}|set\(()\)"
+_FRACTION = r"[-+]?(?:\d*+\.\d++(?:[eE][-+]?\d++)?|\d[eE]-\d++|0,\d\d++)"
 #: The longest cell that is parsed as Python. No list of labels comes near it.
 _LONGEST = 100_000
 #: The score from which spaCy counts a category among an item's several labels.
@@ -19,12 +17,12 @@ THRESHOLD = 0.5
 
 def is_scores(cell: str) -> bool:
     """Whether a cell is a fraction or a row of them, as probabilities and logits are."""
-    if not cell or cell[-1] not in "0123456789.])":
+    if not cell or cell[-1] not in "0123456789.])" or cell.isdecimal():
         return False
     numbers = re.split(r"[,; \t]+", cell.removeprefix("tensor").removeprefix("array").strip("[]() "))
-    fractions = sum(_FRACTION.fullmatch(number) is not None for number in numbers)
+    fractions = sum(re.fullmatch(_FRACTION, number) is not None for number in numbers)
     whole = sum(number in ("0", "1", "0.", "1.") for number in numbers)
-    return bool(_FRACTION.fullmatch(cell)) or 0 < fractions == len(numbers) - whole
+    return bool(re.fullmatch(_FRACTION, cell)) or 0 < fractions == len(numbers) - whole
 
 
 def list_entries(cell: str, *, several: bool) -> list[Any] | None:
@@ -39,7 +37,7 @@ def list_entries(cell: str, *, several: bool) -> list[Any] | None:
         return _entries_of_object(value, several)
     if isinstance(value, list):
         return value
-    if (wrapped := _WRAPPED.fullmatch(cell)) is None or len(cell) > _LONGEST:
+    if (wrapped := re.fullmatch(_WRAPPED, cell)) is None or len(cell) > _LONGEST:
         return None
     inner = wrapped[wrapped.lastindex or 0]
     if re.fullmatch(rf"(?:\s*+(?:np\.str_\()?(?:{_QUOTED})\)?\s*+,?)++\s*", inner) and (
