@@ -17,8 +17,9 @@ _TAG = re.compile(r"<!--|<(srcset|refset|tstset|doc|seg)\b([^<>]*)>", re.IGNOREC
 _END = re.compile(r"</?seg\b[^<>]*>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
-_OPENS_SGML = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<(?:mteval|srcset|refset|tstset|doc|seg)\b", re.IGNORECASE)
-_OPENS_XML = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<dataset\b")
+_PROLOGUE = r"\s*(?:(?:<!--(?s:.*?)-->|<[?!][^<>]*>)\s*)*+"
+_OPENS_SGML = re.compile(rf"{_PROLOGUE}<(?:mteval|srcset|refset|tstset|doc|seg)\b", re.IGNORECASE)
+_OPENS_XML = re.compile(rf"{_PROLOGUE}<dataset\b")
 _SETS = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 #: The roles to read on each side, the best first. A reference may be scored as a system.
 _ROLES = {
