@@ -77,7 +77,7 @@ class TokenTestSet(TestSet[Output]):
         return list(self.items.layers.values())[-1] if file_of(data) == STDIN else file_of(data)
 
     def read_output(self, name: str, data: Data) -> Output:
-        file = self.reader.file(data)
+        file = self.reader.file(data, folder=True)
         sentences = self._read_paired(data, name, file)
         own_column = as_path(data) != file_of(data)
         if sentences.sha256 == self.items.sha256 and len(sentences.layers) == 2 and not own_column:
