@@ -163,12 +163,13 @@ def _study(
         for metric in METRICS if crossed else [METRICS[(row + column) % len(METRICS)]]:
             found = list(zip(*(trial(metric, design, size, at) for at in range(trials)), strict=True))
             for family, complete, partial in zip(families, found[::2], found[1::2], strict=True):
-                rows.append([design + family, size, traits(metric).title, *rates(complete, partial)])
+                rows.append([design + family, size, traits(metric).title, trials, *rates(complete, partial)])
                 print(*rows[-1], file=sys.stderr)
     headers = [
         "Design",
         "Units",
         "Metric",
+        "Trials",
         "False, complete null",
         "False, partial null",
         "Power",

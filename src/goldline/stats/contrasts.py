@@ -8,11 +8,12 @@ pairs the groups that both sides hold. ``docs/statistics.md`` gives the formulas
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from goldline.counts import Counts, Floats, Indices, SparseCounts, sum_by
+from goldline.frozen import frozen
 from goldline.metrics.base import Corpus, Metric, traits
 from goldline.report import Comparison, Notices, Score
 from goldline.stats import intervals
@@ -23,7 +24,7 @@ from goldline.stats.estimates import RunVariance, standard_error
 from goldline.stats.inference import infer
 from goldline.stats.intervals import Margins
 from goldline.stats.resampling import TIE
-from goldline.stats.sign_flips import MOST_ROWS, SignFlips
+from goldline.stats.sign_flips import MOST_ROWS, TESTS_AT_ONCE, SignFlips
 from goldline.stats.units import Units
 
 REST = "rest"
@@ -35,7 +36,8 @@ _LARGE_REST = 4
 _UNEVEN = 1.5
 
 
-class _Side(NamedTuple):
+@frozen
+class _Side:
     """One system on one side of a contrast.
 
     ``values`` has its score in each run, and ``drops`` [runs, rows] what that loses without each row.
@@ -47,22 +49,22 @@ class _Side(NamedTuple):
     sizes: Floats
     score: Score | None
 
-    @property
+    @cached_property
     def units(self) -> int:
         return int(np.count_nonzero(self.sizes))
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
         return np.asarray(self.sizes / self.sizes.sum())
 
-    @property
+    @cached_property
     def deviations(self) -> Floats:
         """[runs, rows] terms whose squares add up to each run's jackknife variance."""
         present, units = self.sizes > 0, self.units
         centred = self.drops - self.drops.sum(axis=1, keepdims=True) / units
         return np.asarray(centred * present * math.sqrt((units - 1) / units))
 
-    @property
+    @cached_property
     def residuals(self) -> Floats:
         """What each row adds to the mean score, beyond its share. They add up to zero."""
         shares = self.shares
@@ -102,6 +104,7 @@ def contrasts(
     other_tables, other_items = summed(other), np.bincount(row_of_item[other], minlength=rows)
     flips = SignFlips(rows, len(tested) * len(counts), config)
     found: list[tuple[str, Comparison]] = []
+    waiting: list[tuple[Floats, float]] = []
     for at in tested:
         keep = np.flatnonzero(slice_of_item == at)
         items = np.bincount(row_of_item[keep], minlength=rows)
@@ -117,7 +120,15 @@ def contrasts(
             else:
                 b = _side(metric, other_tables[system], other_items, b_scores[system])
             pair = names[at], REST if against is None else against
-            found.append((system, _contrast(pair, metric, a, b, config.alpha, flips)))
+            test, contributions = _contrast(pair, metric, a, b, config.alpha)
+            found.append((system, test))
+            if test.p is not None and contributions is not None:
+                # The flips take no difference for more standard errors than its interval does.
+                errors = -NORMAL.inv_cdf(max(test.p, 1e-300) / 2)
+                waiting.append((contributions, errors * math.sqrt((contributions**2).sum())))
+        if waiting and (len(waiting) >= TESTS_AT_ONCE or at == tested[-1]):
+            flips.add(*map(np.array, zip(*waiting, strict=True)))
+            waiting.clear()
 
     by_system: dict[str, list[Comparison]] = {name: [] for name in counts}
     for (system, _), test in zip(found, _corrected([test for _, test in found], flips, config), strict=True):
@@ -154,16 +165,16 @@ def _side(metric: Metric, tables: Floats, items: Indices, score: Score | None) -
 
 
 def _contrast(
-    pair: tuple[str, str], metric: Metric, a: _Side, b: _Side, alpha: float, flips: SignFlips
-) -> Comparison:
-    """The difference with its interval and the p that this implies. The test is also added to ``flips``."""
+    pair: tuple[str, str], metric: Metric, a: _Side, b: _Side, alpha: float
+) -> tuple[Comparison, Floats | None]:
+    """The difference with its interval and the p that this implies, and each row's contribution to it."""
     gaps = a.values - b.values
     if not np.isfinite(gaps).all():
-        return Comparison(*pair, metric.name, None, None, None, None, None, significant=False)
+        return Comparison(*pair, metric.name, None, None, None, None, None, significant=False), None
     difference = float(gaps.mean())
     withheld = traits(metric).per_label and any(side.score and side.score.low is None for side in (a, b))
     if withheld or any(side.units < 2 or not np.isfinite(side.drops).all() for side in (a, b)):
-        return Comparison(*pair, metric.name, difference, None, None, None, None, significant=False)
+        return Comparison(*pair, metric.name, difference, None, None, None, None, significant=False), None
 
     own, others = a.deviations, b.deviations
     is_corpus = isinstance(traits(metric).kind, Corpus)
@@ -185,12 +196,11 @@ def _contrast(
     # If the two sides had one true score, the units would have made the difference between them.
     a_part = b.sizes.sum() / (a.sizes.sum() + b.sizes.sum())
     contributions = a.residuals - b.residuals + difference * (a_part * a.shares + (1 - a_part) * b.shares)
-    limit = -NORMAL.inv_cdf(max(p, 1e-300) / 2) * math.sqrt((contributions**2).sum())
-    flips.add(contributions[None], np.array([limit]))
     lowest, highest = traits(metric).bounds
     low, high = difference - margins.below, difference + margins.above
     span = highest - lowest
-    return Comparison(*pair, metric.name, difference, max(-span, low), min(span, high), p, p, p <= alpha)
+    test = Comparison(*pair, metric.name, difference, max(-span, low), min(span, high), p, p, p <= alpha)
+    return test, contributions
 
 
 def _standard_error(a: _Side, b: _Side, deviations: Floats, unseen: float) -> tuple[float, float]:

@@ -19,8 +19,8 @@ from goldline.stats.step_down import StepDown
 #: More units than this are dealt into so many rows, and a row is flipped as one.
 MOST_ROWS = 1000
 #: A family of more tests gets fewer draws by default, and no family gets more than the most.
-_MANY_TESTS, _FEWER_DRAWS, _MOST_DRAWS = 2000, 2000, 50_000
-_TESTS_AT_ONCE = 64
+_MANY_TESTS, _FEWER_DRAWS, _MOST_DRAWS = 500, 2000, 50_000
+TESTS_AT_ONCE = 64
 #: Contributions are rounded to whole numbers whose magnitudes add up to this. Every sum is then exact in
 #: single precision, in whatever order a BLAS adds.
 _GRID = 2.0**23
@@ -49,12 +49,12 @@ class SignFlips:
         """
         signs = self._signs if rows is None else self._signs[rows]
         draws, unseen = signs.shape[1], 0 if self.exact else 1
-        for start in range(0, len(contributions), _TESTS_AT_ONCE):
-            block = contributions[start : start + _TESTS_AT_ONCE].astype(np.float64)
+        for start in range(0, len(contributions), TESTS_AT_ONCE):
+            block = contributions[start : start + TESTS_AT_ONCE].astype(np.float64)
             sizes = np.abs(block).sum(axis=1)
             scale = _GRID / np.where(sizes > 0, sizes, 1)
             whole = np.rint(block * scale[:, None])
-            observed = np.minimum(np.abs(whole.sum(axis=1)), limits[start : start + _TESTS_AT_ONCE] * scale)
+            observed = np.minimum(np.abs(whole.sum(axis=1)), limits[start : start + TESTS_AT_ONCE] * scale)
             observed = np.maximum(0, observed - np.count_nonzero(whole, axis=1))  # Rounding breaks no tie.
             flipped = np.abs(whole.astype(np.float32) @ signs)
             self._family.add(observed, flipped)

@@ -159,18 +159,23 @@ def _table(slicing: Slicing, gaps: Sequence[Contrast], caption: str) -> Table:
 
 
 def _worst_slices(report: Report, slicing: Slicing, gaps: Sequence[Contrast]) -> Iterator[Block]:
-    """Each system's worst slice, and whether its gap is significant. Like systems share a clause."""
+    """Each system's worst slice, and whether its gap is significant. Like results share a clause."""
     primary, tests = next(iter(report.metrics)), {(gap["system"], gap["a"]): gap for gap in gaps}
-    worst: dict[tuple[str, str], list[str]] = {}
+    sign = 1 if report.metrics[primary].higher_is_better else -1
+    worst: dict[str, dict[str, list[str]]] = {}
     for system in leaderboard.ranked(report):
         values = {part["scores"][system.name][primary]["value"] for part in slicing["parts"]} - {None}
         if len(values) < 2 or (part := slicing["worst"].get(system.name)) is None:
             continue
         remark = " (the one that the others are tested against)" if gaps and gaps[0]["b"] == part else ""
         if (gap := tests.get((system.name, part))) is not None:
-            worse = f"{'' if gap['significant'] else 'not '}significantly worse than {_other(gap['b'])}"
+            is_worse = gap["significant"] and sign * (gap["difference"] or 0) < 0
+            worse = f"{'' if is_worse else 'not '}significantly worse than {_other(gap['b'])}"
             remark = f" ({'untested' if gap['p'] is None else worse})"
-        worst.setdefault((part, remark), []).append(system.name)
-    if worst:
-        clauses = (f"{part} for {listing(who, 50)}{remark}" for (part, remark), who in worst.items())
+        worst.setdefault(remark, {}).setdefault(part, []).append(system.name)
+    clauses = [
+        ", ".join(f"{part} for {listing(who, 50)}" for part, who in parts.items()) + remark
+        for remark, parts in worst.items()
+    ]
+    if clauses:
         yield Paragraph(f"Worst slice: {'; '.join(clauses)}.")
