@@ -280,6 +280,8 @@ NO_ANNOTATOR_ENDINGS = _names("id text url comment comments note notes remark re
 
 MTURK_NAMES = _names("hitid workerid")
 #: The columns that Label Studio adds to a task's data and answers.
+#: The usual headers that Whisper's own segments have too, so that they are no sign of another table.
+WHISPER_NAMES = _names("id text")
 LABEL_STUDIO_NAMES = _names("id annotation_id annotator created_at updated_at lead_time agreement")
 RESPONDENT_NAMES = Role(
     "respondents",
@@ -322,6 +324,8 @@ SEARCHED_TEXT_NAMES = Role(
     option="--text-column",
     advice=_OR_LINES,
 )
+#: The fields of an instruction record that hold its own texts.
+INSTRUCTION_NAMES = _names("instruction input output response")
 SEARCHED_LABEL_NAMES = Role("labels", "label", " ".join(sorted(CLASS_NAMES - {"label"})), option="--column")
 
 #: The headers by which the ledger finds a header row. Stored hashes leave that row out, so this list is

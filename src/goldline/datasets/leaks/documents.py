@@ -11,7 +11,13 @@ from goldline.datasets.leaks.parts import is_chat, nested_value, own_texts
 from goldline.datasets.leaks.search import Extent
 from goldline.errors import InputError
 from goldline.formats.base import SAMPLE_LINES, Format, Request
-from goldline.formats.columns import ID_NAMES, SEARCHED_LABEL_NAMES, SEARCHED_TEXT_NAMES, TOKEN_LIST_NAMES
+from goldline.formats.columns import (
+    ID_NAMES,
+    INSTRUCTION_NAMES,
+    SEARCHED_LABEL_NAMES,
+    SEARCHED_TEXT_NAMES,
+    TOKEN_LIST_NAMES,
+)
 from goldline.formats.items import Items, Segments
 from goldline.formats.labels import ANY_NUMBER
 from goldline.formats.lines import is_prose
@@ -193,7 +199,7 @@ def _record_columns(table: Table) -> list[int]:
     pairs = [at for at in table.find({"translation"}) if _is_nested(table.columns[at])]
     if chats or pairs or not table.find({"instruction"}):
         return chats or pairs
-    return [] if table.find({"text"}) else table.find({"instruction", "input", "output", "response"})
+    return [] if table.find({"text"}) else table.find(INSTRUCTION_NAMES)
 
 
 def choose_columns(table: Table, options: ReadOptions, *, corpus: bool) -> tuple[list[int], int | None]:

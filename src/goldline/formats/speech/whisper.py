@@ -9,7 +9,7 @@ from typing import Any
 
 from goldline.errors import InputError, quoted
 from goldline.formats.base import FileRows, Match, Request
-from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES
+from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES, WHISPER_NAMES
 from goldline.formats.items import Segments
 from goldline.formats.json_records import LINES_SUFFIXES, scan_records
 from goldline.formats.speech.timed import Cue, TimedFormat, one_line, seconds, segments_of
@@ -47,7 +47,7 @@ class WhisperJson(TimedFormat):
         }
         is_plain = (
             _is_segment(first)
-            and (named - {"text", "id"}).isdisjoint(first)
+            and (named - WHISPER_NAMES).isdisjoint(first)
             and isinstance(first.get("id", 0), int)
         )
         return "yes" if is_plain else "no"
