@@ -1,9 +1,10 @@
 """BLEU, chrF and TER beside sacrebleu (whole processes), and beside bleuscore and fastchrf (in process).
 
-python -m benchmarks.translation [scores] [ter] [hazards] [scale] [libraries]
+python -m benchmarks.translation [scores] [ter] [hazards] [scale] [many] [libraries]
 """
 
 import json
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -144,6 +145,28 @@ def scale():
         )
 
 
+def many():
+    # Each system is a real one with three lines in ten from others, so that many pairs are close.
+    outputs, generator = [lines(path) for path in SYSTEMS], random.Random(0)
+
+    def mixed(folder, number):
+        own = enumerate(outputs[number % len(outputs)])
+        texts = (text if generator.random() < 0.7 else generator.choice(outputs)[at] for at, text in own)
+        return write_lines(Path(folder, f"system-{number}.txt"), texts)
+
+    def rows(files):
+        for count, target in ((100, "2, in 600 MB"), (200, "1, in 1,000 MB")):
+            peer = theirs("bleu", "chrf", systems=files[:count], repeats=1)
+            for units, options in (("documents", GROUPS), ("segments", ())):
+                timing = ours(*options, "--format", "json", systems=files[:count], repeats=1)
+                yield row(
+                    f"{count} systems, all pairs over {units}, against scores alone", peer, timing, target
+                )
+
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(HEADERS, rows([mixed(folder, number) for number in range(200)]))
+
+
 def libraries():
     import bleuscore
     import fastchrf
@@ -171,7 +194,7 @@ def libraries():
 
 
 def main():
-    parts = {part.__name__: part for part in (scores, ter, hazards, scale, libraries)}
+    parts = {part.__name__: part for part in (scores, ter, hazards, scale, many, libraries)}
     if not parts.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)
     for name in sys.argv[1:] or parts:

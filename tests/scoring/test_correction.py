@@ -1,0 +1,60 @@
+"""``--correction`` as a user meets it. Every utterance has ten words, and the systems err in every one."""
+
+import itertools
+
+import pytest
+
+import goldline
+from goldline.errors import InputError
+from goldline.stats import resampling
+
+
+def report_on(units, systems=5, **options):
+    gold = [" ".join(f"w{unit}-{word}" for word in range(10)) for unit in range(units)]
+    outputs = {f"s{n}": [text.replace("-", "x", n) for text in gold] for n in range(systems)}
+    return goldline.score("transcription", gold, outputs, metrics="wer", **options)
+
+
+def text_of(report):
+    return " ".join(str(report).split())
+
+
+def test_step_down_finds_on_eight_units_what_holm_cannot():
+    # Only the real data and its mirror image, of 256 swaps, have all units agree, and that in every pair.
+    stepped, holm = report_on(8), report_on(8, correction="holm")
+    assert {pair.p_adjusted for pair in stepped.comparisons} == {2 / 256}
+    assert {pair.p_adjusted for pair in holm.comparisons} == {10 * 2 / 256}
+    assert (stepped.method.correction, holm.method.correction) == ("step-down", "holm")
+    assert "Holm" not in text_of(stepped) and "Westfall" in goldline.render(stepped, "latex")
+    opening = text_of(holm).split("Rank")[0]
+    assert "No difference can be significant" in opening and "at least 9 utterances" in opening
+    assert "can detect" not in text_of(holm)
+    assert all(pair.significant for pair in report_on(9, correction="holm").comparisons)
+
+
+def test_tests_that_do_not_swap_get_holms_correction():
+    assert report_on(8, test="bootstrap").method.correction == "holm"
+    assert report_on(8, test="bootstrap", correction="none").method.correction == "none"
+
+
+def test_a_p_at_the_limit_of_the_draws_is_a_bound():
+    report = report_on(40, correction="holm", resamples=999)
+    assert all(pair.p_is_bound for pair in report.comparisons)
+    assert "<0.010" in text_of(report)
+    assert not any(pair.p_is_bound for pair in report_on(8).comparisons)
+
+
+def test_batches_of_pairs_change_no_result(monkeypatch):
+    gold = ["a b c d"] * 30
+    answers = itertools.cycle(["a b c d", "a b c x", "a x x d", "a b c d", "x", "a b c d", "a b"])
+    outputs = {f"s{n}": list(itertools.islice(answers, 0, 30 * (n + 1), n + 1)) for n in range(7)}
+    whole = goldline.score("transcription", gold, outputs, metrics="wer", resamples=200)
+    monkeypatch.setattr(resampling, "_MOST_KEPT", 800)
+    batched = goldline.score("transcription", gold, outputs, metrics="wer", resamples=200)
+    assert batched.comparisons == whole.comparisons
+
+
+def test_too_many_systems_are_refused_and_against_cures_it():
+    with pytest.raises(InputError, match="--against"):
+        report_on(6, systems=301)
+    assert len(report_on(6, systems=301, against="s0", resamples=64).comparisons) == 300
