@@ -44,7 +44,8 @@ def jackknife_variances(left_out: Floats, repeats: Ints) -> Floats:
 
 def percentile(value: float, lower: Floats, upper: Floats, tail: float) -> Margins:
     """The interval from the ``tail`` quantile of ``lower`` to the 1 - ``tail`` quantile of ``upper``."""
-    lower, upper = np.sort(lower[np.isfinite(lower)]), np.sort(upper[np.isfinite(upper)])
+    same, lower = upper is lower, np.sort(lower[np.isfinite(lower)])
+    upper = lower if same else np.sort(upper[np.isfinite(upper)])
     if not len(lower) or not len(upper):
         return symmetric(0.0)
     low = lower[max(0, int(tail * (len(lower) + 1)) - 1)]

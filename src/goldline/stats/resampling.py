@@ -324,14 +324,18 @@ class _Swaps:
         given = self.pool.swapped_sums(swaps)
         kept, columns = self.totals[:, :, None] - given, self.totals.shape[1]
         gaps, size = np.empty((len(pairs), len(span))), max(1, _BLOCK_CELLS // (columns * len(span)))
+        room = np.empty(columns * size * len(span))
+
+        def scores(some: Sequence[tuple[int, int]]) -> Floats:
+            sums = room[: columns * len(some) * len(span)].reshape(columns, len(some), -1)
+            for at, (a, b) in enumerate(some):
+                np.add(kept[a], given[b], out=sums[:, at])
+            return self.metric.score(sums.reshape(columns, -1).T).reshape(len(some), -1)
+
         for start in range(0, len(pairs), size):  # With few draws, several pairs are scored at a time.
             some = pairs[start : start + size]
-            sums = np.empty((columns, 2, len(some), len(span)))
-            for at, (a, b) in enumerate(some):
-                np.add(kept[a], given[b], out=sums[:, 0, at])
-                np.add(kept[b], given[a], out=sums[:, 1, at])
-            first, second = self.metric.score(sums.reshape(columns, -1).T).reshape(sums.shape[1:])
-            np.subtract(first, second, out=gaps[start : start + size])
+            gaps[start : start + size] = scores(some)
+            gaps[start : start + size] -= scores([(b, a) for a, b in some])
         return np.abs(gaps, out=gaps)
 
     def count_extreme(self, pairs: Sequence[tuple[int, int]], kept: NDArray[np.float32]) -> Ints:
@@ -349,7 +353,7 @@ class _Swaps:
             gaps = swaps.gaps(pairs, block, span)
             kept[:, span.start : span.stop] = gaps[: len(kept)]
             # Counting the smaller gaps leaves an undefined one among the extreme.
-            return np.asarray(np.count_nonzero(gaps < limits[:, None], axis=1))
+            return np.array([np.count_nonzero(row) for row in gaps < limits[:, None]])
 
         label = f"Testing {traits(self.metric).title}"
         return np.asarray(self.tried - np.sum(_in_blocks(work, self.pool, self.tried, label), axis=0))
