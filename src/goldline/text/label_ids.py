@@ -46,7 +46,9 @@ def namer(labels: Collection[str], names: Mapping[str, str], data: object, name:
     if unknown := [key for key in ids if key not in names]:
         raise InputError(
             f"{name} has the id {unknown[0]}, which label_names lacks.",
-            "Give every id a name. A list of names counts from 0, and a dict may have any ids.",
+            "If it marks padding, remove those positions from the gold data and the outputs."
+            if unknown[0] == "-100"
+            else "Give every id a name. A list of names counts from 0, and a dict may have any ids.",
         )
     return lambda label: names.get(label, label)
 

@@ -24,6 +24,13 @@ _LEFTOVERS = (
     # Maltese has a Ġ of its own, but not before a capital, inside a word or in most words of a line.
     Leftover("subword marks", ("Ġ",), r"(?<=[a-z])Ġ\w+|(?<= )Ġ\S+(?= Ġ\S+ (?:\S+ )?Ġ)", _DECODE, 0.1),
     Leftover("subword marks", ("</w>",), r"</w>", _DECODE),
+    Leftover(
+        "words spelled out between boundary marks",
+        (" | ", " _ ", " ▁ ", " <sp", " <SP"),
+        r"(?<!\S)\S \S (?:[|_▁]|<(?i:sp|space)>) \S(?!\S)",
+        "Join each word's letters, and write a space for each mark",
+        0.5,
+    ),
     Leftover("joiners", ("￭", "￨", "｟"), r"[￭￨]|｟\w+", "Detokenize the text with the tool that made it"),
     Leftover(
         "special tokens",
@@ -48,12 +55,27 @@ _LEFTOVERS = (
         0.1,
     ),
 )
+#: The marks that cut words. Language-model corpora have the others as a rule.
+SUBWORDS = tuple(kind for kind in _LEFTOVERS if "word" in kind.title)
+#: Codes that stand for letters, so that a search for the letters finds nothing.
+ESCAPED_LETTERS = (
+    Leftover(
+        "escapes",
+        ("&", "\\", "%"),
+        r"&(?:#\d{3,}|#x[\da-fA-F]{2,}|[A-Za-z](?:acute|grave|uml|tilde|circ));"
+        r"|\\u[\da-fA-F]{4}|(?:\\x[\da-f]{2}){2}|(?:\\[23][0-7]{2}){2}|^[^/]*?%[C-F][\dA-F]%[89AB][\dA-F]",
+        "Write the characters that they stand for",
+        0.1,
+    ),
+)
 
 
-def find_leftover(texts: Sequence[str]) -> tuple[int, str, Leftover] | None:
+def find_leftover(
+    texts: Sequence[str], kinds: Sequence[Leftover] = _LEFTOVERS
+) -> tuple[int, str, Leftover] | None:
     """The first kind of mark that enough texts have: the index of the first such text, its mark, the kind."""
     joined = "\n".join(texts)
-    for kind in _LEFTOVERS:
+    for kind in kinds:
         least = max(1, kind.share * len(texts))
         if needs := [mark for mark in kind.needs if mark[0] in joined and mark in joined]:
             having = [at for at, text in enumerate(texts) if any(map(text.__contains__, needs))]

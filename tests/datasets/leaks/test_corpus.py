@@ -211,3 +211,16 @@ def test_a_corpus_in_subword_pieces_is_still_the_same_text():
 def test_names_of_files_as_strings_are_not_searched_as_text(write):
     with pytest.raises(goldline.InputError, match="never taken for a path"):
         goldline.leaks(ITEMS, [str(write("train.txt", lines(TEXTS)))])
+
+
+@pytest.mark.parametrize("errors", ["backslashreplace", "xmlcharrefreplace"])
+@pytest.mark.parametrize("side", [0, 1])
+def test_letters_written_as_escapes_are_warned_of(tmp_path, errors, side):
+    text = "Паром уходит в семь часов утра\nДети шли домой вдоль реки\n"
+    files = [tmp_path / "test.txt", tmp_path / "train.txt"]
+    for file in files:
+        file.write_bytes(text.encode())
+    assert "tokenized-output" not in [notice.code for notice in goldline.leaks(*files).warnings]
+    files[side].write_bytes(text.encode("ascii", errors))
+    [message] = [n.message for n in goldline.leaks(*files).warnings if n.code == "tokenized-output"]
+    assert files[side].name in message

@@ -228,3 +228,22 @@ def test_a_long_whisper_text_and_an_edited_one():
 def test_sphinx_marks_are_no_words():
     items = read("<s> the(2) cat <sil> ++COUGH++ </s> (a/u1 -310)\n (a/u2 -12)\n")
     assert (items.values, items.ids) == (["the cat", ""], ["a/u1", "a/u2"])
+
+
+@pytest.mark.parametrize(
+    ("header", "tier"), [("", "tx\t"), ("Begin Time - hh:mm:ss.ms\tEnd Time - hh:mm:ss.ms\ttx\n", "")]
+)
+def test_a_tab_in_the_text_of_elans_export_is_refused(header, tier):
+    rows = [f"{tier}00:00:0{at}.000\t00:00:0{at}.900\t{text}\n" for at, text in enumerate(TEXTS)]
+    text = header + "".join(rows)
+    with pytest.raises(InputError, match="may hold a TAB") as raised:
+        read(text.replace("close the", "close\tthe"))
+    assert raised.value.line == 2 + bool(header)
+    assert read(text).values == TEXTS
+
+
+def test_a_row_of_units_in_whispers_table_is_warned_of():
+    rows = "".join(f"{a * 1000:.0f}\t{b * 1000:.0f}\t{text}\n" for a, b, text in SAID)
+    [warning] = read(f"start\tend\ttext\nms\tms\tstring\n{rows}", "a.tsv").warnings
+    assert warning.startswith("a.tsv, line 2 has 'ms'")
+    assert not read(f"start\tend\ttext\n{rows}", "a.tsv").warnings

@@ -150,3 +150,23 @@ def test_a_tokenizers_marks_are_warned_of_on_either_side(text):
 @pytest.mark.parametrize("text", ["Ġanni u Ġużeppi", "fish &amp; chips", "<unk> boat", "@user @@", "a ## b"])
 def test_text_that_resembles_such_marks_is_quiet(text):
     assert leftovers([text, *TEXTS[1:]], TEXTS) == []
+
+
+@pytest.mark.parametrize("mark", ["|", "<space>", "_"])
+def test_spelled_out_words_are_warned_of(mark):
+    spelled = [f" {mark} ".join(map(" ".join, text.split())) for text in TEXTS]
+    [message] = leftovers(spelled, TEXTS)
+    assert "spelled out" in message
+
+
+@pytest.mark.parametrize(("text", "warned"), [("the boat lea@@ ves", True), ("a foot @-@ bridge", False)])
+def test_perplexity_warns_of_subwords_alone(text, warned):
+    report = goldline.perplexity([text, *TEXTS], train=TEXTS, order=1)
+    assert ("tokenized-output" in [notice.code for notice in report.warnings]) == warned
+
+
+def test_the_advised_column_is_the_one_with_words():
+    text = "".join(f"{at}.500000\t{at}.900000\t{line}\n" for at, line in enumerate(TEXTS))
+    with pytest.raises(goldline.InputError, match="--column 3"):
+        read("labels.txt", text)
+    assert Reader(ReadOptions(column="3")).texts(TextFile("labels.txt", text.encode())).values == TEXTS

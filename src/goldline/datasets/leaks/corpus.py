@@ -20,7 +20,7 @@ from goldline.datasets.leaks import columnar
 from goldline.datasets.leaks.documents import Documents, corpus_format, read_documents
 from goldline.datasets.leaks.parts import Parts, parts_of
 from goldline.datasets.leaks.search import Block, blocks_of_texts
-from goldline.errors import InputError, plural, quoted
+from goldline.errors import InputError, listing, plural, quoted
 from goldline.formats.base import SAMPLE_LINES, Request
 from goldline.formats.columns import CLASS_NAMES, TOKEN_LIST_NAMES
 from goldline.formats.foreign import foreign_file, is_tar
@@ -39,13 +39,15 @@ from goldline.formats.text_file import (
     read_up_to,
     uncompressed_name,
 )
-from goldline.formats.texts.prose import check_prose
+from goldline.formats.texts import keyed
+from goldline.formats.texts.prose import check_prose, sampled
 from goldline.formats.texts.segments import texts_in_memory
 from goldline.frozen import frozen
 from goldline.kernels.json_strings import JsonStrings
 from goldline.overwrites import protect
 from goldline.report import Notices
 from goldline.text.labels import canonical_label
+from goldline.text.leftovers import ESCAPED_LETTERS, find_leftover
 
 #: Bytes of a plain file in one shard. A huge corpus gets larger shards, so that their number is bounded.
 SHARD = 16 << 20
@@ -97,6 +99,8 @@ class CorpusFile:
     problem: Problem | None = None
     #: Whether the file is neither compressed nor a member of an archive.
     is_bare: bool = True
+    #: An example, if the file's first lines spell letters by escapes that no reader undoes.
+    escape: str | None = None
 
     @property
     def cut_after(self) -> str | None:
@@ -154,7 +158,22 @@ def find_files(
             alike = test is None or Path(uncompressed_name(file.name)).suffix == test_suffix
             inspected.append(inspect(file, options if alike else replace(options, input_format=None)))
             advance(1)
+    if escaped := [file for file in inspected if file.escape]:
+        _warn_of_escapes(listing([file.name for file in escaped], 3), escaped[0].escape or "", notices)
     return inspected
+
+
+def _escape_in(texts: Sequence[str]) -> str | None:
+    found = find_leftover(texts, ESCAPED_LETTERS)
+    return None if found is None else found[1]
+
+
+def _warn_of_escapes(names: str, example: str, notices: Notices) -> None:
+    notices.add(
+        "tokenized-output",
+        f"The text of {names} has escapes, such as {quoted(example)}. They were searched as they stand, so a "
+        "copy that has the characters themselves can be missed. Write the characters that they stand for.",
+    )
 
 
 def _expanded(given: Path) -> list[tuple[Path, Path]]:
@@ -214,7 +233,11 @@ def inspect(file: CorpusFile, options: ReadOptions) -> CorpusFile:
 def _recognized(file: CorpusFile, head: bytes) -> CorpusFile:
     """The file with the encoding and the format that the start of its content shows."""
     file = replace(file, transcoder=Transcoder.of(head, file.options.encoding))
-    return replace(file, format=_format(file, head))
+    file = replace(file, format=_format(file, head))
+    if file.format not in ("lines", *keyed.SPLITS):
+        return file
+    lines = head.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    return replace(file, escape=_escape_in([line.decode("utf-8", "ignore") for line in lines]))
 
 
 def _format(file: CorpusFile, head: bytes) -> str:
@@ -522,4 +545,6 @@ def read_held_out(data: Data, options: ReadOptions, notices: Notices) -> HeldOut
         format = packed if packed in ("bitext", "references") else format
     documents = read_documents(file, format, options, corpus=False)
     check_prose(documents.items, options, notices)
+    if example := _escape_in([documents.items.values[at] for at in sampled(len(documents.items))]):
+        _warn_of_escapes(file.name, example, notices)
     return HeldOut(documents, format, path, file)

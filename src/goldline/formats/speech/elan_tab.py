@@ -35,6 +35,7 @@ class _Layout:
     end: int
     milliseconds: bool
     tiers: Sequence[tuple[str, int]]
+    width: int
     tier: int | None = None
     participant: int | None = None
     recording: int | None = None
@@ -58,6 +59,13 @@ class ElanTab(TieredFormat):
                 "Export the file again from ELAN with those columns.",
             )
         layout, rows = found
+        for line, cells in rows:
+            if any(cells[layout.width :]):
+                raise file.error(
+                    "The line has more cells than the others, so a text may hold a TAB.",
+                    "Write a space for it, or remove the extra cell.",
+                    line,
+                )
         cues: dict[tuple[str, str], list[Cue]] = defaultdict(list)
         for name, column in layout.tiers:
             texts = unquoted([_cell(cells, column) for _, cells in rows])
@@ -135,7 +143,7 @@ def _by_header(cells: Sequence[str]) -> _Layout | None:
         return None
     start, end = forms["begin time", usable[0]], forms["end time", usable[0]]
     places = (roles.get(name) for name in ("tier", "participant", "file"))
-    return _Layout(start, end, usable[0] == "msec", tiers, *places)
+    return _Layout(start, end, usable[0] == "msec", tiers, len(cells), *places)
 
 
 def _by_cells(rows: Sequence[Sequence[str]]) -> _Layout | None:
@@ -168,8 +176,12 @@ def _by_cells(rows: Sequence[Sequence[str]]) -> _Layout | None:
         return None
     if 2 * sum(length > (50 if milliseconds else 0) for length in lengths) <= len(sample):
         return None
-    extra = [at for at in range(text + 1, width) if any(_cell(row, at) for row in sample)]
+    # A cell that few rows have is the rest of a text with a TAB in it.
+    extra = [
+        at for at in range(text + 1, width) if 2 * sum(bool(_cell(row, at)) for row in sample) > len(sample)
+    ]
     if extra and not all(_cell(row, extra[0]).lower().endswith(".eaf") for row in sample):
         return None
     participant = 1 if first == 2 else None
-    return _Layout(first, first + forms, milliseconds, [("", text)], 0, participant, next(iter(extra), None))
+    width, recording = max([text, *extra]) + 1, next(iter(extra), None)
+    return _Layout(first, first + forms, milliseconds, [("", text)], width, 0, participant, recording)

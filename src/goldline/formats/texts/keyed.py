@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from goldline.errors import quoted
-from goldline.formats.base import FileRows, Format, Match, Request, join_lines, sample_lines
+from goldline.formats.base import SAMPLE_LINES, FileRows, Format, Match, Request, join_lines, sample_lines
 from goldline.formats.columns import ANY_SEGMENT_ID_NAMES, SEGMENT_NAMES
 from goldline.formats.items import ItemKind, Items, Segments
 from goldline.formats.lines import all_lines, as_cell
@@ -362,8 +362,8 @@ def doubles_quotes(texts: Sequence[str]) -> bool:
 
 
 def unquoted(texts: list[str]) -> list[str]:
-    # Excel also wraps every cell with a comma.
     """The texts without the quotes that a spreadsheet put around them, if it did."""
+    # Excel also wraps every cell with a comma.
     marked = [text.strip() for text in texts if '"' in text or "," in text]
     by_commas = len(marked) > 1 and all("," in text and _QUOTED_CELL.fullmatch(text) for text in marked)
     if not (by_commas or doubles_quotes(marked)):
@@ -379,10 +379,11 @@ def _one_field(file: TextFile, texts: list[str], format: str, column: str | None
     rows = [text.split(mark) for text in texts]
     if column is not None and column.isdecimal() and 2 <= int(column) <= min(map(len, rows)) + 1:
         return [row[int(column) - 2] for row in rows]
+    letters = [sum(map(str.isalpha, "".join(cells))) for cells in zip(*rows[:SAMPLE_LINES], strict=False)]
     raise file.error(
         f"Every line has an id and at least {min(map(len, rows))} more columns.",
-        f"Name the text's column by its number, such as --column 2, or pass --input-format {format} "
-        "if all that follows the id is text.",
+        f"Name the text's column by its number, such as --column {letters.index(max(letters)) + 2}, or pass "
+        f"--input-format {format} if all that follows the id is text.",
     )
 
 

@@ -10,7 +10,7 @@ from goldline.formats.texts import keyed
 from goldline.formats.texts.prose import sampled
 from goldline.frozen import frozen
 from goldline.report import Notices
-from goldline.text.leftovers import find_leftover
+from goldline.text.leftovers import SUBWORDS, find_leftover
 
 
 def texts_in_memory(data: object, name: str, *, allow_missing: bool = False) -> list[str]:
@@ -110,10 +110,11 @@ def check_single(segments: Segments, notices: Notices) -> None:
         )
 
 
-def check_leftovers(segments: Segments, notices: Notices) -> None:
+def check_leftovers(segments: Segments, notices: Notices, *, only_subwords: bool = False) -> None:
     """Warn of a tokenizer's marks, which are scored as words whether one side has them or both."""
     places = sampled(len(segments))
-    if found := find_leftover([segments.values[at] for at in places]):
+    texts = [segments.values[at] for at in places]
+    if found := find_leftover(texts, SUBWORDS) if only_subwords else find_leftover(texts):
         at, mark, kind = found
         notices.add(
             "tokenized-output",

@@ -128,6 +128,15 @@ _SIGNS = (
         r"[\[(]?-?\d+\.\d+[\])]?\s+\S|.*\S[\s,;:]+[\[(]?-?\d+\.\d+[\])%]*$",
     ),
     Sign("has numbers and no words", _MANY, _DIGITS, r"(?=.*\d)[\d\W]+$", labels=False),
+    Sign("is a number and no text", _MOST, _DECIMALS, r"-?\d+\.\d+$", labels=False, cells=True),
+    Sign(
+        "has numbers attached to its words, such as alignments or confidences",
+        _MOST,
+        "| < { [ ( _ = ^ : /",
+        r"(?:.*?(?:[|<{\[_=^]|(?<=[^\s\d])[(:/]|\((?=-?\d\.\d))-?\d){2}",
+        labels=False,
+        cells=True,
+    ),
     Sign(
         "names a file",
         _MANY,

@@ -34,6 +34,7 @@ _HEADER_LINES = 6
 _ROLES: dict[Side, Role] = {"gold": REFERENCE_NAMES, "output": HYPOTHESIS_NAMES, "source": SOURCE_NAMES}
 #: An id and the mark after it, as a spreadsheet saves a table without a header.
 _FIRST_CELL = re.compile(r'"([^"\s]+)"[\t,;]|([^"\s,;]+)[,;](?! )')
+_NUMBER = re.compile(r"-?\d[\d.,:]*")
 _JSON = ("json", "jsonl")
 
 
@@ -103,6 +104,8 @@ def table_segments(file: TextFile, options: ReadOptions, side: Side) -> Segments
     elif _named_column(options, side) is None and text_at not in table.find(_ROLES[side].ranks[0]):
         taken = [at for at, header in enumerate(headers) if at == id_at or folded(header) in NO_RIVAL_NAMES]
         warnings += rival_columns(table, text_at, taken, _ROLES[side])
+    if table.headers is not None and table.format not in _JSON:
+        warnings += _second_header(table)
     segments = Segments(
         table.name,
         list(table.columns[text_at]),
@@ -258,6 +261,21 @@ def header_as_text(name: str, texts: Sequence[str]) -> list[str]:
     return [
         f"{name} has no known header, so its first row, {quoted(first)}, was read as a text. "
         "If it is a header, name it with --column, or change it to 'text'."
+    ]
+
+
+def _second_header(table: Table) -> list[str]:
+    """A warning if the first row has words where the others have numbers, as a row of units or types does."""
+    numbered = [
+        cells[0]
+        for cells in table.columns
+        if len(cells) > 2 and all(_NUMBER.fullmatch(cell) for cell in cells[1:_SAMPLE])
+    ]
+    if len(numbered) < 2 or not all(cell and not any(map(str.isdigit, cell)) for cell in numbered):
+        return []
+    return [
+        f"{table.name}, line {table.lines[0]} has {quoted(numbered[0])} where the other rows have numbers, "
+        "and was read as an item. If it is a row of units or a second header, remove it."
     ]
 
 

@@ -91,10 +91,11 @@ class ByteLines:
         if usual == 1 and widths[0] > 1:
             usual = int(widths[0])
         odd = int(np.argmax(widths != usual))
+        marker = "If it only marks a sentence's start or end, make it blank. " if widths[odd] == 1 else ""
         raise self.error(
             rows[odd],
             f"The line has {plural(int(widths[odd]), 'column')} where others have {usual}.",
-            "Give every token the same columns, parted by tabs if a token holds a space. "
+            f"{marker}Give every token the same columns, parted by tabs if a token holds a space. "
             "If the file isn't in columns, name its format with --input-format.",
         )
 

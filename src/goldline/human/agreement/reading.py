@@ -289,7 +289,8 @@ def _long_table(entry: Any, layout: Layout) -> Table | None:
 def _one_annotator_error(entry: Any) -> OneAnnotatorError:
     return OneAnnotatorError(
         "This holds one annotator's labels.",
-        "Give a file for each annotator, or one table of all; for columns of tags add --task tagging.",
+        "Give a file for each annotator, or one table of all, with a header and with commas or tabs between "
+        "its columns; for columns of tags add --task tagging.",
         file=entry.name if isinstance(entry, TextFile) else None,
     )
 

@@ -23,7 +23,7 @@ from goldline.formats.registry import format_named, format_with_suffix
 from goldline.formats.side_files.partitions import Partition, read_partition
 from goldline.formats.text_file import ReadOptions
 from goldline.formats.texts import keyed
-from goldline.formats.texts.segments import check_columns, check_single
+from goldline.formats.texts.segments import check_columns, check_leftovers, check_single
 from goldline.models.causal import WindowConfig
 from goldline.models.logprobs import write_logprobs
 from goldline.models.ngram.arpa import write_arpa
@@ -55,6 +55,7 @@ def read_text(data: Data, name: str, reader: Reader) -> Segments:
             file=text.name,
         )
     check_single(text, notices)
+    check_leftovers(text, notices, only_subwords=True)
     if options.input_format is None and not is_tagged:
         check_columns(text, notices)
     if options.input_format is None and text.format in keyed.SPLITS:
