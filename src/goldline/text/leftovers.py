@@ -16,6 +16,7 @@ class Leftover(NamedTuple):
     share: float = 0.02
 
 
+_JOINTS = "+|_^~*=·"
 _DECODE = "Decode the text with the tokenizer that made it"
 _LEFTOVERS = (
     Leftover("subword marks", ("@@",), r"[^\s@]@@(?= |$)", "Join the pieces, as sed -E 's/@@( |$)//g' does"),
@@ -84,4 +85,19 @@ def find_leftover(
             hits = [(at, found[0]) for at in having if (found := re.search(kind.pattern, texts[at]))]
             if len(hits) >= least:
                 return *hits[0], kind
+    return None
+
+
+def find_one_sided(texts: Sequence[str], others: Sequence[str]) -> tuple[int, str] | None:
+    """A mark that touches a word in most of ``texts`` and that ``others`` lack, with its first text's index.
+
+    Segmenters join morphemes with such marks. Some spellings use them too, but then both sides have them.
+    """
+    joined, theirs = "".join(texts), "".join(others)
+    for mark in _JOINTS:
+        if mark in joined and mark not in theirs and theirs.strip():
+            touching = re.compile(rf"[^\W\d_]{re.escape(mark)}(?!$)|{re.escape(mark)}[^\W\d_]").search
+            hits = [at for at, text in enumerate(texts) if touching(text)]
+            if len(hits) >= max(3, len(texts) / 2):
+                return hits[0], mark
     return None

@@ -224,3 +224,13 @@ def test_letters_written_as_escapes_are_warned_of(tmp_path, errors, side):
     files[side].write_bytes(text.encode("ascii", errors))
     [message] = [n.message for n in goldline.leaks(*files).warnings if n.code == "tokenized-output"]
     assert files[side].name in message
+
+
+@pytest.mark.parametrize(
+    ("sentence", "warned"), [("<s>\n{}\n</s>\n", True), ("{}\nEOS\n", True), ("{}\n", False)]
+)
+def test_a_corpus_with_a_word_a_line_is_warned_of_unless_it_is_a_list(tmp_path, sentence, warned):
+    texts = ["the ferry leaves at seven", "bring water and some food", "the market opens on monday"]
+    corpus = tmp_path / "corpus.vrt"
+    corpus.write_text("".join(sentence.format(text.replace(" ", "\n")) for text in texts))
+    assert any("a word a line" in n.message for n in goldline.leaks(texts, corpus).warnings) == warned

@@ -170,3 +170,13 @@ def test_the_advised_column_is_the_one_with_words():
     with pytest.raises(goldline.InputError, match="--column 3"):
         read("labels.txt", text)
     assert Reader(ReadOptions(column="3")).texts(TextFile("labels.txt", text.encode())).values == TEXTS
+
+
+@pytest.mark.parametrize("mark", "+|_~")
+def test_a_mark_in_the_words_of_one_side_alone_is_warned_of(mark):
+    def warned(gold, output):
+        report = goldline.score("translation", gold, {"s": output}, resamples=0)
+        return any(f"have '{mark}' in their words" in notice.message for notice in report.warnings)
+
+    marked = [text.replace(" ", f"{mark} ", 1) for text in TEXTS]
+    assert [warned(TEXTS, marked), warned(marked, TEXTS), warned(marked, marked)] == [True, True, False]

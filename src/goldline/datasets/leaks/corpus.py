@@ -58,6 +58,8 @@ _MOST_PROBLEMS = 100
 _HEAD = 1 << 16
 #: Crawled text has an occasional NUL. A file with more than this at its start is binary or UTF-16.
 _STRAY_NULS = 3
+#: The most characters that nearly all words have.
+_WORD_LENGTH = 16
 #: Stands in the list of searched columns for every string of a JSON record.
 ALL_STRINGS = "*"
 #: Bytes of a table or a tagged file that are parsed at a time.
@@ -101,6 +103,8 @@ class CorpusFile:
     is_bare: bool = True
     #: An example, if the file's first lines spell letters by escapes that no reader undoes.
     escape: str | None = None
+    #: Whether the file seems to have a word a line, though it isn't read as tagged sentences.
+    is_vertical: bool = False
 
     @property
     def cut_after(self) -> str | None:
@@ -160,6 +164,12 @@ def find_files(
             advance(1)
     if escaped := [file for file in inspected if file.escape]:
         _warn_of_escapes(listing([file.name for file in escaped], 3), escaped[0].escape or "", notices)
+    if vertical := [file.name for file in inspected if file.is_vertical]:
+        notices.add(
+            "ambiguous-format",
+            f"The text of {listing(vertical, 3)} seems to have a word a line. Each line was searched alone, "
+            "so copies of sentences are missed. Write each sentence on one line.",
+        )
     return inspected
 
 
@@ -234,10 +244,23 @@ def _recognized(file: CorpusFile, head: bytes) -> CorpusFile:
     """The file with the encoding and the format that the start of its content shows."""
     file = replace(file, transcoder=Transcoder.of(head, file.options.encoding))
     file = replace(file, format=_format(file, head))
-    if file.format not in ("lines", *keyed.SPLITS):
+    if file.format not in ("lines", "table", *keyed.SPLITS):
         return file
-    lines = head.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    return replace(file, escape=_escape_in([line.decode("utf-8", "ignore") for line in lines]))
+    lines = [line.decode("utf-8", "ignore") for line in head.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]]
+    # A table's cells may hold JSON, whose escapes are undone.
+    escape = None if file.format == "table" else _escape_in(lines)
+    return replace(file, escape=escape, is_vertical=_is_vertical(lines))
+
+
+def _is_vertical(lines: Sequence[str]) -> bool:
+    """Whether runs of single words stand between marks of sentences, which a word list doesn't have."""
+    lines = "\n".join(map(str.strip, lines)).strip().split("\n")
+    rows = [line for line in lines if line not in ("", "EOS") and not (line[0] == "<" and line[-1] == ">")]
+    marks = len(lines) - len(rows)
+    firsts = [row.partition("\t")[0] for row in rows if " " not in row]
+    # A short line in a script without spaces is told from a word by its punctuation.
+    words = sum(len(first) <= _WORD_LENGTH and not any(map(first[1:].count, "，。？！")) for first in firsts)
+    return marks > 1 and words > max(0.9 * len(rows), 1.5 * marks)
 
 
 def _format(file: CorpusFile, head: bytes) -> str:

@@ -10,7 +10,7 @@ from goldline.formats.texts import keyed
 from goldline.formats.texts.prose import sampled
 from goldline.frozen import frozen
 from goldline.report import Notices
-from goldline.text.leftovers import SUBWORDS, find_leftover
+from goldline.text.leftovers import SUBWORDS, find_leftover, find_one_sided
 
 
 def texts_in_memory(data: object, name: str, *, allow_missing: bool = False) -> list[str]:
@@ -121,6 +121,22 @@ def check_leftovers(segments: Segments, notices: Notices, *, only_subwords: bool
             f"{segments.name} has {kind.title}, such as {quoted(mark)} ({segments.place(places[at])}). They "
             f"count as text, so the scores can't be compared with those of plain text. {kind.cure}.",
         )
+
+
+def check_marks(gold: Segments, output: Segments, notices: Notices) -> None:
+    """Warn of a mark in most texts of one side that the other side never has, whatever tool left it."""
+    for ours, theirs in ((output, gold), (gold, output)):
+        places = sampled(len(ours))
+        others = [theirs.values[at] for at in sampled(len(theirs))]
+        if found := find_one_sided([ours.values[at] for at in places], others):
+            at, mark = found
+            notices.add(
+                "tokenized-output",
+                f"Most texts of {ours.name} have '{mark}' in their words, first at "
+                f"{ours.place(places[at])}, and {theirs.name} seems to have none. It counts as text. If a "
+                "tool put it there, remove it and join the pieces; if it is a letter, use it on both sides.",
+            )
+            return
 
 
 @frozen

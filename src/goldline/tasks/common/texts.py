@@ -21,6 +21,7 @@ from goldline.formats.texts.segments import (
     check_columns,
     check_formats,
     check_leftovers,
+    check_marks,
     check_single,
     merge_references,
 )
@@ -90,6 +91,7 @@ class TextTestSet(TestSet[list[str]]):
             self.items, file, self.prepare, allow_missing=self.settings.missing == "empty"
         )
         self._check_reading(file, self.items)
+        check_marks(self.items, file, self.notices)
         order = self._paired("system", file)
         written = [file.values[at] if at >= 0 else "" for at in order]
         if file.columns or self.items.columns:
