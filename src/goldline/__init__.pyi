@@ -13,6 +13,7 @@ from .metrics.base import Metric as Metric
 from .report import Report as Report
 from .reporting import render as render
 from .scoring.perplexity.perplexity import perplexity as perplexity
+from .scoring.planning.plan import plan as plan
 from .scoring.score import score as score
 from .scoring.training import compute_metrics as compute_metrics
 

@@ -79,6 +79,8 @@ class Comparison:
     simultaneous_low: float | None = field(default=None, metadata=_OPTIONAL)  # Over the corrected family.
     simultaneous_high: float | None = field(default=None, metadata=_OPTIONAL)  # Over the corrected family.
     p_is_bound: bool = field(default=False, metadata=_OPTIONAL)  # More draws could lower both p-values.
+    standard_error: float | None = field(default=None, metadata=_OPTIONAL)  # From sampling the units.
+    run_error: float | None = field(default=None, metadata=_OPTIONAL)  # The further one from several runs.
 
 
 @frozen

@@ -32,6 +32,11 @@ CASES = (
     Case("score classification", "score classification --gold gold.csv --train train.csv a.labels"),
     Case("score tagging", "score tagging --gold gold.pos --train train.pos a.pos"),
     Case("score entities", "score entities --gold gold.ner --baseline b.ner a.ner"),
+    Case(
+        "plan",
+        "plan pilot.json --difference 2",
+        first="score transcription --gold gold.txt a.txt b.txt -o pilot.json",
+    ),
     Case("agree", "agree a.labels b.labels c.labels", "--disputes out/open.csv --majority out/gold.csv"),
     Case("ratings", "ratings gold.ratings.csv"),
     Case("rate create", CAMPAIGN.format("out/study"), ""),

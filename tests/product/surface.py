@@ -27,10 +27,13 @@ score = { task = "translation", gold = "reference.txt" }
 systems = { a = "{set}.txt", b = "truncated.txt" }
 """
 #: Run in a demo's folder after its own command, so that every kind of report is seen.
+PILOT = Path(__file__).resolve().parents[1] / "reporting" / "saved" / "score-translation.json"
 MORE_COMMANDS = {
     "translation": [
         "score translation --gold reference.txt --train reference.txt --slice documents.txt large.txt "
         "small.txt --errors --per-item --require 'large>small' --resamples 99",
+        f"plan {shlex.quote(str(PILOT))} --difference 2",
+        "plan --accuracy 80 --agreement 90 --difference 2",
         "leaks --test reference.txt reference.txt",
         "audit reference.txt",
         "run suite.toml",

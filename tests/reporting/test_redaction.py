@@ -57,6 +57,7 @@ WITHOUT_TEXT = {
     "ratings r.csv": {"r.csv": RATINGS},
     "rate create study --source g.txt s.txt other=g.txt --protocol da --judges 2": TEXTS,
     "ledger init": {},
+    "plan --accuracy 80 --agreement 90 --difference 2": {},
 }
 CASES = {
     "score translation --gold g.txt --source s.txt --train t.txt --errors s.txt t=g.txt": TEXTS,

@@ -54,7 +54,7 @@ plot_option = click.option(
     metavar="FILE",
     expose_value=False,
     callback=_remember,
-    help="Draw the scale for a paper: .pdf, .svg or .png.",
+    help="Draw a figure for a paper: .pdf, .svg or .png.",
 )
 
 

@@ -93,6 +93,7 @@ KINDS: Mapping[str, str] = {
     "audit": "goldline.details.datasets:AUDIT",
     "zeroshot": "goldline.details.zeroshot:ZEROSHOT",
     "experiment": "goldline.details.experiments:EXPERIMENT",
+    "plan": "goldline.details.plan:PLAN",
 }
 
 

@@ -56,7 +56,8 @@ def render(
     output : Path, optional
         A file to write the result to as well. It may not be one of the report's inputs.
     plot : Path, optional
-        A .pdf, .svg or .png file to draw the scores and their intervals in. This needs the extra ``plots``.
+        A .pdf, .svg or .png file to draw the scores and their intervals in, or a plan's power. This needs
+        the extra ``plots``.
     test_text : bool, default True
         If False, all text that is quoted from the test set is left out, so the result can be published.
 

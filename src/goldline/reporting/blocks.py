@@ -154,6 +154,16 @@ class Spread:
 
 
 @frozen
+class Curve:
+    """A percentage against a size, in HTML and plots. Intervals form a band, and one place has a ``mark``."""
+
+    x_title: str
+    y_title: str
+    points: Sequence[tuple[int, Figure]]
+    mark: tuple[int, float]
+
+
+@frozen
 class Span:
     """A part of a line, in whole grapheme clusters. A ``label`` is its entity type or tag."""
 
@@ -203,6 +213,7 @@ Block: TypeAlias = (
     | Matrix
     | Significance
     | Spread
+    | Curve
     | Examples
     | Detail
 )

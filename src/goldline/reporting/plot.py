@@ -1,8 +1,9 @@
-"""The scale as a figure for a paper, one column wide."""
+"""The scale, or a plan's power curve, as a figure for a paper, one column wide."""
 
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from goldline.errors import InputError, import_extra
 from goldline.report import Report
 from goldline.reporting import printable
-from goldline.reporting.blocks import Gaps, Scale
+from goldline.reporting.blocks import Curve, Gaps, Scale
 from goldline.reporting.document import document
 from goldline.reporting.layout import Axis
 
@@ -40,10 +41,13 @@ def plot_format(path: Path) -> str:
 
 
 def plot(report: Report, format: str) -> bytes:
-    """Each of the report's scales, one above the other."""
+    """Each of the report's scales, one above the other, or its curve."""
+    body = document(report).body
+    if curve := next((block for block in body if isinstance(block, Curve)), None):
+        return _plot_curve(curve, format)
     scales = [
         replace(block, points=points)
-        for block in document(report).body
+        for block in body
         if isinstance(block, Scale) and (points := [p for p in block.points if p.figure.value is not None])
     ]
     rows = sum(len(scale.points) for scale in scales)
@@ -53,22 +57,12 @@ def plot(report: Report, format: str) -> bytes:
         raise InputError(
             f"A plot holds {_MOST_ROWS} rows, and this has {rows:,}.", "Plot fewer systems at a time."
         )
-    matplotlib, figures = (
-        import_extra(name, "plots", "--plot") for name in ("matplotlib", "matplotlib.figure")
-    )
     fonts, lacking = _fonts(text for s in scales for text in (s.title, *(point.name for point in s.points)))
     named = {point.role for scale in scales if scale.legend for point in scale.points}
     roles = [role for role in _MARKS if role in named]
     heights = [_ROW * len(scale.points) + _FRAME for scale in scales]
-    style = import_extra("matplotlib.style", "plots", "--plot")
-    with (
-        style.context("default"),
-        matplotlib.rc_context(_SETTINGS | {"font.family": fonts}),
-        warnings.catch_warnings(),
-    ):
-        warnings.simplefilter("ignore")
-        legend = _LEGEND * -(-len(roles) // 3) if len(roles) > 1 else 0
-        figure = figures.Figure(figsize=(_WIDTH, sum(heights) + legend), layout="constrained")
+    legend = _LEGEND * -(-len(roles) // 3) if len(roles) > 1 else 0
+    with _figure(sum(heights) + legend, fonts) as figure:
         panels = figure.subplots(len(scales), squeeze=False, height_ratios=[len(s.points) for s in scales])
         marks: dict[str, Any] = {}
         for panel, scale in zip(panels[:, 0], scales, strict=True):
@@ -83,9 +77,49 @@ def plot(report: Report, format: str) -> bytes:
                 frameon=False,
                 handletextpad=0.1,
             )
-        stream = io.BytesIO()
-        figure.savefig(stream, format=format, dpi=300, metadata=_METADATA[format])
+        return _saved(figure, format)
+
+
+@contextmanager
+def _figure(height: float, fonts: list[str]) -> Iterator[Any]:
+    """A figure in our own style, whatever the user's matplotlib settings are."""
+    matplotlib, figures, style = (
+        import_extra(f"matplotlib{name}", "plots", "--plot") for name in ("", ".figure", ".style")
+    )
+    with (
+        style.context("default"),
+        matplotlib.rc_context(_SETTINGS | {"font.family": fonts}),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore")
+        yield figures.Figure(figsize=(_WIDTH, height), layout="constrained")
+
+
+def _saved(figure: Any, format: str) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format=format, dpi=300, metadata=_METADATA[format])
     return stream.getvalue()
+
+
+def _plot_curve(curve: Curve, format: str) -> bytes:
+    fonts, lacking = _fonts([curve.x_title])
+    sizes, values = zip(*curve.points, strict=True)
+    (x, y), colour = curve.mark, _MARKS["system"][1]
+    with _figure(_WIDTH * 2 / 3, fonts) as figure:
+        panel = figure.subplots()
+        if values[0].low is not None:
+            lows, highs = [value.low or 0 for value in values], [value.high or 0 for value in values]
+            panel.fill_between(sizes, lows, highs, color=colour, alpha=0.15, linewidth=0)
+        panel.plot(sizes, [value.value for value in values], color=colour, linewidth=1.2)
+        panel.plot([0, x, x], [y, y, 0], "--", color="#5c6470", linewidth=0.7)
+        panel.plot(x, y, "o", color=colour, markersize=3.2)
+        panel.set(
+            xlim=(0, sizes[-1]), ylim=(0, 101), xlabel=_legible(curve.x_title, lacking), ylabel=curve.y_title
+        )
+        panel.locator_params(axis="x", integer=True, nbins=5)
+        panel.grid(color="#e2e5e9", linewidth=0.4)
+        panel.spines[["top", "right"]].set_visible(False)
+        return _saved(figure, format)
 
 
 def _draw(panel: Any, scale: Scale, lacking: set[str]) -> dict[str, Any]:

@@ -306,8 +306,10 @@ class ResamplingEstimator:
         margins = self._difference_margins(a, b, variance)
         tied = abs(difference) <= resampling.TIE * max(abs(a.value), abs(b.value))
         sign_test_p = 2.0 ** (1 - min(size, 1000))  # The chance that every unit favours the same system.
+        run_error = None
         if len(a.outputs) > 1 or len(b.outputs) > 1:
             error, df = standard_error(variance, size, [a.runs, b.runs])
+            run_error = math.sqrt(max(0.0, error**2 - variance))
             p = 1.0 if tied else t_tail(difference / error, df) if error else sign_test_p
             margins = margins and margins.cover(intervals.symmetric(t_critical(alpha, df) * error))
             self._degrees[pair] = df
@@ -335,6 +337,8 @@ class ResamplingEstimator:
             significant=p <= alpha,
             detectable=self.detectable(half_width),
             p_is_bound=at_limit and p > sign_test_p,
+            standard_error=finite(math.sqrt(variance)),
+            run_error=finite(run_error),
         )
 
     def _difference_margins(self, a: Estimate, b: Estimate, variance: float) -> Margins | None:

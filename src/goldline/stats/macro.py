@@ -58,6 +58,10 @@ class MacroEstimator:
         influences: Influences | None = {at: a[at] - b[at] for at in a} if a and b else None
         dependent = self._dependent(*pair)
         test = mean_difference(self.set_tests[pair], dependent, self.alpha, self._df(pair), influences)
+        errors = [own.standard_error for own in self.set_tests[pair] if own.run_error is None]
+        if len(known := [error for error in errors if error is not None]) == len(self.set_tests[pair]):
+            joint = math.hypot(*(_joint_margin(known, group, influences) for group in dependent))
+            test = replace(test, standard_error=joint / len(known))
         if pair not in self.swapped:
             return test
         p, adjusted, is_bound = self.swapped[pair]

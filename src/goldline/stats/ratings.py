@@ -168,7 +168,8 @@ class RatingsEstimator:
         elif error:  # With the same difference on every unit there is no t, and the sign test stands in.
             p = 0.5 ** (self.crossed.units(first, second) - 1) if abs(gap) > 1e-12 else 1.0
         a, b, significant = self.names[first], self.names[second], p is not None and p <= self.alpha
-        return Comparison(a, b, self.metric, gap, low, high, p, p, significant, detectable)
+        test = Comparison(a, b, self.metric, gap, low, high, p, p, significant, detectable)
+        return replace(test, standard_error=error.error if error else None)
 
     def _standard_error(self, first: int, second: int | None = None) -> StandardError | None:
         error, least = self.crossed.standard_error(first, second), self.least_covariance

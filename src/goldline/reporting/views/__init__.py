@@ -24,6 +24,7 @@ VIEWS = {
     "audit": "goldline.reporting.views.audit",
     "zeroshot": "goldline.reporting.views.zeroshot",
     "experiment": "goldline.reporting.views.experiment",
+    "plan": "goldline.reporting.views.plan",
 }
 
 

@@ -1,0 +1,1 @@
+"""``plan``: how much test data finds a difference."""
