@@ -279,9 +279,9 @@ NO_ANNOTATOR_ENDINGS = _names("id text url comment comments note notes remark re
 # Exports of annotation platforms and forms.
 
 MTURK_NAMES = _names("hitid workerid")
-#: The columns that Label Studio adds to a task's data and answers.
 #: The usual headers that Whisper's own segments have too, so that they are no sign of another table.
 WHISPER_NAMES = _names("id text")
+#: The columns that Label Studio adds to a task's data and answers.
 LABEL_STUDIO_NAMES = _names("id annotation_id annotator created_at updated_at lead_time agreement")
 RESPONDENT_NAMES = Role(
     "respondents",
