@@ -57,6 +57,10 @@ def _row(names: Sequence[object], percents: Iterable[float]) -> list[object]:
     return [*names, *("none given" if math.isnan(percent) else f"{percent:.1f}" for percent in percents)]
 
 
+def _beside(sizes: Sequence[int], title: str) -> list[str]:
+    return [heading for size in sizes for heading in (str(size), title)]
+
+
 def by_document(metric: Metric, systems: Sequence[str]) -> dict[str, Floats]:
     index, names = encode(open_file(FOLDER / "documents.tsv").lines())
     outputs = [open_file(FOLDER / "systems" / f"{name}.txt").lines() for name in systems]
@@ -71,22 +75,28 @@ def _document_tables() -> dict[Metric, dict[str, Floats]]:
 
 def tests(trials: int) -> None:
     tables = _document_tables()
-    print("False positives in percent, GPT-4 and ONLINE-B swapped at random, by number of documents\n")
+    print("False positives and power in percent, GPT-4 against ONLINE-B, by number of documents\n")
     rows = []
     for (metric, by_system), test in itertools.product(tables.items(), TESTS):
         pair = by_system["GPT-4"], by_system["ONLINE-B"]
-        rates = (simulations.swapped_rejections(metric, *pair, size, test, trials) for size in TEST_SIZES)
+        rates = (
+            study(metric, *pair, size, test, trials)
+            for size in TEST_SIZES
+            for study in (simulations.swapped_rejections, simulations.document_power)
+        )
         rows.append(_row([traits(metric).title, test], rates))
-    print_table(["Metric", "Test", *map(str, TEST_SIZES)], rows)
+    print_table(["Metric", "Test", *_beside(TEST_SIZES, "Power")], rows)
 
 
 def documents(trials: int) -> None:
-    print("Coverage in percent, by number of documents\n")
+    print("Coverage in percent, and width over the true spread, by number of documents\n")
     rows = []
     for metric, by_system in _document_tables().items():
         found = [simulations.document_coverage(metric, by_system, size, trials) for size in SIZES]
-        rows += [_row([traits(metric).title, name], (cell[name] for cell in found)) for name in by_system]
-    print_table(["Metric", "System", *map(str, SIZES)], rows)
+        for name in by_system:
+            cells = ((f"{cell[name].percent:.1f}", f"{cell[name].width:.2f}") for cell in found)
+            rows.append([traits(metric).title, name, *itertools.chain(*cells)])
+    print_table(["Metric", "System", *_beside(SIZES, "Width")], rows)
 
 
 def labels(trials: int) -> None:

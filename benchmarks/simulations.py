@@ -4,6 +4,7 @@ The calibration study runs them at full size, and the tests at a small one.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from goldline.metrics.base import Metric, statistics_many
 from goldline.report import Notices
 from goldline.stats.compare import MetricResults
 from goldline.stats.config import InferenceConfig
+from goldline.stats.distributions import NORMAL
 from goldline.stats.inference import infer
 from goldline.stats.units import units_of
 
@@ -27,19 +29,46 @@ def _infer(
     return infer(metric, rows, units_of(None, size, "unit"), config, Notices(), **pairs)
 
 
+class Coverage(NamedTuple):
+    """The percentage of intervals that cover, and their mean width over the true spread.
+
+    The true spread is 2 z times the standard deviation of the score over the trials.
+    """
+
+    percent: float
+    width: float
+
+
 def document_coverage(
     metric: Metric, documents: Mapping[str, Floats], size: int, trials: int
-) -> dict[str, float]:
+) -> dict[str, Coverage]:
     """Test sets of ``size`` documents are drawn with replacement; the truth is the score on all."""
     generator = np.random.default_rng(size)
-    truth = {name: metric.score(table.sum(axis=0)) for name, table in documents.items()}
-    covered = dict.fromkeys(documents, 0)
+    scores: dict[str, list[tuple[float, ...]]] = {name: [] for name in documents}
     for trial in range(trials):
         picks = generator.integers(0, len(next(iter(documents.values()))), size)
         rows = {name: [table[picks]] for name, table in documents.items()}
         for name, score in _infer(metric, rows, InferenceConfig(seed=trial)).scores.items():
-            covered[name] += score.low <= truth[name] <= score.high
-    return {name: 100 * count / trials for name, count in covered.items()}
+            scores[name].append((score.low, score.value, score.high))
+    found = {}
+    for name, table in documents.items():
+        truth, (low, value, high) = metric.score(table.sum(axis=0)), np.transpose(scores[name])
+        spread = 2 * NORMAL.inv_cdf(0.975) * value.std(ddof=1)
+        found[name] = Coverage(100 * np.mean((low <= truth) & (truth <= high)), np.mean(high - low) / spread)
+    return found
+
+
+def document_power(metric: Metric, a: Floats, b: Floats, size: int, test: str, trials: int) -> float:
+    """How often ``size`` documents, drawn with replacement, show the truly better of two systems to be so."""
+    generator = np.random.default_rng(size)
+    truth = metric.score(a.sum(axis=0)) - metric.score(b.sum(axis=0))
+    found = 0
+    for trial in range(trials):
+        picks = generator.integers(0, len(a), size)
+        config = InferenceConfig(resamples=999, seed=trial, test=test)
+        [pair] = _infer(metric, {"a": [a[picks]], "b": [b[picks]]}, config, family=[("a", "b")]).comparisons
+        found += pair.significant and pair.difference * truth > 0
+    return 100 * found / trials
 
 
 def swapped_rejections(metric: Metric, a: Floats, b: Floats, size: int, test: str, trials: int) -> float:

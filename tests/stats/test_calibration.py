@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from benchmarks import calibration, simulations
 from goldline.metrics import BLEU, WER, ChrF
@@ -11,7 +12,7 @@ from goldline.metrics.base import ImportedMean
 @pytest.mark.parametrize("metric", [BLEU(), ChrF(), WER()], ids=lambda metric: metric.name)
 def test_on_real_documents(shared, metric):
     documents = calibration.by_document(metric, ["GPT-4", "ONLINE-B"])
-    assert min(simulations.document_coverage(metric, documents, 10, 200).values()) >= 88
+    assert min(simulations.document_coverage(metric, documents, 10, 200).values()).percent >= 88
     assert 2 <= simulations.swapped_rejections(metric, *documents.values(), 171, "randomization", 250) <= 8.5
 
 
@@ -44,3 +45,14 @@ def test_entity_intervals_cover_on_ten_sentences():
 def test_several_runs_restore_the_level_that_one_run_loses():
     assert simulations.run_rejections(1, 2.0, 1000, 100) > 15
     assert simulations.run_rejections(5, 2.0, 1000, 100) <= 10
+
+
+def test_width_and_power_match_the_t_test_on_normal_scores():
+    generator = np.random.default_rng(0)
+    noise = stats.zscore(generator.normal(size=5000))
+    a, b = (np.column_stack([scores, np.ones(5000)]) for scores in (noise + 0.25, np.zeros(5000)))
+    found = simulations.document_coverage(ImportedMean("m"), {"a": a}, 100, 200)["a"]
+    assert found.percent >= 91 and 0.9 <= found.width <= 1.15
+    power = 100 * stats.nct.sf(stats.t.ppf(0.975, 99), 99, 0.25 * 100**0.5)
+    found = simulations.document_power(ImportedMean("m"), a, b, 100, "randomization", 200)
+    assert found == pytest.approx(power, abs=9)

@@ -8,6 +8,9 @@ import numpy as np
 from goldline.counts import Floats, Ints
 from goldline.stats.distributions import NORMAL, t_critical
 
+#: Up to this many units, the direction of a sample's skew isn't trusted at all.
+_SYMMETRIC_UNITS = 50
+
 
 class Margins(NamedTuple):
     """An interval as the distances from its estimate down to the lower end and up to the upper end."""
@@ -66,15 +69,18 @@ def normal(value: float, lower: Floats, upper: Floats, alpha: float) -> Margins:
 def bootstrap_and_jackknife(
     value: float, draws: Floats, variance: float, units: int, alpha: float
 ) -> Margins:
-    """A symmetric interval that contains the expanded percentile and the jackknife t intervals.
+    """An interval that contains the expanded percentile and the jackknife t intervals.
 
     The expanded percentile interval (Hesterberg 2015) cuts Φ(-sqrt(n / (n - 1)) t) off each tail of the
     bootstrap draws. With a few uneven documents a sample's skew often has the wrong sign, and each
-    method misses in cases where the other covers. So the half-width is the largest of their margins.
+    method misses in cases where the other covers. So the bootstrap's shorter margin is stretched to its
+    longer one: all the way on few units, and by a share that falls as 1 / n on more.
     """
     t = t_critical(alpha, units - 1)
     expanded = percentile(value, draws, draws, NORMAL.cdf(-math.sqrt(units / (units - 1)) * t))
-    return symmetric(max(*expanded, t * math.sqrt(variance)))
+    longer, trust = max(expanded), max(0.0, 1 - _SYMMETRIC_UNITS / units)
+    stretched = Margins(*(longer - trust * (longer - margin) for margin in expanded))
+    return stretched.cover(symmetric(t * math.sqrt(variance)))
 
 
 def wilson(value: float, trials: float, alpha: float, whole: float = 100) -> Margins:
