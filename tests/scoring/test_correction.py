@@ -1,6 +1,7 @@
 """``--correction`` as a user meets it. Every utterance has ten words, and the systems err in every one."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 
@@ -30,6 +31,12 @@ def test_step_down_finds_on_eight_units_what_holm_cannot():
     assert "No difference can be significant" in opening and "at least 9 utterances" in opening
     assert "can detect" not in text_of(holm)
     assert all(pair.significant for pair in report_on(9, correction="holm").comparisons)
+
+
+def test_a_saved_promise_is_not_repeated_where_nothing_can_be_significant():
+    report = report_on(8, correction="holm")
+    saved = replace(report, metrics={"wer": replace(report.metrics["wer"], detectable=2.8)})
+    assert "No difference can be significant" in text_of(saved) and "can detect" not in text_of(saved)
 
 
 def test_tests_that_do_not_swap_get_holms_correction():

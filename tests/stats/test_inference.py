@@ -204,3 +204,13 @@ def test_pooling_keeps_every_total(seed, items, values, grouped):
     pooled = pool([sparse, table], units.within(keep), InferenceConfig())
     assert (pooled.total(pooled.tables) == table[keep].sum(axis=0)).all()
     assert (sum_by(sparse, np.where(keep, 0, -1), 1) == table[keep].sum(axis=0)).all()
+
+
+@pytest.mark.parametrize("items", [12, 30, 100, 1000])
+@pytest.mark.parametrize("rival", [False, True])
+def test_the_detectable_gap_in_accuracy_allows_for_the_six_items_that_must_differ(items, rival):
+    # Even if every item that differs favours one system, p = 2 / 2**k is under 0.05 only from k = 6.
+    perfect = [1] * items
+    systems = hits(a=perfect, b=[0, *perfect[1:]]) if rival else hits(a=perfect)
+    gap = run(Accuracy(), systems, resamples=200)[0].detectable
+    assert 0.8 <= stats.binom.sf(5, items, gap / 100) <= 0.95

@@ -81,7 +81,7 @@ def detectable(report: Report, metric: str, pairs: Sequence[Comparison]) -> Iter
         "these folds" if report.kind == "crossval" else "this test set",
         [p for p in made if not p.significant],
     )
-    if info.detectable is None:
+    if info.detectable is None or any(out_of_reach(report)):
         return
     gap = f"about {number(info.detectable, digits_for([Figure(info.detectable, 0, info.detectable)]))}"
     scope, power = "Between these systems" if pairs else "Against another system", "one test, 80% power"

@@ -164,15 +164,29 @@ class ResamplingEstimator:
     def degrees(self, pair: Pair) -> float:
         return self._degrees.get(pair, self.pool.size - 1)
 
-    def detectable(self, half_width: float) -> float | None:
+    def detectable_alone(self, own: Estimate) -> float | None:
+        """The detectable difference from an independent system that is as uncertain as this one."""
+        if own.margins is None:
+            return None
+        variance = 2 * self._jackknife_variance(own.left_out)
+        return self._detectable(math.sqrt(2) * own.margins.half_width, variance, 0.0, [own])
+
+    def _detectable(
+        self, half_width: float, variance: float, difference: float, systems: Sequence[Estimate]
+    ) -> float | None:
         """The true difference that one test finds with 80% power, given the half-width h of its interval.
 
-        It is h (1 + t_0.8 / t_(1 - alpha/2)), with quantiles of Student's t.
+        It is h (1 + t_0.8 / t_(1 - alpha/2)), with quantiles of Student's t. Where each unit is right or
+        wrong, the test is McNemar's, which needs a handful of units that differ however narrow h is.
         """
-        if not can_be_significant(self.pool.size, self.alpha) or half_width <= 0:
+        size, whole = self.pool.size, self.bounds[1]
+        if not can_be_significant(size, self.alpha) or half_width <= 0:
             return None
-        df = self.pool.size - 1
-        return half_width * (1 + t_critical(2 * (1 - POWER), df) / t_critical(self.alpha, df))
+        gap = half_width * (1 + t_critical(2 * (1 - POWER), size - 1) / t_critical(self.alpha, size - 1))
+        if all(own.trials == size and len(own.outputs) == 1 for own in systems):
+            discordant = ((size - 1) * variance + difference**2) / whole**2
+            return max(gap, whole * _mcnemar_gap(size, discordant, self.alpha))
+        return gap
 
     def _numbers_of_draws(self, family_size: int) -> tuple[int, int]:
         """The draws for tests, and those for intervals, whose ends settle much sooner than a small p."""
@@ -335,7 +349,7 @@ class ResamplingEstimator:
             p=p,
             p_adjusted=max(p, adjusted),
             significant=p <= alpha,
-            detectable=self.detectable(half_width),
+            detectable=self._detectable(half_width, variance, difference, [a, b]),
             p_is_bound=at_limit and p > sign_test_p,
             standard_error=finite(math.sqrt(variance)),
             run_error=finite(run_error),
@@ -370,6 +384,16 @@ def mean_of_runs(runs: Floats) -> Score:
         runs=tuple(finite(value) for value in runs),
         spread=float(runs.std(ddof=1)) if defined else None,
     )
+
+
+def _mcnemar_gap(items: int, discordant: float, alpha: float) -> float:
+    """The gap, as a share, that McNemar's test finds with 80% power. So many items differ, at the least."""
+    critical, for_power, gap = NORMAL.inv_cdf(1 - alpha / 2), NORMAL.inv_cdf(POWER), 0.0
+    for _ in range(30):  # Each step goes half way, as whole steps overshoot where the gap is near 1.
+        share = min(1.0, max(gap, discordant))
+        errors = critical * math.sqrt(share) + for_power * math.sqrt(share - gap**2)
+        gap = (gap + min(1.0, 1 / items + errors / math.sqrt(items))) / 2
+    return gap
 
 
 def _run_variance(values: Floats, draws: Floats) -> RunVariance:

@@ -112,8 +112,7 @@ def infer(
     )
     own = {name: entry for name, entry in estimator.estimates.items() if warn_for is None or name in warn_for}
     if not family:  # A lone system is compared with an independent one that is as uncertain.
-        half_widths = (math.sqrt(2) * entry.margins.half_width for entry in own.values() if entry.margins)
-        results = replace(results, detectable=median_of_known(map(estimator.detectable, half_widths)))
+        results = replace(results, detectable=median_of_known(map(estimator.detectable_alone, own.values())))
 
     _warn_of_method(estimator, own, units, notices, advice)
     draws, tests = estimator.test_draws, max(1, len(family)) if correction == "holm" else 1
