@@ -9,8 +9,8 @@ from goldline.formats.text_file import TextFile
 from tests.faults.samples import FILES, LABELS, TEXTS, lines
 from tests.formats.tables.test_arrow import packed
 
-#: Formats whose files hold no text to search for.
-WITHOUT_TEXT = {"tags"}
+#: Formats whose files hold no text to search for. brat's text is in another file, and spaCy's is refused.
+WITHOUT_TEXT = {"tags", "brat", "spacy"}
 SAMPLES = {name: text.encode() for name, text in FILES.items()} | {
     "tab.txt": lines(f"utt_00{n}\t{text}" for n, text in enumerate(TEXTS)).encode(),
     "bar.txt": lines(f"utt_00{n}|{text}" for n, text in enumerate(TEXTS)).encode(),

@@ -91,6 +91,10 @@ def read_documents(
         labels = [", ".join(members(name)) for name in found.values]
     # A translation file may hold an item's source and further references too.
     others = [*filter(None, [items.texts]), *items.further] if isinstance(items, Segments) else []
+    if others and not corpus and format_named(format).cut_after == "line":
+        # A corpus in this format is searched as plain lines, where only the whole line shows a short pair.
+        lines = file.lines()
+        others.append([lines[number - 1] for number in items.lines or ()])
     further = [] if corpus else [list(filter(None, texts)) for texts in zip(*others, strict=True)]
     if corpus:
         rows = zip(items.values, *others, strict=True)
