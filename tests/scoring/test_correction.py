@@ -39,6 +39,12 @@ def test_a_saved_promise_is_not_repeated_where_nothing_can_be_significant():
     assert "No difference can be significant" in text_of(saved) and "can detect" not in text_of(saved)
 
 
+@pytest.mark.parametrize(("correction", "header"), [("step-down", "p (adj.)"), ("holm", "p (Holm)")])
+def test_the_table_of_slices_heads_its_p_as_corrected(correction, header):
+    report = report_on(12, systems=2, slices={"kind": ["a", "b", "c"] * 4}, correction=correction)
+    assert f"Gap {header} Significant" in text_of(report)
+
+
 def test_tests_that_do_not_swap_get_holms_correction():
     assert report_on(8, test="bootstrap").method.correction == "holm"
     assert report_on(8, test="bootstrap", correction="none").method.correction == "none"

@@ -15,11 +15,14 @@ _P_HEADERS = {"holm": "p (Holm)", "step-down": "p (adj.)", "none": "p (uncorrect
 _RESAMPLED = ("randomization", "bootstrap")
 
 
-def p_header(report: Report) -> str:
-    correction = report.method and report.method.correction
-    return (
-        "p" if correction == "step-down" and family_size(report) < 2 else _P_HEADERS.get(str(correction), "p")
-    )
+def p_header(report: Report, family: int | None = None) -> str:
+    """The heading of the adjusted p in a ``family`` of so many tests, by default the report's own pairs."""
+    correction = report.method.correction if report.method else None
+    return p_header_for(correction, family_size(report) if family is None else family)
+
+
+def p_header_for(correction: str | None, family: int) -> str:
+    return "p" if correction == "step-down" and family < 2 else _P_HEADERS.get(str(correction), "p")
 
 
 def difference(pair: Comparison, digits: int | None = None) -> Figure:

@@ -91,9 +91,8 @@ def _tests_by_set(report: Report, sets: Mapping[str, Report], metric: str) -> It
     after = f"after {name} across sets" if name else "without any correction"
     pairs = (pair for part in sets.values() for pair in part.comparisons if pair.metric == metric)
     summary = f"Significant {after}: {found:,} of {plural(len(rows), 'test')}."
-    table = Table(
-        ["Set", *leaderboard.pair_headers(report)], rows, corrections.key(report, pairs, len(rows)), keys=3
-    )
+    headers = ["Set", *leaderboard.pair_headers(report, len(rows))]
+    table = Table(headers, rows, corrections.key(report, pairs, len(rows)), keys=3)
     yield Heading(f"Differences in {leaderboard.title(report, metric)}, set by set")
     yield table if len(rows) <= _MOST_TESTS else Detail("All pairs on all sets", [table])
     yield Paragraph(summary)

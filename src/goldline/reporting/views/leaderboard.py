@@ -232,8 +232,8 @@ def _reversed(pair: Comparison) -> Comparison:
     )
 
 
-def pair_headers(report: Report) -> list[str]:
-    return ["System", "Against", "Difference", corrections.p_header(report), "Significant"]
+def pair_headers(report: Report, family: int | None = None) -> list[str]:
+    return ["System", "Against", "Difference", corrections.p_header(report, family), "Significant"]
 
 
 def pair_row(report: Report, pair: Comparison) -> list[Cell]:

@@ -20,6 +20,7 @@ from goldline.reporting.blocks import (
     Point,
     Table,
 )
+from goldline.reporting.corrections import p_header_for
 from goldline.reporting.numbers import alike, p_value
 from goldline.reporting.uncertainty import slice_correction, slicing_name
 from goldline.reporting.views import leaderboard
@@ -155,7 +156,8 @@ def _table(slicing: Slicing, gaps: Sequence[Contrast], caption: str) -> Table:
         caption += " A gap is untested where a side has too few units or too many rare labels."
     starts = [at for at in range(1, len(gaps)) if gaps[at]["system"] != gaps[at - 1]["system"]]
     breaks = starts if len(starts) + 1 < len(gaps) else []
-    return Table(["System", "Slice", "Gap", "p", "Significant"], rows, caption.strip(), breaks, keys=2)
+    headers = ["System", "Slice", "Gap", p_header_for(slicing.get("correction"), family), "Significant"]
+    return Table(headers, rows, caption.strip(), breaks, keys=2)
 
 
 def _worst_slices(report: Report, slicing: Slicing, gaps: Sequence[Contrast]) -> Iterator[Block]:
