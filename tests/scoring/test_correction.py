@@ -45,6 +45,33 @@ def test_the_table_of_slices_heads_its_p_as_corrected(correction, header):
     assert f"Gap {header} Significant" in text_of(report)
 
 
+def test_a_plan_does_not_deny_what_step_down_found_in_the_pilot():
+    gold = [" ".join(f"w{unit}-{word}" for word in range(40)) for unit in range(8)]
+    outputs = {
+        f"s{n}": [text.replace("-", "x", 8 * n + (at + 1) * n % 3) for at, text in enumerate(gold)]
+        for n in range(5)
+    }
+    report = goldline.score("transcription", gold, outputs, metrics="wer")
+    assert all(pair.significant for pair in report.comparisons)
+    assert goldline.plan(report, difference=15).counts["units"] == 8
+
+
+@pytest.mark.parametrize(("items", "told"), [(4, True), (12, False)])
+def test_a_suite_of_tiny_sets_opens_by_saying_so(tmp_path, items, told):
+    for name in "ab":
+        gold = "".join(f"{name}{at} y z\n" for at in range(items))
+        for suffix in ("gold", "good"):
+            (tmp_path / f"{name}.{suffix}").write_text(gold)
+        (tmp_path / f"{name}.bad").write_text(gold.replace("z", "q", 2))
+    (tmp_path / "suite.toml").write_text(
+        'sets = ["a", "b"]\n[score]\ntask = "transcription"\ngold = "{set}.gold"\ninput_format = "lines"\n'
+        '[systems]\ngood = "{set}.good"\nbad = "{set}.bad"\n'
+    )
+    opening = text_of(goldline.run(tmp_path / "suite.toml")).split("Set Items")[0]
+    assert ("No difference on a single set can be significant with only 4 utterances" in opening) == told
+    assert ("No difference" in opening) == told
+
+
 def test_tests_that_do_not_swap_get_holms_correction():
     assert report_on(8, test="bootstrap").method.correction == "holm"
     assert report_on(8, test="bootstrap", correction="none").method.correction == "none"

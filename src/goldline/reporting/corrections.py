@@ -106,25 +106,35 @@ def allows_for_correction(report: Report) -> bool:
 
 def out_of_reach(report: Report) -> Iterator[Paragraph]:
     """The opening of a report in which no difference could have been significant, with what would help."""
-    method, unit, metric = report.method, report.unit, next(iter(report.metrics), None)
-    pairs = [pair for pair in report.comparisons if pair.metric == metric and pair.p is not None]
-    if method is None or method.test not in _RESAMPLED or unit is None or not pairs:
+    method, metric = report.method, next(iter(report.metrics), None)
+    if any(pair.significant for pair in report.comparisons if pair.metric == metric):
         return
-    if any(pair.significant for pair in pairs):
+    parts = [report]
+    if report.kind == "experiment":
+        from goldline.details.experiments import suite_sets
+
+        parts = list(suite_sets(report).values()) or parts
+    # The tests on all of a suite's sets are one family, and the largest set has the best chance.
+    unit = max((part.unit for part in parts if part.unit), key=lambda unit: unit.count, default=None)
+    subject = "No difference" if parts[0] is report else "No difference on a single set"
+    pairs = [p for part in parts for p in part.comparisons if p.metric == metric and p.p is not None]
+    if method is None or unit is None or not pairs or any(pair.significant for pair in pairs):
+        return
+    if not all(part.method and part.method.test in _RESAMPLED for part in parts):
         return
     alpha, sharing = round(1 - method.confidence, 12), 1 if method.correction == "none" else len(pairs)
     least, units = 2.0 ** (1 - min(unit.count, 1000)), plural(unit.count, unit.noun)
     holm, cures = method.correction == "holm", []
     if least * (sharing if holm else 1) > alpha:
-        cause = f"No difference can be significant with only {units}, however large it is"
+        cause = f"{subject} can be significant with only {units}, however large it is"
         cause += "." if least > alpha else f": no p can survive Holm's correction for {sharing:,} pairs."
     elif least * sharing > alpha and any(pair.p == least for pair in pairs):
         cause = (
-            f"No difference is significant: with only {units}, even the smallest p that they allow "
+            f"{subject} is significant: with only {units}, even the smallest p that they allow "
             f"didn't survive the correction for {sharing:,} pairs."
         )
     elif (sharing if holm else 1) / (method.resamples + 1) > alpha and any(pair.p_is_bound for pair in pairs):
-        text = f"No difference can be significant with only {plural(method.resamples, 'resample')}."
+        text = f"{subject} can be significant with only {plural(method.resamples, 'resample')}."
         yield Paragraph(f"{text} Leave out --resamples.", "lead")
         return
     else:
@@ -132,12 +142,12 @@ def out_of_reach(report: Report) -> Iterator[Paragraph]:
     cures.append(f"test on at least {plural(math.ceil(1 + math.log2(sharing / alpha)), unit.noun)}")
     if least <= alpha:
         cures.append("compare fewer systems")
-        if shared_details(report).get("against") is None and least * math.isqrt(2 * sharing) <= alpha:
+        if shared_details(parts[0]).get("against") is None and least * math.isqrt(2 * sharing) <= alpha:
             cures.append("test each against one with --against NAME")
         if (
             holm
             and method.test == "randomization"
-            and not any(s.runs for row in report.systems for s in row.scores.values())
+            and not any(s.runs for row in parts[0].systems for s in row.scores.values())
         ):
             cures.append("use --correction step-down")
     yield Paragraph(

@@ -195,6 +195,8 @@ class PilotStudy:
         corrected = self.method.correction != "none" and test in self.family
         swaps = self.method.test in ("randomization", "bootstrap") and not runs
         least = fewest_units(self.alpha / (len(self.family) if corrected and swaps else 1))
+        if self.method.correction == "step-down" and test.significant:  # It needed no more than it had.
+            least = max(min(least, units), fewest_units(self.alpha / rivals))
         design = Design(
             variance=self._error(test) ** 2 * units,
             level=self.alpha / rivals,
