@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
 def has(*marks: str) -> Callable[[str], bool]:
     """The hint that a head holds one of these strings. A line feed stands before its first line too."""
-    return lambda head: any(mark in f"\n{head}" for mark in marks)
+    return lambda head: any(map(f"\n{head}".__contains__, marks))
 
 
 def matches(pattern: str, *, needs: str = "") -> Callable[[str], bool]:

@@ -1,6 +1,7 @@
 """Tests of a file's head for the formats in ``speech``. Every run makes them, so they are cheap."""
 
 import re
+from functools import lru_cache
 
 
 def eaf(head: str) -> bool:
@@ -62,7 +63,9 @@ def sphinx(head: str) -> bool:
     )
 
 
+@lru_cache(maxsize=1)
 def _first_lines(head: str) -> list[str]:
+    """The first lines with content, which several hints ask for in turn."""
     return [line for line in head.split("\n", 50)[:50] if line.strip() and not line.startswith(";;")][:5]
 
 

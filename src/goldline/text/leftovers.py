@@ -93,9 +93,13 @@ def find_one_sided(texts: Sequence[str], others: Sequence[str]) -> tuple[int, st
 
     Segmenters join morphemes with such marks. Some spellings use them too, but then both sides have them.
     """
-    joined, theirs = "".join(texts), "".join(others)
+    some = texts[:: max(1, len(texts) // 12)]
+    joined = "".join(some)
     for mark in _JOINTS:
-        if mark in joined and mark not in theirs and theirs.strip():
+        # A mark that most texts have is in a good part of any dozen.
+        if mark not in joined or 4 * sum(mark in text for text in some) < len(some):
+            continue
+        if mark not in (theirs := "".join(others)) and theirs.strip():
             touching = re.compile(rf"[^\W\d_]{re.escape(mark)}(?!$)|{re.escape(mark)}[^\W\d_]").search
             hits = [at for at, text in enumerate(texts) if touching(text)]
             if len(hits) >= max(3, len(texts) / 2):
