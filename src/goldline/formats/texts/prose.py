@@ -49,7 +49,12 @@ def check_prose(
         return
     at, evidence = places[found[0]], found[1]
     noun = "labels" if labels else "text"
-    if by_line and not labels and "\t" in items.values[at].strip():
+    if by_line and items.format != "lines" and "\t" not in items.values[at].strip():
+        cure = (
+            f"If each line is an id and its {noun}, pass --input-format {items.format}. Otherwise save only "
+            f"the {noun}, one item a line, and pass --input-format lines."
+        )
+    elif by_line and not labels and "\t" in items.values[at].strip():
         cure = (
             "If it is a table, name the text's column with --column. If each field is a reference, pass "
             f"--input-format references. If all of it is text, pass --input-format {items.format}."
