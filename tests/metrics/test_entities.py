@@ -145,7 +145,7 @@ def test_one_long_sequence(match):
         ([["B-X", "O"]], [[1, 0]], "label_names"),
         ([["B-X", "O"]], [["B-X", "[PAD]"]], r"output\[0\]\[1\]: '\[PAD\]' isn't an entity tag"),
         ([["B-X,B-Y"]], [["O"]], "a layer at a time"),
-        ([["X-B", "O"]], [["O", "O"]], "isn't an entity tag"),
+        ([["X-B", "?"]], [["O", "O"]], "isn't an entity tag"),
         ([["NOUN", "VERB"]], [["O", "O"]], "--column"),
         ([], [], "no sentences"),
     ],
