@@ -58,7 +58,7 @@ _LEFTOVERS = (
 )
 #: The marks that cut words. Language-model corpora have the others as a rule.
 SUBWORDS = tuple(kind for kind in _LEFTOVERS if "word" in kind.title)
-#: Codes that stand for letters, so that a search for the letters finds nothing.
+#: Codes that stand for letters or among them, so that a search for the letters finds nothing.
 ESCAPED_LETTERS = (
     Leftover(
         "escapes",
@@ -67,6 +67,20 @@ ESCAPED_LETTERS = (
         r"|\\u[\da-fA-F]{4}|(?:\\x[\da-f]{2}){2}|(?:\\[23][0-7]{2}){2}|^[^/]*?%[C-F][\dA-F]%[89AB][\dA-F]",
         "Write the characters that they stand for",
         0.1,
+    ),
+    Leftover(
+        "factors on its words",
+        ("|",),
+        r"^(?:[^\s|]+\|\S+ ){2}[^\s|]+\|\S+",
+        "Keep only each word's form, as sed -E 's/\\|[^ ]*//g' does",
+        0.7,
+    ),
+    Leftover(
+        "lines in Base64",
+        tuple("0123456789"),
+        r"^(?=.*[a-z])(?=.*[G-Z])[A-Za-z0-9+/]{32,}={0,2}$",
+        "Decode each line",
+        0.7,
     ),
 )
 

@@ -183,7 +183,8 @@ def _split_all(tags: Sequences, refusal: Refusal) -> tuple[list[tuple[int, str]]
         cure = "Give each token one tag; score nested entities a layer at a time."
     else:
         cure = (
-            "Write O, or a prefix and a type as in B-LOC; if the tags are in another column, pass --column."
+            "Write a word and its tag on each line, with O or a prefix and a type as in B-LOC; "
+            "if the tags are in another column, pass --column."
         )
     raise refusal(bad, f"{quoted(tag)} isn't an entity tag.", cure)
 

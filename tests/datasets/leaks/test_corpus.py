@@ -1,5 +1,6 @@
 """Formats, packings and shards never change the result, and damage is never passed over."""
 
+import base64
 import gzip
 import json
 import tracemalloc
@@ -234,3 +235,21 @@ def test_a_corpus_with_a_word_a_line_is_warned_of_unless_it_is_a_list(tmp_path, 
     corpus = tmp_path / "corpus.vrt"
     corpus.write_text("".join(sentence.format(text.replace(" ", "\n")) for text in texts))
     assert any("a word a line" in n.message for n in goldline.leaks(texts, corpus).warnings) == warned
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        (lambda text: base64.b64encode(text.encode()).decode(), "Decode each line"),
+        (lambda text: " ".join(f"{word}|{word}|NN" for word in text.split()), "each word's form"),
+    ],
+    ids=["base64", "factors"],
+)
+def test_an_encoded_corpus_is_warned_of_and_the_plain_one_is_searched(tmp_path, written, said):
+    texts = [f"the ferry number {n} leaves the harbour at seven" for n in range(9)]
+    corpus = tmp_path / "corpus.txt"
+    corpus.write_text("".join(f"{written(text)}\n" for text in texts))
+    assert any(said in notice.message for notice in goldline.leaks(texts, corpus).warnings)
+    corpus.write_text("".join(f"{text}\n" for text in texts))
+    report = goldline.leaks(texts, corpus)
+    assert report.counts["leaked"] == 9 and "tokenized-output" not in {n.code for n in report.warnings}

@@ -243,3 +243,12 @@ def test_a_test_set_in_an_unknown_format_is_warned_of_by_leaks(score, cli, write
 
 def test_audit_expands_a_pattern(score, cli):
     assert cli("audit", "[ro][eu][ft].txt", "--format", "json").json["counts"]["files"] == 2
+
+
+def test_a_decoder_s_alignments_are_not_taken_for_a_target(write, cli):
+    texts = ["the ferry leaves at seven", "bring water and food", "the market opens on monday"]
+    write("gold.txt", "".join(f"{text}\n" for text in texts))
+    write("output.txt", "".join(f"{text} ||| 0-0 1-1 2-2\n" for text in texts))
+    report = cli("score", "translation", "--gold", "gold.txt", "output.txt", "--format", "json").json
+    assert report["inputs"][1]["read_as"]["format"] == "lines"
+    assert any("Save only the text" in warning["message"] for warning in report["warnings"])

@@ -179,10 +179,12 @@ def _escape_in(texts: Sequence[str]) -> str | None:
 
 
 def _warn_of_escapes(names: str, example: str, notices: Notices) -> None:
+    found = find_leftover([example], ESCAPED_LETTERS)
+    kind = ESCAPED_LETTERS[0] if found is None else found[2]
     notices.add(
         "tokenized-output",
-        f"The text of {names} has escapes, such as {quoted(example)}. They were searched as they stand, so a "
-        "copy that has the characters themselves can be missed. Write the characters that they stand for.",
+        f"The text of {names} has {kind.title}, such as {quoted(example)}. They were searched as they stand, "
+        f"so a copy in plain text can be missed. {kind.cure}.",
     )
 
 

@@ -19,6 +19,8 @@ class Bitext(Lines):
             return "no"
         rows = [f" {line} ".split(f" {_MARK} ") for line in request.once(all_lines) if line.strip()]
         worded = sum(" " in row[0].strip() or not any(map(str.isdigit, row[0])) for row in rows)
+        if not any(map(str.isalpha, "".join(row[-1] for row in rows[:20]))):
+            return "no"  # A decoder writes its alignments or scores there.
         return "yes" if all(len(row) == 2 for row in rows) and 2 * worded > len(rows) else "no"
 
     def read_texts(self, request: Request) -> Segments:

@@ -134,7 +134,8 @@ def warn_misread(file: str, gold: Coded, notices: Notices) -> None:
         notices.add(
             "ambiguous-format",
             f"No two items of {file} have the same label (the first is {quoted(gold[0])}). "
-            "If those are ids or texts, name the label column with --column.",
+            "If those are ids or texts, name a table's label column with --column, "
+            "or save only the labels, one on each line.",
         )
 
 
