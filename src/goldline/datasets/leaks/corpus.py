@@ -47,7 +47,7 @@ from goldline.kernels.json_strings import JsonStrings
 from goldline.overwrites import protect
 from goldline.report import Notices
 from goldline.text.labels import canonical_label
-from goldline.text.leftovers import ESCAPED_LETTERS, find_leftover
+from goldline.text.leftovers import ESCAPED_LETTERS, Leftover, find_leftover
 
 #: Bytes of a plain file in one shard. A huge corpus gets larger shards, so that their number is bounded.
 SHARD = 16 << 20
@@ -101,8 +101,8 @@ class CorpusFile:
     problem: Problem | None = None
     #: Whether the file is neither compressed nor a member of an archive.
     is_bare: bool = True
-    #: An example, if the file's first lines spell letters by escapes that no reader undoes.
-    escape: str | None = None
+    #: An example and its kind, if the first lines hide their text in codes that no reader undoes.
+    escape: tuple[str, Leftover] | None = None
     #: Whether the file seems to have a word a line, though it isn't read as tagged sentences.
     is_vertical: bool = False
 
@@ -162,8 +162,8 @@ def find_files(
             alike = test is None or Path(uncompressed_name(file.name)).suffix == test_suffix
             inspected.append(inspect(file, options if alike else replace(options, input_format=None)))
             advance(1)
-    if escaped := [file for file in inspected if file.escape]:
-        _warn_of_escapes(listing([file.name for file in escaped], 3), escaped[0].escape or "", notices)
+    if escaped := {file.name: file.escape for file in inspected if file.escape}:
+        _warn_of_escapes(listing(escaped, 3), *next(iter(escaped.values())), notices)
     if vertical := [file.name for file in inspected if file.is_vertical]:
         notices.add(
             "ambiguous-format",
@@ -173,14 +173,13 @@ def find_files(
     return inspected
 
 
-def _escape_in(texts: Sequence[str]) -> str | None:
+def _escape_in(texts: Sequence[str]) -> tuple[str, Leftover] | None:
+    """An example of codes that would hide copies from the search, and their kind."""
     found = find_leftover(texts, ESCAPED_LETTERS)
-    return None if found is None else found[1]
+    return None if found is None else found[1:]
 
 
-def _warn_of_escapes(names: str, example: str, notices: Notices) -> None:
-    found = find_leftover([example], ESCAPED_LETTERS)
-    kind = ESCAPED_LETTERS[0] if found is None else found[2]
+def _warn_of_escapes(names: str, example: str, kind: Leftover, notices: Notices) -> None:
     notices.add(
         "tokenized-output",
         f"The text of {names} has {kind.title}, such as {quoted(example)}. They were searched as they stand, "
@@ -570,6 +569,6 @@ def read_held_out(data: Data, options: ReadOptions, notices: Notices) -> HeldOut
         format = packed if packed in ("bitext", "references") else format
     documents = read_documents(file, format, options, corpus=False)
     check_prose(documents.items, options, notices)
-    if example := _escape_in([documents.items.values[at] for at in sampled(len(documents.items))]):
-        _warn_of_escapes(file.name, example, notices)
+    if escape := _escape_in([documents.items.values[at] for at in sampled(len(documents.items))]):
+        _warn_of_escapes(file.name, *escape, notices)
     return HeldOut(documents, format, path, file)
